@@ -20,4 +20,12 @@ public interface Format {
    * @throws IOException if the file could not be read this time
    */
   long countRows(Source file) throws IOException;
+
+  /**
+   * As {@link #countRows}, and estimates the decoded size too. That can take further requests and
+   * more time, so it is meant for the files of small tables.
+   */
+  default FileSummary summarize(Source file) throws IOException {
+    return new FileSummary(countRows(file), java.util.Optional.empty());
+  }
 }

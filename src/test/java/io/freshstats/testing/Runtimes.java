@@ -15,7 +15,10 @@ public final class Runtimes {
   public static final Path PROJECT = Path.of(System.getProperty("basedir", "")).toAbsolutePath();
 
   public static final Path TARGET = PROJECT.resolve("target");
-  public static final Path PACKAGED_JAR = TARGET.resolve("freshstats.jar");
+
+  /** The jar under test. Naming an earlier one shows that a fault's test fails there. */
+  public static final Path PACKAGED_JAR =
+      TARGET.resolve(System.getProperty("freshstats.test.jar", "freshstats.jar"));
 
   private static final Path POM = PROJECT.resolve("deploy/runtimes/pom.xml");
 
