@@ -43,7 +43,7 @@ enum Codec {
 
   /** The codec that a text file's name stands for. As in Hadoop, the content has no say. */
   static Optional<Codec> ofFile(String name, Storage.Engine engine) throws UncountableException {
-    String suffix = name.substring(Math.max(0, name.lastIndexOf('.')));
+    String suffix = suffixOf(name);
     String lowerCase = suffix.toLowerCase(Locale.ROOT);
     for (Codec codec : values()) {
       if (codec.suffix.equals(suffix)) {
@@ -58,6 +58,21 @@ enum Codec {
       throw dependsOnInstallation(suffix);
     }
     return Optional.empty();
+  }
+
+  /** Whether some engine, in some version or installation, decompresses a file of this name. */
+  static boolean mayBeCompressed(String name) {
+    String suffix = suffixOf(name).toLowerCase(Locale.ROOT);
+    for (Codec codec : values()) {
+      if (codec.suffix.equals(suffix)) {
+        return true;
+      }
+    }
+    return ADD_ON_SUFFIXES.contains(suffix) || NEW_SPARK_SUFFIXES.contains(suffix);
+  }
+
+  private static String suffixOf(String name) {
+    return name.substring(Math.max(0, name.lastIndexOf('.')));
   }
 
   /** The codec that a file's header names. */

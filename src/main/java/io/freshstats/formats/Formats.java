@@ -19,4 +19,16 @@ public final class Formats {
         ? HiveFormats.of(storage, conf)
         : SparkFormats.of(storage);
   }
+
+  /**
+   * Whether a file is text that no engine decompresses, so that its length is its decoded size. It
+   * need not be countable. Cheap enough to call for every file.
+   */
+  public static boolean isPlainText(Storage storage, String fileName) {
+    boolean isText =
+        storage.engine() == Storage.Engine.HIVE
+            ? HiveFormats.isText(storage)
+            : SparkFormats.isText(storage);
+    return isText && !Codec.mayBeCompressed(fileName);
+  }
 }

@@ -8,6 +8,8 @@ import org.apache.hadoop.conf.Configuration;
 
 /** Hive's input formats and SerDes. Names are matched in full: a subclass may read anything. */
 final class HiveFormats {
+  private static final String TEXT_INPUT_FORMAT = "org.apache.hadoop.mapred.TextInputFormat";
+
   /** SerDes that turn every record into exactly one row, be it a row of nulls. */
   private static final Set<String> ROW_PER_RECORD_SERDES =
       new HashSet<>(
@@ -32,9 +34,13 @@ final class HiveFormats {
 
   private HiveFormats() {}
 
+  static boolean isText(Storage storage) {
+    return storage.format().equals(TEXT_INPUT_FORMAT);
+  }
+
   static Format of(Storage storage, Configuration conf) throws UncountableException {
     switch (storage.format()) {
-      case "org.apache.hadoop.mapred.TextInputFormat":
+      case TEXT_INPUT_FORMAT:
         if (JSON_SERDES.contains(storage.serde())) {
           return withoutSkipping(storage, new HiveJsonFormat(storage, conf));
         }

@@ -5,16 +5,18 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 
 /** Spark's file sources, by every name that a table may give its provider. */
 final class SparkFormats {
   private static final String SQL = "org.apache.spark.sql.";
+  private static final Set<String> TEXT_SOURCES = Names.exact("csv json text xml");
 
   /** From each class or package name, in lower case, to the short name. */
   private static final Map<String, String> SHORT_NAMES = new HashMap<>();
 
   static {
-    for (String name : Arrays.asList("parquet", "orc", "csv", "json", "text")) {
+    for (String name : Arrays.asList("parquet", "orc", "csv", "json", "text", "xml")) {
       addPackage(name, SQL + "execution.datasources." + name);
       SHORT_NAMES.put(SQL + "execution.datasources.v2." + name + "." + name + "datasourcev2", name);
     }
@@ -24,6 +26,7 @@ final class SparkFormats {
     addPackage("avro", SQL + "avro");
     addPackage("avro", "com.databricks.spark.avro");
     addPackage("csv", "com.databricks.spark.csv");
+    addPackage("xml", "com.databricks.spark.xml");
     SHORT_NAMES.put(SQL + "v2.avro.avrodatasourcev2", "avro");
   }
 
@@ -35,6 +38,15 @@ final class SparkFormats {
     SHORT_NAMES.put(packageName + "." + shortName + "fileformat", shortName);
   }
 
+  private static String shortName(Storage storage) {
+    String provider = storage.format().toLowerCase(Locale.ROOT);
+    return SHORT_NAMES.getOrDefault(provider, provider);
+  }
+
+  static boolean isText(Storage storage) {
+    return TEXT_SOURCES.contains(shortName(storage));
+  }
+
   static Format of(Storage storage) throws UncountableException {
     for (String option : Arrays.asList("modifiedBefore", "modifiedAfter")) {
       if (storage.option(option).isPresent()) {
@@ -42,8 +54,7 @@ final class SparkFormats {
       }
     }
     SparkOptions options = new SparkOptions(storage);
-    String provider = storage.format().toLowerCase(Locale.ROOT);
-    switch (SHORT_NAMES.getOrDefault(provider, provider)) {
+    switch (shortName(storage)) {
       case "parquet":
         return new ParquetFormat();
       case "orc":
