@@ -1,5 +1,6 @@
 package io.freshstats;
 
+import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 
@@ -51,14 +52,15 @@ final class Engine {
     TableName name = new TableName(null, "default", "-");
     Descriptor nowhere = new Descriptor(null, null, null);
     StoredTable absent =
-        new StoredTable(-1, name, "", 1, nowhere, emptyMap(), emptyMap(), emptyMap(), 0);
+        new StoredTable(
+            -1, name, "", 1, emptyList(), nowhere, emptyMap(), emptyMap(), emptyMap(), 0);
     try {
       measurer.warmUp().get(WARM_UP_SECONDS, TimeUnit.SECONDS);
       catalog.table(name);
       catalog.partitionIds(absent);
       catalog.partitionsNamed(absent, singletonList("-"));
       catalog.partitionsWithIds(absent, new long[] {-1, -1});
-      catalog.forEachFingerprint(absent, (id, partition, fingerprint) -> {});
+      catalog.forEachFingerprint(absent, (id, partition, record) -> {});
     } catch (SQLException | ExecutionException | TimeoutException e) {
       LOG.debug("The warm-up was cut short", e);
     }

@@ -81,7 +81,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event.getStatus(),
         () -> HiveObjects.name(event.getNewTable()),
         scheduler -> {
-          Change change = Change.ofTable(event.getNewTable());
+          Change change = Change.ofAlter(event.getOldTable(), event.getNewTable());
           TableName oldName = HiveObjects.name(event.getOldTable());
           if (!oldName.equals(change.table())) {
             scheduler.cancel(oldName);
@@ -100,7 +100,18 @@ public final class FreshStatsListener extends MetaStoreEventListener {
 
   @Override
   public void onAddPartition(AddPartitionEvent event) {
-    partitionsChanged(event.getStatus(), event::getTable, event::getPartitionIterator);
+    react(
+        event.getStatus(),
+        () -> HiveObjects.name(event.getTable()),
+        scheduler -> {
+          Change change = Change.ofPartitions(event.getTable(), event.getPartitionIterator());
+          if (change.bringsFirstFiles()) {
+            // An empty table has no size, so Spark will not end this write with an alter.
+            scheduler.refreshAndWait(change);
+          } else {
+            scheduler.enqueue(change);
+          }
+        });
   }
 
   /** The old partition counts too, because a rename drops it. */

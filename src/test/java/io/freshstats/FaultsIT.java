@@ -3,9 +3,9 @@ package io.freshstats;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
-import static io.freshstats.testing.Figures.FINGERPRINT;
 import static io.freshstats.testing.Figures.SPARK;
 import static io.freshstats.testing.Figures.SPARK_SIZE;
+import static io.freshstats.testing.Figures.TABLE_FINGERPRINT;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static io.freshstats.testing.Figures.ofPartition;
@@ -137,7 +137,7 @@ class FaultsIT {
     Path fault = Directories.write(data.resolve("t/.list-breaks"), "");
     client.create(textTable("broken", faulty("t")));
     eventually().until(() -> metastore.log().contains("default.broken: could not be listed"));
-    assertThat(client.parameters("broken")).doesNotContainKey(FINGERPRINT);
+    assertThat(client.parameters("broken")).doesNotContainKey(TABLE_FINGERPRINT);
 
     Files.delete(fault);
     await(() -> client.parameters("broken"), ofTable(1, 4));

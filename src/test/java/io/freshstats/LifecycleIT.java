@@ -4,7 +4,7 @@ import static io.freshstats.testing.Client.partitionOf;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
-import static io.freshstats.testing.Figures.FINGERPRINT;
+import static io.freshstats.testing.Figures.TABLE_FINGERPRINT;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static io.freshstats.testing.Figures.ofPartition;
@@ -287,7 +287,7 @@ class LifecycleIT {
     client.addPartitions(client.create(partitionedTable("observed", data)), List.of(1));
     await(() -> client.parameters("observed"), ofTable(1, 1));
     client.announceWrite("observed");
-    assertThat(client.parameters("observed")).containsKey(FINGERPRINT);
+    assertThat(client.parameters("observed")).containsKey(TABLE_FINGERPRINT);
 
     List<String> before =
         Files.readAllLines(metastore.directory().resolve("RecordingListener.events"));

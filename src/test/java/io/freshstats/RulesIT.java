@@ -6,6 +6,7 @@ import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
 import static io.freshstats.testing.Figures.FINGERPRINT;
 import static io.freshstats.testing.Figures.SPARK_SIZE;
+import static io.freshstats.testing.Figures.TABLE_FINGERPRINT;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static io.freshstats.testing.Figures.ofPartition;
@@ -113,7 +114,7 @@ class RulesIT {
       }
       assertThat(client.parameters(kind.getKey()))
           .as(kind.getKey())
-          .doesNotContainKeys(FINGERPRINT, SPARK_SIZE, "numRows");
+          .doesNotContainKeys(TABLE_FINGERPRINT, SPARK_SIZE, "numRows");
     }
     assertThat(settledWrites()).isEqualTo(written);
     assertThat(metastore.jmx().outcome("skipped_streaming_sink")).isPositive();
@@ -127,7 +128,7 @@ class RulesIT {
 
     client.alter("leaving", table -> table.putToParameters("freshstats.enabled", "false"));
     assertThat(client.parameters("leaving"))
-        .doesNotContainKeys(FINGERPRINT, SPARK_SIZE, "totalSize", "numRows");
+        .doesNotContainKeys(TABLE_FINGERPRINT, SPARK_SIZE, "totalSize", "numRows");
     assertThat(client.parameters("leaving", 1)).doesNotContainKeys(FINGERPRINT, "numRows");
   }
 

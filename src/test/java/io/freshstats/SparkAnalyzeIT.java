@@ -1,8 +1,8 @@
 package io.freshstats;
 
-import static io.freshstats.testing.Figures.FINGERPRINT;
 import static io.freshstats.testing.Figures.SPARK;
 import static io.freshstats.testing.Figures.SPARK_SIZE;
+import static io.freshstats.testing.Figures.TABLE_FINGERPRINT;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -86,7 +86,7 @@ class SparkAnalyzeIT {
     spark.sql("ALTER TABLE new SET TBLPROPERTIES ('note' = 'x')");
     spark.sql("ALTER TABLE new RENAME TO newer");
     eventually().until(() -> metastore.jmx().freshStats().getQueuedTables() == 0);
-    assertThat(metastore.client().parameters("newer")).containsKey(FINGERPRINT);
+    assertThat(metastore.client().parameters("newer")).containsKey(TABLE_FINGERPRINT);
     assertThat(sparkKeys("newer")).isEqualTo(analyzed);
   }
 

@@ -4,7 +4,7 @@ import static io.freshstats.testing.Client.partitionOf;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
-import static io.freshstats.testing.Figures.FINGERPRINT;
+import static io.freshstats.testing.Figures.TABLE_FINGERPRINT;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static io.freshstats.testing.Figures.ofPartition;
@@ -64,7 +64,7 @@ class StorageIT {
             "local",
             "file:" + writeRows(servers.newDirectory("local").resolve("a"), 1).getParent()));
     eventually().until(() -> metastore.jmx().outcome("skipped_location_not_allowed") > 0);
-    assertThat(client.parameters("local")).doesNotContainKey(FINGERPRINT);
+    assertThat(client.parameters("local")).doesNotContainKey(TABLE_FINGERPRINT);
     assertThat(metastore.problems()).isEmpty();
   }
 

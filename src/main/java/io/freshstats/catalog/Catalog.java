@@ -1,12 +1,12 @@
 package io.freshstats.catalog;
 
+import io.freshstats.stats.Statistics;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.Subject;
 import io.freshstats.stats.TableName;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The metastore's tables and partitions, and the one safe way to change their statistics. Any
@@ -16,9 +16,9 @@ public interface Catalog {
   /** The most partitions that one call reads or writes. */
   int PAGE_SIZE = 100;
 
-  /** Takes the fingerprint of each partition of a table. */
+  /** Takes the fingerprint and its supplement, if any, of each partition of a table. */
   interface FingerprintVisitor {
-    void visit(long partitionId, String partitionName, @Nullable String fingerprint);
+    void visit(long partitionId, String partitionName, Statistics record);
   }
 
   /** The next tables in the order of their ids, up to a page of them. */

@@ -3,10 +3,9 @@ package io.freshstats.catalog;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 
-import io.freshstats.stats.Amendments;
 import io.freshstats.stats.Skip;
+import io.freshstats.stats.Statistics;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
 import io.freshstats.stats.TableName;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -35,6 +34,7 @@ public final class Change {
   private final boolean wholeTable;
   private final boolean concernsUs;
   private final boolean lostSparkSize;
+  private final boolean bringsFirstFiles;
 
   private Change(TableName table, List<String> partitions) {
     this.table = table;
@@ -42,32 +42,56 @@ public final class Change {
     this.wholeTable = partitions.isEmpty();
     this.concernsUs = true;
     this.lostSparkSize = false;
+    this.bringsFirstFiles = false;
   }
 
-  private Change(Table thrift, List<String> partitions, boolean wholeTable) {
+  /**
+   * Reads an event's table.
+   *
+   * @param wasServed whether we may have written to its partitions, though not to the table
+   * @param hasFiles whether the metastore found files in one of the partitions
+   */
+  private Change(
+      Table thrift,
+      List<String> partitions,
+      boolean wholeTable,
+      boolean wasServed,
+      boolean hasFiles) {
     StoredTable stored = HiveObjects.table(thrift, emptyMap());
-    Subject subject = stored.subject();
-    boolean toRetract = subject.statistics().isFingerprinted();
+    Statistics statistics = stored.subject().statistics();
+    boolean toRetract = wasServed || statistics.isFingerprinted();
     this.table = stored.name();
     this.partitions = partitions;
     this.wholeTable = wholeTable;
     this.concernsUs =
         (wholeTable || !partitions.isEmpty())
             && Skip.of(stored).map(skip -> skip.retractsFigures() && toRetract).orElse(true);
-    this.lostSparkSize = !Amendments.restore(subject).equals(subject.statistics());
+    this.lostSparkSize = statistics.lostSparkSize();
+    this.bringsFirstFiles =
+        hasFiles && statistics.fingerprint().filter(it -> it.measurement().size() == 0).isPresent();
   }
 
   public static Change ofTable(Table table) {
-    return new Change(table, emptyList(), true);
+    return new Change(
+        table, emptyList(), /* wholeTable= */ true, /* wasServed= */ false, /* hasFiles= */ false);
+  }
+
+  public static Change ofAlter(Table before, Table after) {
+    boolean wasServed = !Skip.of(HiveObjects.table(before, emptyMap())).isPresent();
+    return new Change(after, emptyList(), /* wholeTable= */ true, wasServed, /* hasFiles= */ false);
   }
 
   public static Change ofPartitions(Table table, Iterator<Partition> partitions)
       throws MetaException {
     List<String> names = new ArrayList<>();
+    boolean hasFiles = false;
     while (partitions.hasNext()) {
-      names.add(HiveObjects.partitionName(table, partitions.next().getValues()));
+      Partition partition = partitions.next();
+      names.add(HiveObjects.partitionName(table, partition.getValues()));
+      Statistics statistics = Statistics.of(HiveObjects.copy(partition.getParameters()));
+      hasFiles |= statistics.number(Statistics.TOTAL_SIZE).orElse(0) > 0;
     }
-    return new Change(table, names, false);
+    return new Change(table, names, /* wholeTable= */ false, /* wasServed= */ false, hasFiles);
   }
 
   /** A change of the partition with these values, or of the table if they do not name one. */
@@ -82,7 +106,12 @@ public final class Change {
       return ofTable(table);
     }
     String name = HiveObjects.partitionName(table, values);
-    return new Change(table, Collections.singletonList(name), false);
+    return new Change(
+        table,
+        Collections.singletonList(name),
+        /* wholeTable= */ false,
+        /* wasServed= */ false,
+        /* hasFiles= */ false);
   }
 
   /** Hive 2.3 gives names where later versions give objects. */
@@ -144,5 +173,10 @@ public final class Change {
   /** Whether the table now lacks the Spark size that we gave it. */
   public boolean lostSparkSize() {
     return lostSparkSize;
+  }
+
+  /** Whether partitions with files come to a table that was empty. */
+  public boolean bringsFirstFiles() {
+    return bringsFirstFiles;
   }
 }

@@ -74,12 +74,9 @@ public final class DryRunCatalog implements Catalog {
       throws SQLException {
     real.forEachFingerprint(
         table,
-        (id, name, fingerprint) -> {
+        (id, name, record) -> {
           Statistics pretended = partitions.get(id);
-          visitor.visit(
-              id,
-              name,
-              pretended == null ? fingerprint : pretended.asMap().get(Statistics.FINGERPRINT));
+          visitor.visit(id, name, pretended == null ? record : pretended);
         });
   }
 

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.Warehouse;
 import org.apache.hadoop.hive.metastore.api.Database;
 import org.apache.hadoop.hive.metastore.api.MetaException;
@@ -42,11 +44,20 @@ public final class HiveObjects {
         name(table),
         Objects.toString(table.getTableType(), ""),
         table.getPartitionKeysSize(),
+        columnTypes(table),
         descriptor(storage),
         hasSerde ? copy(storage.getSerdeInfo().getParameters()) : Collections.emptyMap(),
         copy(table.getParameters()),
         databaseParameters,
         0);
+  }
+
+  private static List<String> columnTypes(Table table) {
+    return Stream.of(table.isSetSd() ? table.getSd().getCols() : null, table.getPartitionKeys())
+        .filter(Objects::nonNull)
+        .flatMap(List::stream)
+        .map(column -> Objects.toString(column.getType(), ""))
+        .collect(Collectors.toList());
   }
 
   public static Descriptor descriptor(@Nullable StorageDescriptor storage) {

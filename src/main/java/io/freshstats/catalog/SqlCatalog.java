@@ -88,7 +88,7 @@ public final class SqlCatalog implements Catalog {
         "select "
             + DESCRIPTOR_COLUMNS
             + ", o.TBL_ID, o.TBL_TYPE, o.DB_ID, s.SERDE_ID,"
-            + " (select count(*) from PARTITION_KEYS k where k.TBL_ID = o.TBL_ID)"
+            + " (select count(*) from PARTITION_KEYS k where k.TBL_ID = o.TBL_ID), s.CD_ID"
             + " from TBLS o join DBS d on d.DB_ID = o.DB_ID"
             + DESCRIPTOR_JOINS
             + " where o.TBL_NAME = ? and d.NAME = ?"
@@ -179,12 +179,21 @@ public final class SqlCatalog implements Catalog {
       database.run(
           session ->
               session.query(
-                  "select o.PART_ID, o.PART_NAME, f.PARAM_VALUE from PARTITIONS o"
+                  "select o.PART_ID, o.PART_NAME, f.PARAM_VALUE, s.PARAM_VALUE from PARTITIONS o"
                       + " left join PARTITION_PARAMS f on f.PART_ID = o.PART_ID and f.PARAM_KEY = ?"
+                      + " left join PARTITION_PARAMS s on s.PART_ID = o.PART_ID and s.PARAM_KEY = ?"
                       + " where o.TBL_ID = ?",
-                  Arrays.asList(Statistics.FINGERPRINT, table.id()),
-                  row -> visitor.visit(row.getLong(1), row.getString(2), row.getString(3))));
+                  Arrays.asList(Statistics.FINGERPRINT, Statistics.SUPPLEMENT, table.id()),
+                  row -> visitor.visit(row.getLong(1), row.getString(2), record(row))));
     }
+  }
+
+  private static Statistics record(ResultSet row) throws SQLException {
+    Map<String, String> record = new HashMap<>();
+    record.put(Statistics.FINGERPRINT, row.getString(3));
+    record.put(Statistics.SUPPLEMENT, row.getString(4));
+    record.values().removeIf(Objects::isNull);
+    return Statistics.of(record);
   }
 
   @Override
@@ -208,6 +217,7 @@ public final class SqlCatalog implements Catalog {
     private final long databaseId;
     private final long serdeId;
     private final int partitionKeys;
+    private final long columnsId;
 
     TableRow(ResultSet row) throws SQLException {
       descriptor = descriptor(row);
@@ -216,6 +226,7 @@ public final class SqlCatalog implements Catalog {
       databaseId = row.getLong(6);
       serdeId = row.getLong(7);
       partitionKeys = row.getInt(8);
+      columnsId = row.getLong(9);
     }
 
     StoredTable complete(Session session, TableName name, boolean columnStatistics)
@@ -227,11 +238,22 @@ public final class SqlCatalog implements Catalog {
           name,
           type,
           partitionKeys,
+          partitionKeys > 0 ? columnTypes(session) : emptyList(),
           descriptor,
           parameters(session, "SERDE_PARAMS where SERDE_ID = ?", serdeId),
           parameters(session, "TABLE_PARAMS where TBL_ID = ?", id),
           parameters(session, "DATABASE_PARAMS where DB_ID = ?", databaseId),
           leastRows.getOrDefault(id, 0L));
+    }
+
+    private List<String> columnTypes(Session session) throws SQLException {
+      List<String> types = new ArrayList<>();
+      Session.RowVisitor add = row -> types.add(Objects.toString(row.getString(1), ""));
+      session.query(
+          "select TYPE_NAME from \"COLUMNS_V2\" where CD_ID = ?", singletonList(columnsId), add);
+      session.query(
+          "select PKEY_TYPE from PARTITION_KEYS where TBL_ID = ?", singletonList(id), add);
+      return types;
     }
 
     private static Map<String, String> parameters(Session session, String source, long id)

@@ -41,21 +41,24 @@ final class AuditReport {
 
   void print(Terminal terminal, boolean all) {
     List<List<String>> rows = new ArrayList<>();
-    rows.add(Arrays.asList("TABLE", "VERDICT", "PLANNED", "ON DISK", "BROADCAST", "DETAIL"));
+    rows.add(
+        Arrays.asList(
+            "TABLE", "VERDICT", "PLANNED", "ON DISK", "IN MEMORY", "BROADCAST", "DETAIL"));
     for (Inspection table : tables) {
-      if (all || table.needsAttention()) {
+      if (all || table.needsAttention() || broadcast(table) == Broadcast.WRONG) {
         rows.add(
             Arrays.asList(
                 table.table.toString(),
                 Words.of(table.verdict()),
                 Words.size(table.plannedBytes()),
                 Words.size(table.measured.size),
+                Words.size(table.sizeInMemory),
                 table.broadcast(threshold).map(Words::of).orElse("-"),
                 table.detail()));
       }
     }
     if (rows.size() > 1) {
-      terminal.table(rows, 2, 3);
+      terminal.table(rows, 2, 3, 4);
       terminal.line("");
     }
     terminal.line(

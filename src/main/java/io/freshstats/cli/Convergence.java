@@ -124,12 +124,15 @@ final class Convergence {
       return Optional.of("has not been counted");
     }
     Rule rule = new Rule(subject, measured);
-    Statistics wanted = rule.apply(System.currentTimeMillis());
+    long now = System.currentTimeMillis();
+    Statistics wanted = rule.apply(now);
+    // What is left to a query of Hive's may stay so for far longer than a pipeline should wait.
+    boolean settled = !rule.disputes() || rule.graceLeft(now) > Rule.GRACE_MILLIS;
     // Only the listener sees the column statistics for whose sake it may withhold a count.
     boolean withheld =
         !stored.number(NUM_ROWS).isPresent() && seen.get().rows().value().equals(rows.value());
     boolean matches =
-        !rule.disputesMark()
+        settled
             && SIZES.stream().allMatch(key -> wanted.number(key).equals(stored.number(key)))
             && (withheld || wanted.number(NUM_ROWS).equals(stored.number(NUM_ROWS)));
     return matches ? Optional.empty() : Optional.of("has figures that differ from its files");
@@ -141,13 +144,15 @@ final class Convergence {
         before.partitionNames(),
         page -> {
           for (Subject partition : page) {
-            String fingerprint = partition.statistics().asMap().get(Statistics.FINGERPRINT);
-            sum.add(Sum.Share.ofFingerprint(partition.partitionName(), fingerprint));
+            sum.add(Sum.Share.ofRecord(partition.partitionName(), partition.statistics()));
           }
         });
-    Optional<Measurement> total = sum.total();
+    Optional<Measurement> total = inspector.guard.total(before.stored, sum);
     if (!total.isPresent()) {
       return Optional.of(name + " has " + Words.count(sum.unmeasured(), "unmeasured partition"));
+    }
+    if (inspector.guard.awaitsDecodedSizes(sum)) {
+      return Optional.of(name + " has no estimate of its size in memory yet");
     }
     // Other pipelines may be changing the total, so either reading of it will do.
     boolean matches =

@@ -2,6 +2,7 @@ package io.freshstats.cli;
 
 import static java.util.Collections.singletonList;
 
+import io.freshstats.files.Decoding;
 import io.freshstats.files.Effort;
 import io.freshstats.files.Finding;
 import io.freshstats.files.Measurer;
@@ -50,7 +51,10 @@ final class Directory {
               TimeUnit.SECONDS);
       List<Subject> subjects = singletonList(Subject.of(storage));
       Finding finding =
-          measurer.measureAndWait(location, subjects, Effort.ALL_COUNTS, TableListing.NONE).get(0);
+          measurer
+              .measureAndWait(
+                  location, subjects, Effort.ALL_COUNTS, TableListing.NONE, Decoding.NONE)
+              .get(0);
       if (finding.skip().equals(Optional.of(Skip.PARTITIONS_ON_DISK))) {
         throw new CommandException(
             location + " holds partitions; name one, or add --option recursiveFileLookup=true");

@@ -85,6 +85,9 @@ final class ExplainCommand implements Callable<Integer> {
     Optional<String> noCount = whyNoCount(stored, result);
     List<List<String>> facts = new ArrayList<>();
     result.planned.ifPresent(size -> facts.add(Arrays.asList("Spark plans on", plan(size))));
+    if (result.sizeInMemory.isPresent()) {
+      facts.add(Arrays.asList("In memory", "about " + Words.size(result.sizeInMemory)));
+    }
     result
         .broadcast(threshold.bytes)
         .ifPresent(choice -> facts.add(Arrays.asList("Broadcast", broadcast(result, choice))));
@@ -128,7 +131,10 @@ final class ExplainCommand implements Callable<Integer> {
     }
     if (stored.number(SPARK_TOTAL_SIZE).isPresent()) {
       table.add(
-          Arrays.asList(SPARK_TOTAL_SIZE, Words.exactSize(stored.number(SPARK_TOTAL_SIZE)), size));
+          Arrays.asList(
+              SPARK_TOTAL_SIZE,
+              Words.exactSize(stored.number(SPARK_TOTAL_SIZE)),
+              result.guardedSize.isPresent() ? Words.exactSize(result.guardedSize) : size));
     }
     if (stored.number(SPARK_NUM_ROWS).isPresent()) {
       table.add(Arrays.asList(SPARK_NUM_ROWS, Words.number(stored.number(SPARK_NUM_ROWS)), rows));
@@ -143,7 +149,9 @@ final class ExplainCommand implements Callable<Integer> {
   private String broadcast(Inspection result, Inspection.Broadcast choice) {
     String limit = " the threshold of " + Words.size(threshold.bytes);
     if (choice == Inspection.Broadcast.WRONG) {
-      return "yes, although its files are above" + limit;
+      return result.measured.size.orElse(0) > threshold.bytes
+          ? "yes, although its files are above" + limit
+          : "yes, although it is too large in memory";
     }
     if (choice == Inspection.Broadcast.MISSED) {
       return "no, although its files are within" + limit;
@@ -168,7 +176,8 @@ final class ExplainCommand implements Callable<Integer> {
             .isPresent();
     return Optional.of(
         withheld
-            ? "Hive's column statistics claim more values than there are rows; analyze or drop them"
+            ? "it would mislead Trino: Hive's column statistics claim more values than there are"
+                + " rows, or far larger partitions have no count"
             : "the listener has not counted these files");
   }
 }

@@ -33,6 +33,12 @@ final class Inspection {
   Figures measured = Figures.UNKNOWN;
   Optional<PlannedSize> planned = Optional.empty();
 
+  /** The estimate for a partitioned table's rows in Spark's memory. */
+  OptionalLong sizeInMemory = OptionalLong.empty();
+
+  /** The size that Spark should plan on, where the broadcast guard makes that more than on disk. */
+  OptionalLong guardedSize = OptionalLong.empty();
+
   /** Why it is skipped or could not be measured. */
   Optional<String> problem = Optional.empty();
 
@@ -68,6 +74,13 @@ final class Inspection {
     }
   }
 
+  /** For measuring them again. */
+  void forgetPartitions() {
+    stalePartitions = 0;
+    firstStalePartitions.clear();
+    countProblem = Optional.empty();
+  }
+
   Verdict verdict() {
     if (skipped) {
       return Verdict.SKIPPED;
@@ -95,14 +108,18 @@ final class Inspection {
       return Optional.empty();
     }
     boolean is = plannedBytes().getAsLong() <= threshold;
-    boolean should = measured.size.getAsLong() <= threshold;
+    boolean should = rightSize() <= threshold;
     return Optional.of(is == should ? Broadcast.RIGHT : is ? Broadcast.WRONG : Broadcast.MISSED);
+  }
+
+  private long rightSize() {
+    return guardedSize.orElse(measured.size.orElse(0));
   }
 
   /** The factor between the planned and the real size, whichever is larger. */
   double sizeError() {
     double plannedBytes = plannedBytes().orElse(0) + 1.0;
-    double realBytes = measured.size.orElse(0) + 1.0;
+    double realBytes = rightSize() + 1.0;
     return problem.isPresent() ? 1 : Math.max(plannedBytes / realBytes, realBytes / plannedBytes);
   }
 
@@ -111,6 +128,11 @@ final class Inspection {
     List<String> parts = new ArrayList<>(faults);
     if (stalePartitions > 0) {
       parts.add(stalePartitions + " of " + Words.count(partitions, "partition") + " stale");
+    }
+    if (guardedSize.isPresent()) {
+      boolean guarded =
+          plannedBytes().orElse(0) > measured.size.orElse(0) && verdict() != Verdict.UNSIZED;
+      parts.add(guarded ? "held back by the broadcast guard" : "far larger in memory than on disk");
     }
     return problem.orElse(String.join(", ", parts));
   }
@@ -124,6 +146,8 @@ final class Inspection {
         .put("plannedFrom", planned.map(size -> size.source))
         .put("stored", stored.toJson())
         .put("measured", measured.toJson())
+        .put("sizeInMemory", sizeInMemory)
+        .put("guardedSize", guardedSize)
         .put("partitions", partitions)
         .put("stalePartitions", stalePartitions)
         .put("detail", detail());

@@ -7,10 +7,13 @@ import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
+import io.freshstats.files.Decoding;
 import io.freshstats.files.Effort;
 import io.freshstats.files.Finding;
 import io.freshstats.files.Measurer;
+import io.freshstats.files.Presence;
 import io.freshstats.files.TableListing;
+import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
@@ -35,12 +38,14 @@ final class Inspector implements AutoCloseable {
     ALL
   }
 
+  final BroadcastGuard guard;
   private final ListenerState listener;
   private final Measurer measurer;
   private final Counting counting;
   private final Terminal terminal;
 
   Inspector(ListenerState listener, Counting counting, Terminal terminal) {
+    this.guard = listener.settings.guard();
     this.listener = listener;
     this.measurer = listener.newMeasurer();
     this.counting = counting;
@@ -70,9 +75,25 @@ final class Inspector implements AutoCloseable {
     PlannedSize planned = PlannedSize.ofTable(table, result.measured.size);
     result.planned = Optional.of(planned);
     if (total.isPresent() && !planned.isDefault()) {
-      result.faults.addAll(faults(planned.bytes, subject.statistics(), total.get()));
+      result.faults.addAll(
+          faults(unguarded(planned.bytes, table, result), subject.statistics(), total.get()));
     }
     return result;
+  }
+
+  /** The bytes on disk that a planned size stands for, which the guard may have raised. */
+  private static OptionalLong unguarded(
+      OptionalLong planned, StoredTable table, Inspection result) {
+    if (!planned.equals(table.subject().statistics().plannedSize())) {
+      return planned;
+    }
+    if (planned.orElse(0) > table.lastMeasuredSize()
+        && !result.guardedSize.isPresent()
+        && !result.sizeInMemory.isPresent()) {
+      // No file was opened here, so the listener's estimate is the only one.
+      result.guardedSize = planned;
+    }
+    return OptionalLong.of(table.lastMeasuredSize());
   }
 
   Inspection inspect(StoredTable table, Subject partition) {
@@ -91,25 +112,51 @@ final class Inspector implements AutoCloseable {
   }
 
   private Optional<Measurement> measureOne(StoredTable table, Subject subject, Inspection result) {
-    Finding finding = measure(table, singletonList(subject), TableListing.NONE).get(0);
+    Finding finding =
+        measure(table, singletonList(subject), TableListing.NONE, Decoding.NONE, false).get(0);
     if (finding.skip().isPresent()) {
       result.skip(finding.skip().get());
     } else {
       noteProblems(finding, "", result);
     }
-    return finding.measurement();
+    return measurement(finding);
   }
 
   private Optional<Measurement> sumPartitions(
       RemoteMetastore.RemoteTable remote, Inspection result) {
     StoredTable table = remote.stored;
     List<String> names = remote.partitionNames();
+    Decoding decoding = Decoding.of(guard, table, table.lastMeasuredSize() > 0 ? 0 : names.size());
+    Sum sum = sum(remote, names, decoding, false, result);
+    if (counting != Counting.NONE && sum.unmeasured() == 0 && guard.awaitsDecodedSizes(sum)) {
+      // Only now is it known to be small, and so worth opening for its size in memory.
+      result.forgetPartitions();
+      sum = sum(remote, names, Decoding.ofSmallTable(guard), true, result);
+    }
+    result.partitions = sum.partitions();
+    result.sizeInMemory = guard.sizeInMemory(table, sum);
+    Optional<Measurement> total = guard.total(table, sum);
+    if (total.isPresent()
+        && total.get().plannedSize() > total.get().size()
+        && !guard.awaitsDecodedSizes(sum)) {
+      result.guardedSize = OptionalLong.of(total.get().plannedSize());
+    }
+    return total;
+  }
+
+  private Sum sum(
+      RemoteMetastore.RemoteTable remote,
+      List<String> names,
+      Decoding decoding,
+      boolean mustRead,
+      Inspection result) {
+    StoredTable table = remote.stored;
     Sum sum = new Sum();
     try (TableListing listing = measurer.listTable(table, names.size()).join()) {
       remote.forEachPage(
           names,
           page -> {
-            List<Finding> findings = measure(table, page, listing);
+            List<Finding> findings = measure(table, page, listing, decoding, mustRead);
             for (int i = 0; i < page.size(); i++) {
               sum.add(share(page.get(i), findings.get(i), result));
             }
@@ -117,15 +164,19 @@ final class Inspector implements AutoCloseable {
                 table.name() + ": " + sum.partitions() + " of " + names.size() + " partitions");
           });
     }
-    result.partitions = sum.partitions();
-    return sum.total();
+    return sum;
+  }
+
+  /** A location on a mount that is not there says nothing about the files. */
+  private static Optional<Measurement> measurement(Finding finding) {
+    return finding.measurement().filter(found -> finding.presence() != Presence.MISSING);
   }
 
   private static Sum.Share share(Subject partition, Finding finding, Inspection result) {
     String name = partition.partitionName();
     finding.skip().ifPresent(result::skip);
     noteProblems(finding, name + ": ", result);
-    if (!finding.measurement().isPresent()) {
+    if (!measurement(finding).isPresent()) {
       return Sum.Share.UNMEASURED;
     }
     Measurement measured = finding.measurement().get();
@@ -137,9 +188,10 @@ final class Inspector implements AutoCloseable {
   }
 
   private static void noteProblems(Finding finding, String prefix, Inspection result) {
-    Optional<RowCount> rows = finding.measurement().map(Measurement::rows);
+    Optional<RowCount> rows = measurement(finding).map(Measurement::rows);
     if (!rows.isPresent()) {
-      result.fail(prefix + finding.problem());
+      String missing = "nothing is found at " + finding.subject().storage().location();
+      result.fail(prefix + (finding.presence() == Presence.MISSING ? missing : finding.problem()));
     } else if (!rows.get().value().isPresent() && !result.countProblem.isPresent()) {
       result.countProblem = Optional.of(prefix + rows.get().reason());
     }
@@ -164,32 +216,45 @@ final class Inspector implements AutoCloseable {
     return sparks.isPresent() ? sparks : stored.number(NUM_ROWS);
   }
 
-  private List<Finding> measure(StoredTable table, List<Subject> subjects, TableListing listing) {
-    if (counting == Counting.ALL) {
-      List<Subject> asked = subjects.stream().map(Inspector::withReasonsUnknown).collect(toList());
-      return measure(table, asked, Effort.ALL_COUNTS, listing);
-    }
+  private List<Finding> measure(
+      StoredTable table,
+      List<Subject> subjects,
+      TableListing listing,
+      Decoding decoding,
+      boolean mustRead) {
     boolean checksCounts =
         counting == Counting.WHERE_STORED
             && Stream.concat(Stream.of(table.subject()), subjects.stream())
                 .anyMatch(subject -> storedCount(subject.statistics()).orElse(0) > 0);
-    return measure(table, subjects, checksCounts ? Effort.ALL_COUNTS : Effort.SIZES_ONLY, listing);
+    Effort effort =
+        mustRead || checksCounts || counting == Counting.ALL
+            ? Effort.ALL_COUNTS
+            : Effort.SIZES_ONLY;
+    List<Subject> asked = subjects.stream().map(this::withoutHearsay).collect(toList());
+    return measurer.measureAndWait(table.name(), asked, effort, listing, decoding);
   }
 
+  /** As the listener would, which takes a flagged count on trust. */
   List<Finding> measure(
       StoredTable table, List<Subject> subjects, Effort effort, TableListing listing) {
-    return measurer.measureAndWait(table.name(), subjects, effort, listing);
+    return measurer.measureAndWait(table.name(), subjects, effort, listing, Decoding.NONE);
   }
 
-  /** A fingerprint says that a file gave no count, but only reading again says which, and why. */
-  private static Subject withReasonsUnknown(Subject subject) {
+  /**
+   * A count that Hive has flagged was not measured, even if the fingerprint repeats it. And where a
+   * fingerprint says that a file gave no count, only reading again says which, and why.
+   */
+  private Subject withoutHearsay(Subject subject) {
+    Statistics stored = subject.statistics();
     boolean refused =
-        subject
-            .statistics()
-            .fingerprint()
-            .filter(old -> old.measurement().rows().state() == RowCount.State.UNCOUNTABLE)
-            .isPresent();
-    return refused ? subject.withStatistics(Statistics.of(emptyMap())) : subject;
+        counting == Counting.ALL
+            && stored
+                .fingerprint()
+                .filter(old -> old.measurement().rows().state() == RowCount.State.UNCOUNTABLE)
+                .isPresent();
+    return refused || stored.isMarkedAccurate()
+        ? subject.withStatistics(Statistics.of(emptyMap()))
+        : subject;
   }
 
   @Override

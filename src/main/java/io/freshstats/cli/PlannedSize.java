@@ -64,6 +64,6 @@ final class PlannedSize {
 
   /** Whether Spark has nothing to go by, and so assumes {@code Long.MAX_VALUE}. */
   boolean isDefault() {
-    return source.equals(DEFAULT);
+    return bytes.orElse(0) == Long.MAX_VALUE;
   }
 }

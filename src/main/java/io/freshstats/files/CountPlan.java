@@ -4,6 +4,7 @@ import io.freshstats.formats.Format;
 import io.freshstats.formats.Formats;
 import io.freshstats.formats.UncountableException;
 import io.freshstats.settings.Settings;
+import io.freshstats.stats.DecodedSize;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
@@ -14,7 +15,7 @@ import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
-/** A listed subject, and whether its count takes reading files or is settled without. */
+/** A listed subject, and whether its count and decoded size take reading files or are settled. */
 final class CountPlan {
   /** The files of one location that can be held in memory for counting. */
   static final int MOST_COUNTED_FILES = 250_000;
@@ -22,32 +23,48 @@ final class CountPlan {
   private final Listing listing;
   private final Measurement measurement;
   private final @Nullable Format format;
+  private final boolean decodes;
 
-  CountPlan(Subject subject, Listing listing, Settings settings, Configuration configuration) {
+  CountPlan(
+      Subject subject,
+      Listing listing,
+      Decoding decoding,
+      Settings settings,
+      Configuration configuration) {
     Storage storage = subject.storage();
+    Measurement sized = listing.uncounted(readingDigest(storage, configuration));
     Format known = null;
+    RowCount unread = RowCount.DISABLED;
+    if (settings.countRows()) {
+      try {
+        known = Formats.of(storage, configuration);
+        unread = withoutReading(known, sized, settings.countBudget());
+      } catch (UncountableException e) {
+        unread = RowCount.declined(String.valueOf(e.getMessage()));
+      }
+    }
+    Rule rule = new Rule(subject, sized);
+    RowCount rows = settings.countRows() ? rule.storedCount().orElse(unread) : unread;
+
+    this.listing = listing;
+    this.decodes = decoding.covers(sized.size());
+    Optional<DecodedSize> decoded = rule.storedDecodedSize();
+    if (decodes && !decoded.isPresent()) {
+      decoded = decodedWithoutReading(sized, unread.state() == RowCount.State.PENDING);
+    }
+    this.measurement = sized.withRows(rows).withDecodedSize(decoded);
+    this.format = rows.state() == RowCount.State.PENDING || lacksDecodedSize() ? known : null;
+  }
+
+  /** A digest of all that decides a count, other than the files. */
+  static int readingDigest(Storage storage, Configuration configuration) {
     String reading;
-    RowCount rows = RowCount.PENDING;
     try {
-      known = Formats.of(storage, configuration);
-      reading = known.signature();
+      reading = Formats.of(storage, configuration).signature();
     } catch (UncountableException e) {
       reading = storage.format();
-      rows = RowCount.declined(String.valueOf(e.getMessage()));
     }
-    Measurement sized = listing.uncounted((int) Digest.of(storage.location(), Digest.of(reading)));
-
-    Optional<RowCount> stored = new Rule(subject, sized).storedCount();
-    if (!settings.countRows()) {
-      rows = RowCount.declined("hive.freshstats.rows is false");
-    } else if (stored.isPresent()) {
-      rows = stored.get();
-    } else if (known != null) {
-      rows = withoutReading(known, sized, settings.countBudget());
-    }
-    this.listing = listing;
-    this.measurement = sized.withRows(rows);
-    this.format = rows.state() == RowCount.State.PENDING ? known : null;
+    return (int) Digest.of(storage.location(), Digest.of(reading));
   }
 
   private static RowCount withoutReading(Format format, Measurement sized, long budget) {
@@ -64,11 +81,18 @@ final class CountPlan {
     return RowCount.PENDING;
   }
 
+  private Optional<DecodedSize> decodedWithoutReading(Measurement sized, boolean mayRead) {
+    if (listing.isPlainText()) {
+      return Optional.of(new DecodedSize(sized.size(), 0));
+    }
+    return mayRead ? Optional.empty() : Optional.of(DecodedSize.assumedFor(sized.size()));
+  }
+
   Listing listing() {
     return listing;
   }
 
-  /** The measurement so far, whose count is pending if files must be read. */
+  /** The measurement so far, whose count is pending if files must be read for it. */
   Measurement measurement() {
     return measurement;
   }
@@ -76,5 +100,27 @@ final class CountPlan {
   /** The format to read the files in, if they must be read. */
   Optional<Format> formatToRead() {
     return Optional.ofNullable(format);
+  }
+
+  /** Whether files that are read should give their decoded size too. */
+  boolean decodes() {
+    return decodes;
+  }
+
+  /** Whether a decoded size is wanted that only the files can give. */
+  boolean lacksDecodedSize() {
+    return decodes && !measurement.decodedSize().isPresent();
+  }
+
+  /** The measurement after the files were read. A read that fails costs nothing that was known. */
+  Measurement completedWith(Contents read) {
+    boolean answered =
+        read.rows.state() == RowCount.State.EXACT
+            || measurement.rows().state() == RowCount.State.PENDING;
+    Optional<DecodedSize> decoded =
+        read.decodedSize.filter(it -> !it.isAssumed() || !listing.isPlainText());
+    return measurement
+        .withRows(answered ? read.rows : measurement.rows())
+        .withDecodedSize(decoded.isPresent() ? decoded : measurement.decodedSize());
   }
 }

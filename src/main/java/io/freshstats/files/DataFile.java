@@ -25,6 +25,12 @@ final class DataFile {
     return relativePath.isEmpty() ? location : new Path(location + "/" + relativePath);
   }
 
+  String name() {
+    return relativePath.isEmpty()
+        ? location.getName()
+        : relativePath.substring(relativePath.lastIndexOf('/') + 1);
+  }
+
   long length() {
     return length;
   }

@@ -1,8 +1,10 @@
 package io.freshstats.files;
 
+import io.freshstats.formats.FileSummary;
 import io.freshstats.formats.Format;
 import io.freshstats.formats.UncountableException;
 import io.freshstats.settings.Settings;
+import io.freshstats.stats.DecodedSize;
 import io.freshstats.stats.RowCount;
 import io.freshstats.support.Failures;
 import io.freshstats.support.LruCache;
@@ -19,6 +21,7 @@ import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Counts the rows of many files in parallel, and remembers each file's count or fault. */
 final class FileCounter implements AutoCloseable {
@@ -49,7 +52,7 @@ final class FileCounter implements AutoCloseable {
   private final FileMetrics metrics;
   private final CallPool readPool;
   private final CallPool scanPool;
-  private final LruCache<Map.Entry<String, DataFile>, RowCount> counts;
+  private final LruCache<Map.Entry<String, DataFile>, Contents> counts;
 
   FileCounter(Settings settings, FileSystems fileSystems, FileMetrics metrics) {
     this.fileSystems = fileSystems;
@@ -66,76 +69,91 @@ final class FileCounter implements AutoCloseable {
   /**
    * The sum over the files. The future does not fail.
    *
+   * @param decode whether their decoded size is wanted too
    * @param mostScannedBytes if more than this would have to be read, the count is left pending
    */
-  CompletableFuture<RowCount> count(
-      Reads reads, Format format, List<DataFile> files, long mostScannedBytes) {
+  CompletableFuture<Contents> count(
+      Reads reads, Format format, List<DataFile> files, boolean decode, long mostScannedBytes) {
     String signature = format.signature();
-    RowCount known = RowCount.exact(0);
+    Contents known = Contents.NOTHING;
     List<DataFile> unread = new ArrayList<>();
     for (DataFile file : files) {
-      RowCount cached = counts.get(new SimpleImmutableEntry<>(signature, file));
+      Contents cached = cached(signature, file, decode);
       if (cached == null) {
         unread.add(file);
       } else {
-        known = add(known, cached);
+        known = known.plus(cached);
       }
     }
-    if (known.state() != RowCount.State.EXACT) {
-      return CompletableFuture.completedFuture(known);
+    if (known.rows.state() != RowCount.State.EXACT && !decode) {
+      return CompletableFuture.completedFuture(new Contents(known.rows));
     }
     if (format.readsWholeFile()
         && unread.stream().mapToLong(DataFile::length).sum() > mostScannedBytes) {
-      return CompletableFuture.completedFuture(RowCount.PENDING);
+      return CompletableFuture.completedFuture(Contents.UNREAD);
     }
-    CompletableFuture<RowCount> sum = CompletableFuture.completedFuture(known);
+    CompletableFuture<Contents> sum = CompletableFuture.completedFuture(known);
     for (DataFile file : unread) {
-      sum = sum.thenCombine(submit(reads, format, signature, file), FileCounter::add);
+      sum = sum.thenCombine(submit(reads, format, signature, file, decode), Contents::plus);
     }
     return sum;
   }
 
-  private CompletableFuture<RowCount> submit(
-      Reads reads, Format format, String signature, DataFile file) {
+  private @Nullable Contents cached(String signature, DataFile file, boolean decode) {
+    Contents cached = counts.get(new SimpleImmutableEntry<>(signature, file));
+    return cached == null || (decode && !cached.decodedSize.isPresent()) ? null : cached;
+  }
+
+  private CompletableFuture<Contents> submit(
+      Reads reads, Format format, String signature, DataFile file, boolean decode) {
     Path path = file.path();
     boolean scan =
         format.readsWholeFile()
             && (file.length() > SHORT_FILE_BYTES || HUNGRY_CODEC.matcher(path.getName()).find());
-    CallPool.Call<RowCount> call =
+    CallPool.Call<Contents> call =
         progress -> {
-          Map.Entry<String, DataFile> key = new SimpleImmutableEntry<>(signature, file);
-          RowCount count = counts.get(key);
-          if (count == null) {
-            count = read(format, file, progress);
-            if (count.state() != RowCount.State.FAILED) {
-              counts.put(key, count);
+          Contents contents = cached(signature, file, decode);
+          if (contents == null) {
+            contents = read(format, file, decode, progress);
+            if (contents.rows.state() != RowCount.State.FAILED) {
+              counts.put(new SimpleImmutableEntry<>(signature, file), contents);
             }
           }
-          return count;
+          return contents;
         };
     return (scan ? scanPool : readPool)
         .submit(scan ? reads.scans : reads.shortReads, path, call)
         .exceptionally(
             failure ->
                 failure instanceof CancellationException
-                    ? RowCount.PENDING
-                    : RowCount.failed(path + ": " + Failures.describe(failure)));
+                    ? Contents.UNREAD
+                    : new Contents(RowCount.failed(path + ": " + Failures.describe(failure))));
   }
 
-  private RowCount read(Format format, DataFile file, Runnable progress) throws IOException {
+  private Contents read(Format format, DataFile file, boolean decode, Runnable progress)
+      throws IOException {
     Path path = file.path();
+    DecodedSize assumed = DecodedSize.assumedFor(file.length());
     return fileSystems.use(
         path,
         fileSystem -> {
           try (HadoopSource source = new HadoopSource(fileSystem, file, metrics, progress)) {
-            return RowCount.exact(format.countRows(source));
+            if (!decode) {
+              return new Contents(RowCount.exact(format.countRows(source)));
+            }
+            FileSummary summary = format.summarize(source);
+            return new Contents(
+                RowCount.exact(summary.rows()), summary.decodedSize().orElse(assumed));
           } catch (UncountableException e) {
-            return RowCount.uncountable(path + ": " + e.getMessage());
+            RowCount none = RowCount.uncountable(path + ": " + e.getMessage());
+            return decode
+                ? new Contents(none, e.decodedSize().orElse(assumed))
+                : new Contents(none);
           } catch (FileNotFoundException | EOFException e) {
             if (isAsListed(fileSystem, file)) {
               throw e;
             }
-            return RowCount.overtaken(path + ": " + Failures.describe(e));
+            return new Contents(RowCount.overtaken(path + ": " + Failures.describe(e)));
           }
         });
   }
@@ -148,14 +166,6 @@ final class FileCounter implements AutoCloseable {
     } catch (FileNotFoundException gone) {
       return false;
     }
-  }
-
-  /** A sum is exact only if both parts are, and otherwise as hopeless as its worse part. */
-  private static RowCount add(RowCount left, RowCount right) {
-    if (left.value().isPresent() && right.value().isPresent()) {
-      return RowCount.exact(left.value().getAsLong() + right.value().getAsLong());
-    }
-    return left.state().compareTo(right.state()) >= 0 ? left : right;
   }
 
   void expireCalls() {

@@ -1,5 +1,6 @@
 package io.freshstats.files;
 
+import io.freshstats.formats.Formats;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
@@ -11,11 +12,13 @@ import org.jspecify.annotations.Nullable;
 final class FileSelection {
   static final String STREAMING_LOG = "_spark_metadata";
 
+  private final Storage storage;
   private final boolean spark;
   private final boolean recursive;
   private final @Nullable GlobPattern nameFilter;
 
   FileSelection(Storage storage) throws IOException {
+    this.storage = storage;
     spark = storage.engine() == Storage.Engine.SPARK;
     recursive = !spark || storage.option("recursiveFileLookup").map(Boolean::valueOf).orElse(false);
     Optional<String> glob = spark ? storage.option("pathGlobFilter") : Optional.empty();
@@ -32,6 +35,10 @@ final class FileSelection {
 
   boolean takes(String fileName) {
     return isVisible(fileName) && (nameFilter == null || nameFilter.matches(fileName));
+  }
+
+  boolean isPlainText(String fileName) {
+    return Formats.isPlainText(storage, fileName);
   }
 
   /** What a directory right below an unpartitioned table's location says about the table. */

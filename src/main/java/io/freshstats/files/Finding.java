@@ -1,6 +1,7 @@
 package io.freshstats.files;
 
 import io.freshstats.stats.Measurement;
+import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.Subject;
 import io.freshstats.support.Failures;
@@ -11,42 +12,69 @@ import org.jspecify.annotations.Nullable;
 /** How a look at one subject's files ended: in a measurement, a reason to skip, or a failure. */
 public final class Finding {
   private final Subject subject;
-  private final @Nullable Measurement measurement;
-  private final long newestFile;
-  private final @Nullable Skip skip;
-  private final @Nullable Throwable failure;
+  private @Nullable Measurement measurement;
+  private RowCount read = RowCount.PENDING;
+  private Presence presence = Presence.PRESENT;
+  private long newestFile;
+  private @Nullable Skip skip;
+  private @Nullable Throwable failure;
+  private int readingDigest;
 
-  private Finding(
-      Subject subject,
-      @Nullable Measurement measurement,
-      long newestFile,
-      @Nullable Skip skip,
-      @Nullable Throwable failure) {
+  private Finding(Subject subject) {
     this.subject = subject;
-    this.measurement = measurement;
-    this.newestFile = newestFile;
-    this.skip = skip;
-    this.failure = failure;
   }
 
-  static Finding measured(Subject subject, Measurement measurement, long newestFile) {
-    return new Finding(subject, measurement, newestFile, null, null);
+  static Finding measured(Subject subject, Measurement measured, RowCount read, Listing listing) {
+    Finding finding = new Finding(subject);
+    finding.measurement = measured;
+    finding.read = read;
+    finding.presence = listing.presence();
+    finding.newestFile = listing.newestFile();
+    finding.readingDigest = measured.readingDigest();
+    return finding;
   }
 
   static Finding skipped(Subject subject, Skip skip) {
-    return new Finding(subject, null, 0, skip, null);
+    Finding finding = new Finding(subject);
+    finding.skip = skip;
+    return finding;
   }
 
-  static Finding failed(Subject subject, Throwable failure) {
-    return new Finding(subject, null, 0, null, Failures.unwrap(failure));
+  static Finding failed(Subject subject, Throwable failure, int readingDigest) {
+    Finding finding = new Finding(subject);
+    finding.failure = Failures.unwrap(failure);
+    finding.readingDigest = readingDigest;
+    return finding;
   }
 
   public Subject subject() {
     return subject;
   }
 
+  /** A location that does not exist measures as empty; {@link #presence} says if that is sure. */
   public Optional<Measurement> measurement() {
     return Optional.ofNullable(measurement);
+  }
+
+  public Presence presence() {
+    return presence;
+  }
+
+  /**
+   * How the reading of files ended. That is the measurement's count, unless a known count has stood
+   * while the files were read for their decoded size.
+   */
+  public RowCount read() {
+    return read;
+  }
+
+  /** Whether the location or the read options are no longer those of the fingerprint. */
+  public boolean isRedefined() {
+    return subject
+        .statistics()
+        .fingerprint()
+        .filter(stored -> stored.measurement().readingDigest() != readingDigest)
+        .isPresent();
   }
 
   /** When the newest file was modified, in milliseconds since 1970; 0 without files. */

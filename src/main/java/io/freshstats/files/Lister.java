@@ -77,19 +77,42 @@ final class Lister {
   }
 
   private void fill(FileSelection selection, Listing listing) throws IOException {
+    boolean found;
     if (listsFlat(location)) {
-      listFlat(
-          (names, file) -> {
-            countEntry();
-            select(selection, location, names, file, listing);
-          });
+      found =
+          listFlat(
+              (names, file) -> {
+                countEntry();
+                select(selection, location, names, file, listing);
+              });
     } else {
       policy.checkLinks(location);
-      walk(location, "", 0, selection, listing);
+      found = walk(location, "", 0, selection, listing);
+    }
+    if (!found) {
+      listing.locationNotFound();
+    } else if (entries == 0) {
+      listing.locationIsBare();
     }
   }
 
-  private void walk(Path directory, String prefix, int depth, FileSelection selection, Listing into)
+  /** What a directory says of a location below it that was not found. */
+  Presence presenceBelow(Path directory) throws IOException {
+    try {
+      metrics.listed();
+      return fileSystem.listStatusIterator(directory).hasNext() ? Presence.DELETED : Presence.BARE;
+    } catch (FileNotFoundException e) {
+      return Presence.MISSING;
+    }
+  }
+
+  boolean exists(Path path) throws IOException {
+    return fileSystem.exists(path);
+  }
+
+  /** Returns false if the directory does not exist. */
+  private boolean walk(
+      Path directory, String prefix, int depth, FileSelection selection, Listing into)
       throws IOException {
     checkDepth(location, depth);
     RemoteIterator<FileStatus> children;
@@ -97,11 +120,11 @@ final class Lister {
       metrics.listed();
       children = fileSystem.listStatusIterator(directory);
       if (!children.hasNext()) {
-        return;
+        return true;
       }
     } catch (FileNotFoundException e) {
       confirmAbsent(directory, e);
-      return;
+      return false;
     }
     while (children.hasNext()) {
       FileStatus child = children.next();
@@ -119,19 +142,21 @@ final class Lister {
       } else if (selection.takes(name)) {
         policy.checkLinks(child.getPath());
         boolean isLocation = depth == 0 && child.getPath().depth() == location.depth();
-        into.add(dataFile(location, isLocation ? "" : prefix + name, child));
+        into.add(dataFile(location, isLocation ? "" : prefix + name, child), selection);
       }
     }
+    return true;
   }
 
-  void listFlat(FlatVisitor visitor) throws IOException {
+  /** Returns false if the location does not exist. */
+  boolean listFlat(FlatVisitor visitor) throws IOException {
     RemoteIterator<? extends FileStatus> files;
     try {
       metrics.listed();
       files = fileSystem.listFiles(location, true);
     } catch (FileNotFoundException e) {
       confirmAbsent(location, e);
-      return;
+      return false;
     }
     while (files.hasNext()) {
       FileStatus file = files.next();
@@ -140,6 +165,7 @@ final class Lister {
       List<String> names = Arrays.asList(file.getPath().toUri().getPath().split("/", -1));
       visitor.visit(names.subList(location.depth() + 1, names.size()), file);
     }
+    return true;
   }
 
   /** Adds a file of a flat listing if a walk from the location would have come to it. */
@@ -153,7 +179,7 @@ final class Lister {
     if (directories.stream().allMatch(selection::enters)
         && selection.takes(file.getPath().getName())) {
       checkDepth(location, directories.size());
-      into.add(dataFile(location, String.join("/", names), file));
+      into.add(dataFile(location, String.join("/", names), file), selection);
     }
   }
 
@@ -161,7 +187,7 @@ final class Lister {
     return new DataFile(location, relativePath, file.getLen(), file.getModificationTime());
   }
 
-  /** A directory that does not exist is empty, but "not found" is also said of other things. */
+  /** "Not found" is also said of other things than a directory that does not exist. */
   private static void confirmAbsent(Path directory, FileNotFoundException notFound)
       throws IOException {
     if (directory.toUri().getPath().matches(".*[*?{\\[].*")) {

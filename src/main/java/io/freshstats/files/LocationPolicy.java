@@ -90,7 +90,8 @@ final class LocationPolicy {
     return Paths.get(path.toUri().getPath());
   }
 
-  private static boolean holds(Path prefix, Path location) {
+  /** Whether the location is the prefix, or lies below it. */
+  static boolean holds(Path prefix, Path location) {
     URI outer = prefix.toUri();
     URI inner = location.toUri();
     String directory = outer.getPath().endsWith("/") ? outer.getPath() : outer.getPath() + "/";

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.freshstats.formats.Format;
 import io.freshstats.settings.Settings;
+import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.Storage;
@@ -17,7 +18,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -103,27 +103,42 @@ public final class Measurer implements AutoCloseable {
    * @param owner the table that they belong to, which is held to a fair share of the threads
    */
   public CompletableFuture<List<Finding>> measure(
-      Object owner, List<Subject> subjects, Effort effort, TableListing tableListing) {
-    Batch batch = new Batch(owner, effort, tableListing);
+      Object owner,
+      List<Subject> subjects,
+      Effort effort,
+      TableListing tableListing,
+      Decoding decoding) {
+    Batch batch = new Batch(owner, effort, tableListing, decoding);
     subjects.forEach(batch::start);
     return batch.finish();
   }
 
+  /** For a caller that has no use for decoded sizes. */
+  public CompletableFuture<List<Finding>> measure(
+      Object owner, List<Subject> subjects, Effort effort, TableListing tableListing) {
+    return measure(owner, subjects, effort, tableListing, Decoding.NONE);
+  }
+
   /** As {@link #measure}, for a caller that has nothing else to do meanwhile. */
   public List<Finding> measureAndWait(
-      Object owner, List<Subject> subjects, Effort effort, TableListing tableListing) {
-    List<Finding> findings = new ArrayList<>(measure(owner, subjects, effort, tableListing).join());
+      Object owner,
+      List<Subject> subjects,
+      Effort effort,
+      TableListing tableListing,
+      Decoding decoding) {
+    List<Finding> findings =
+        new ArrayList<>(measure(owner, subjects, effort, tableListing, decoding).join());
     if (effort == Effort.ALL_COUNTS) {
       // A count is left over when the others' listings took the memory that its own needed.
       findings.replaceAll(
           finding ->
-              finding.measurement().map(found -> found.rows().state()).orElse(RowCount.State.EXACT)
-                      == RowCount.State.PENDING
+              finding.measurement().isPresent() && finding.read().state() == RowCount.State.PENDING
                   ? measure(
                           owner,
                           Collections.singletonList(finding.subject()),
                           effort,
-                          TableListing.NONE)
+                          TableListing.NONE,
+                          decoding)
                       .join()
                       .get(0)
                   : finding);
@@ -213,16 +228,20 @@ public final class Measurer implements AutoCloseable {
   private final class Batch {
     private final Effort effort;
     private final TableListing tableListing;
+    private final Decoding decoding;
     private final CallPool.Group listings;
     private final FileCounter.Reads reads;
     private final Allowance allowance;
-    private final List<CompletableFuture<?>> listed = new ArrayList<>();
-    private final List<CompletableFuture<?>> counted = new ArrayList<>();
+    private final PresenceProbe probe = new PresenceProbe(policy);
+    private final Calls listed = new Calls();
+    private final Calls counted = new Calls();
+    private final Calls decoded = new Calls();
     private final List<Supplier<Finding>> findings = new ArrayList<>();
 
-    Batch(Object owner, Effort effort, TableListing tableListing) {
+    Batch(Object owner, Effort effort, TableListing tableListing, Decoding decoding) {
       this.effort = effort;
       this.tableListing = tableListing;
+      this.decoding = decoding;
       this.listings = new CallPool.Group(owner);
       this.reads = counter.startReads(owner);
       this.allowance = new Allowance(effort == Effort.ALL_COUNTS ? patientEntries : quickEntries);
@@ -235,17 +254,19 @@ public final class Measurer implements AutoCloseable {
         return;
       }
       CompletableFuture<CountPlan> plan = plan(subject, location.get());
-      CompletableFuture<RowCount> rows = plan.thenCompose(this::count);
+      CompletableFuture<Contents> read = plan.thenCompose(this::count);
       listed.add(plan);
-      counted.add(rows);
-      findings.add(() -> finding(subject, plan, rows));
+      counted.add(read);
+      decoded.add(
+          plan.thenCompose(it -> it.lacksDecodedSize() ? read : completedFuture(Contents.NOTHING)));
+      findings.add(() -> finding(subject, plan, read));
     }
 
     private CompletableFuture<CountPlan> plan(Subject subject, Path location) {
       Optional<CountPlan> served =
           tableListing
               .serve(subject, location)
-              .map(listing -> new CountPlan(subject, listing, settings, configuration))
+              .map(listing -> new CountPlan(subject, listing, decoding, settings, configuration))
               .filter(plan -> plan.listing().files().isPresent() || !needsReads(plan));
       if (served.isPresent()) {
         return completedFuture(served.get());
@@ -255,7 +276,8 @@ public final class Measurer implements AutoCloseable {
           location,
           lister -> {
             Listing listing = lister.list(new FileSelection(subject.storage()), allowance);
-            return new CountPlan(subject, listing, settings, configuration);
+            listing.setPresence(probe.of(subject, location, listing, lister));
+            return new CountPlan(subject, listing, decoding, settings, configuration);
           });
     }
 
@@ -263,20 +285,22 @@ public final class Measurer implements AutoCloseable {
       return effort != Effort.SIZES_ONLY && plan.formatToRead().isPresent();
     }
 
-    private CompletableFuture<RowCount> count(CountPlan plan) {
+    private CompletableFuture<Contents> count(CountPlan plan) {
       Optional<Format> format = plan.formatToRead();
       Optional<List<DataFile>> files = plan.listing().files();
       if (!needsReads(plan) || !format.isPresent() || !files.isPresent()) {
         plan.listing().forgetFiles();
-        return completedFuture(plan.measurement().rows());
+        return completedFuture(
+            format.isPresent() ? Contents.UNREAD : new Contents(plan.measurement().rows()));
       }
       long mostBytes = effort == Effort.ALL_COUNTS ? Long.MAX_VALUE : QUICK_SCANNED_BYTES;
-      return counter.count(reads, format.get(), files.get(), mostBytes);
+      return counter.count(reads, format.get(), files.get(), plan.decodes(), mostBytes);
     }
 
     CompletableFuture<List<Finding>> finish() {
-      return settled(listed)
-          .thenCompose(unused -> withinPatience(settled(counted)))
+      return listed
+          .settled()
+          .thenCompose(unused -> effort == Effort.ALL_COUNTS ? counted.settled() : quickReads())
           .thenApply(
               unused -> {
                 reads.close();
@@ -285,33 +309,30 @@ public final class Measurer implements AutoCloseable {
               });
     }
 
-    private CompletableFuture<Boolean> withinPatience(CompletableFuture<Boolean> counts) {
-      if (effort == Effort.ALL_COUNTS || counts.isDone()) {
-        return counts;
-      }
-      Future<?> alarm = timer.schedule(() -> counts.complete(true), QUICK_MILLIS, MILLISECONDS);
-      return counts.thenApply(unused -> alarm.cancel(false));
+    private CompletableFuture<Boolean> quickReads() {
+      return counted
+          .settledWithin(QUICK_MILLIS, timer)
+          .thenCombine(decoded.settledWithin(decoding.patienceMillis, timer), Boolean::logicalAnd);
     }
   }
 
-  private static CompletableFuture<Boolean> settled(List<CompletableFuture<?>> futures) {
-    return CompletableFuture.allOf(futures.toArray(new CompletableFuture<?>[0]))
-        .handle((unused, failure) -> true);
-  }
-
-  private static Finding finding(
-      Subject subject, CompletableFuture<CountPlan> listed, CompletableFuture<RowCount> counted) {
+  private Finding finding(
+      Subject subject, CompletableFuture<CountPlan> listed, CompletableFuture<Contents> counted) {
     try {
       CountPlan plan = listed.join();
       Optional<Skip> skip = plan.listing().skip();
       if (skip.isPresent() && subject.kind() != Subject.Kind.PARTITION) {
         return Finding.skipped(subject, skip.get());
       }
-      RowCount rows = counted.getNow(plan.measurement().rows());
-      return Finding.measured(
-          subject, plan.measurement().withRows(rows), plan.listing().newestFile());
+      Contents read = counted.getNow(Contents.UNREAD);
+      Measurement measured = plan.completedWith(read);
+      if (subject.kind() == Subject.Kind.PARTITION) {
+        measured = settings.guard().guardPartition(subject, measured);
+      }
+      return Finding.measured(subject, measured, read.rows, plan.listing());
     } catch (RuntimeException failure) {
-      return Finding.failed(subject, failure);
+      return Finding.failed(
+          subject, failure, CountPlan.readingDigest(subject.storage(), configuration));
     }
   }
 }

@@ -1,6 +1,7 @@
 package io.freshstats.files;
 
 import io.freshstats.stats.Subject;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -45,20 +46,28 @@ public final class TableListing implements AutoCloseable {
     if (!allowance.take(mostDirectories)) {
       throw new IOException("no memory to spare for a listing of " + root);
     }
-    lister.listFlat(
-        (names, file) -> {
-          if (++table.entries > FILES_PER_REQUEST * partitions
-              || table.byDirectory.size() > mostDirectories) {
-            throw new IOException(root + " holds much more than its partitions");
-          }
-          if (names.size() >= depth) {
-            String directory = root + "/" + String.join("/", names.subList(0, depth));
-            Listing listing =
-                table.byDirectory.computeIfAbsent(directory, key -> new Listing(allowance));
-            Lister.select(
-                selection, new Path(directory), names.subList(depth, names.size()), file, listing);
-          }
-        });
+    boolean found =
+        lister.listFlat(
+            (names, file) -> {
+              if (++table.entries > FILES_PER_REQUEST * partitions
+                  || table.byDirectory.size() > mostDirectories) {
+                throw new IOException(root + " holds much more than its partitions");
+              }
+              if (names.size() >= depth) {
+                String directory = root + "/" + String.join("/", names.subList(0, depth));
+                Listing listing =
+                    table.byDirectory.computeIfAbsent(directory, key -> new Listing(allowance));
+                Lister.select(
+                    selection,
+                    new Path(directory),
+                    names.subList(depth, names.size()),
+                    file,
+                    listing);
+              }
+            });
+    if (!found) {
+      throw new FileNotFoundException(root.toString());
+    }
     return table;
   }
 

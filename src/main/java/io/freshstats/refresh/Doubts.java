@@ -11,9 +11,22 @@ import java.util.function.LongSupplier;
 final class Doubts {
   private static final int MOST_NAMES = 1000;
 
+  /**
+   * The patience runs from the first time that it was raised. Settling must come after the last.
+   */
+  private static final class Doubt {
+    final long first;
+    final long last;
+
+    Doubt(long first, long last) {
+      this.first = first;
+      this.last = last;
+    }
+  }
+
   private final LongSupplier clock;
   private final long patienceMillis;
-  private final Map<String, Long> since = new HashMap<>(0);
+  private final Map<String, Doubt> since = new HashMap<>(0);
 
   Doubts(LongSupplier clock, long patienceMillis) {
     this.clock = clock;
@@ -32,16 +45,20 @@ final class Doubts {
 
   private synchronized void raise(String name, long at) {
     boolean fits = since.size() < MOST_NAMES || since.containsKey(name);
-    since.merge(fits ? name : Scope.WHOLE_TABLE, at, Math::min);
+    since.merge(
+        fits ? name : Scope.WHOLE_TABLE,
+        new Doubt(at, clock.getAsLong()),
+        (old, next) -> new Doubt(Math.min(old.first, next.first), next.last));
   }
 
-  synchronized void settle(String name) {
-    since.remove(name);
+  /** It was measured, or found dropped, by a refresh that began at that time. */
+  synchronized void settle(String name, long time) {
+    since.computeIfPresent(name, (key, doubt) -> doubt.last < time ? null : doubt);
   }
 
   /** Everything was measured by a look that began at that time. */
   synchronized void settleRaisedBefore(long time) {
-    since.values().removeIf(raised -> raised <= time);
+    since.values().removeIf(doubt -> doubt.last < time);
   }
 
   synchronized boolean exist() {
@@ -49,14 +66,14 @@ final class Doubts {
   }
 
   synchronized boolean isOverdue(String name) {
-    Long raised = since.get(name);
-    return raised != null && clock.getAsLong() - raised >= patienceMillis;
+    Doubt doubt = since.get(name);
+    return doubt != null && clock.getAsLong() - doubt.first >= patienceMillis;
   }
 
   /** How long until the first doubt is overdue; 0 if one is, and very long if there is none. */
   synchronized long millisUntilOverdue() {
     return since.values().stream()
-        .mapToLong(raised -> Math.max(0, raised + patienceMillis - clock.getAsLong()))
+        .mapToLong(doubt -> Math.max(0, doubt.first + patienceMillis - clock.getAsLong()))
         .min()
         .orElse(Long.MAX_VALUE);
   }

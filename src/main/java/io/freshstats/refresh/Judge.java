@@ -2,21 +2,31 @@ package io.freshstats.refresh;
 
 import io.freshstats.catalog.Edit;
 import io.freshstats.files.Finding;
+import io.freshstats.files.Presence;
 import io.freshstats.stats.Amendments;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Rule;
 import io.freshstats.stats.Statistics;
 import io.freshstats.stats.Subject;
+import io.freshstats.support.Threads;
 import java.util.Optional;
 
 /** Turns each finding of one refresh into an edit, and notes what it leaves to be done. */
 final class Judge {
+  /** A mount that is down comes back, but a table that was emptied by path stays so. */
+  private static final long BARE_PATIENCE_MILLIS = 30_000;
+
+  /** A rename, drop or overwrite takes a directory away for less than the pause between tries. */
+  private static final long MISSING_UNSAID_MILLIS = 900;
+
+  private final long startedAt = Threads.now();
   private final TableMemory memory;
   private final Request request;
   private final Report report;
   private final Outcomes outcomes;
   private boolean measuredAll = true;
+  private boolean missedAny;
 
   Judge(TableMemory memory, Request request, Report report, Outcomes outcomes) {
     this.memory = memory;
@@ -29,8 +39,42 @@ final class Judge {
     return measuredAll;
   }
 
+  /** Whether a location was missing, or bare for a reason that may pass. */
+  boolean missedAny() {
+    return missedAny;
+  }
+
+  /** The measurement, unless it says "empty" of files that may only be out of sight. */
+  private Optional<Measurement> trusted(Finding finding) {
+    return finding
+        .measurement()
+        .filter(found -> finding.presence() == Presence.PRESENT || isEmpty(finding));
+  }
+
+  private boolean isEmpty(Finding finding) {
+    Subject subject = finding.subject();
+    Statistics stored = subject.statistics();
+    boolean partition = subject.kind() == Subject.Kind.PARTITION;
+    Optional<Long> filesBefore = stored.fingerprint().map(it -> it.measurement().files());
+    boolean announced = request.isAnnounced();
+    if (!announced && !finding.isRedefined() && filesBefore.equals(Optional.of(0L))) {
+      return true;
+    }
+    switch (finding.presence()) {
+      case DELETED:
+        return partition || announced || memory.doubts.exist();
+      case BARE:
+        long since = memory.missingSince;
+        return announced
+            || (!partition && !filesBefore.isPresent() && !stored.claimsData())
+            || (since >= 0 && startedAt - since >= BARE_PATIENCE_MILLIS);
+      default:
+        return false;
+    }
+  }
+
   Edit judge(Finding finding) {
-    Optional<Measurement> measurement = finding.measurement();
+    Optional<Measurement> measurement = trusted(finding);
     Statistics wanted =
         measurement.isPresent() ? measured(finding, measurement.get()) : unmeasured(finding);
     return new Edit(finding.subject(), wanted);
@@ -39,19 +83,20 @@ final class Judge {
   private Statistics measured(Finding finding, Measurement measurement) {
     Subject subject = finding.subject();
     Rule rule = new Rule(subject, measurement);
-    Statistics wanted = rule.apply(System.currentTimeMillis());
-    memory.doubts.settle(subject.partitionName());
+    long now = System.currentTimeMillis();
+    Statistics wanted = rule.apply(now);
+    memory.doubts.settle(subject.partitionName(), startedAt);
     report.filesChanged |= rule.filesChanged();
+    report.gotFirstFiles |= rule.bringsFirstFilesToCachedTable();
     report.lastActivity = Math.max(report.lastActivity, finding.newestFile());
 
     boolean isNews = !wanted.equals(subject.statistics());
-    noteCount(subject, measurement.rows(), isNews);
-    if (rule.disputesMark()) {
-      if (wanted.isMarkedAccurate()) {
-        report.disputed.add(subject.partitionName());
-      } else {
-        outcomes.count(Outcome.MARK_DROPPED, 1);
-      }
+    noteCount(subject, finding.read(), isNews);
+    if (rule.graceLeft(now) > 0) {
+      report.disputed.add(subject.partitionName());
+      report.disputeEndsInMillis = Math.min(report.disputeEndsInMillis, rule.graceLeft(now));
+    } else if (subject.statistics().isMarkedAccurate() && !wanted.isMarkedAccurate()) {
+      outcomes.count(Outcome.MARK_DROPPED, 1);
     }
     if (isNews && rule.withholdsCount()) {
       outcomes.count(Outcome.COUNT_WITHHELD, 1);
@@ -96,16 +141,40 @@ final class Judge {
       memory.doubts.raiseOverdue(partition);
       return Amendments.retract(subject);
     }
-    outcomes.problem(
-        Outcome.LISTING_FAILED,
-        subject.describe(memory.name),
-        "could not be listed, and will be tried again: " + finding.problem());
+    if (finding.measurement().isPresent()) {
+      noteMissing(subject);
+    } else {
+      outcomes.problem(
+          Outcome.LISTING_FAILED,
+          subject.describe(memory.name),
+          "could not be listed, and will be tried again: " + finding.problem());
+    }
     report.failed.add(request.scope.isWhole() ? Scope.WHOLE_TABLE : partition);
-    if (!subject.statistics().fingerprint().isPresent()) {
+    // The fingerprint shows a move even if its event went to another metastore, or was lost.
+    boolean isNew =
+        subject.kind() == Subject.Kind.PARTITION && !subject.statistics().fingerprint().isPresent();
+    if (isNew || finding.isRedefined()) {
       memory.doubts.raise(partition);
     } else if (request.isAnnounced()) {
       memory.doubts.raise(request.scope.isWhole() ? Scope.WHOLE_TABLE : partition);
     }
     return memory.doubts.isOverdue(partition) ? Amendments.withdraw(subject) : subject.statistics();
+  }
+
+  private void noteMissing(Subject subject) {
+    missedAny = true;
+    if (memory.missingSince < 0) {
+      memory.missingSince = startedAt;
+    }
+    if (startedAt - memory.missingSince < MISSING_UNSAID_MILLIS) {
+      outcomes.count(Outcome.LOCATION_MISSING, 1);
+    } else {
+      outcomes.problem(
+          Outcome.LOCATION_MISSING,
+          subject.describe(memory.name),
+          "nothing is found at "
+              + subject.storage().location()
+              + ", which is not taken for empty; check its mount");
+    }
   }
 }

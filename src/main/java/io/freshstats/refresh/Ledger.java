@@ -1,6 +1,7 @@
 package io.freshstats.refresh;
 
 import io.freshstats.stats.Digest;
+import io.freshstats.stats.Statistics;
 import io.freshstats.stats.Sum;
 import io.freshstats.stats.Sum.Share;
 import io.freshstats.support.Threads;
@@ -26,6 +27,7 @@ final class Ledger {
   private final long loadedAt = Threads.now();
   private final Sum sum = new Sum();
   private final Set<String> unmeasured = new HashSet<>(0);
+  private final Set<String> undecoded = new HashSet<>(0);
 
   /** By a digest of the name, which takes far less room. Null once it has grown too large. */
   private @Nullable Map<Long, Share> shares = new HashMap<>();
@@ -36,12 +38,15 @@ final class Ledger {
     this.tableId = tableId;
   }
 
-  void put(String partition, @Nullable String fingerprint) {
+  void put(String partition, Statistics stored) {
     remove(partition);
-    Share share = Share.ofFingerprint(partition, fingerprint);
+    Share share = Share.ofRecord(partition, stored);
     sum.add(share);
     if (!share.isMeasured() && unmeasured.size() < MOST_UNMEASURED_NAMES) {
       unmeasured.add(partition);
+    }
+    if (share.lacksDecodedSize() && undecoded.size() < MOST_UNMEASURED_NAMES) {
+      undecoded.add(partition);
     }
     if (shares != null) {
       shares.put(Digest.of(partition), share);
@@ -54,6 +59,7 @@ final class Ledger {
     if (old != null) {
       sum.subtract(old);
       unmeasured.remove(partition);
+      undecoded.remove(partition);
     }
   }
 
@@ -64,6 +70,11 @@ final class Ledger {
   /** The partitions that keep the total from being known. */
   Scope unmeasured() {
     return unmeasured.size() < sum.unmeasured() ? Scope.whole() : Scope.of(unmeasured);
+  }
+
+  /** The partitions that keep the broadcast guard from deciding. */
+  Scope undecoded() {
+    return undecoded.size() < sum.undecoded() ? Scope.whole() : Scope.of(undecoded);
   }
 
   /** Notes the fingerprint that the table had when we last read or wrote it. */
@@ -82,6 +93,6 @@ final class Ledger {
   }
 
   int weight() {
-    return 10 + (shares == null ? 0 : shares.size());
+    return 10 + undecoded.size() + (shares == null ? 0 : shares.size());
   }
 }

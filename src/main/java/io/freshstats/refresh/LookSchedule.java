@@ -72,10 +72,12 @@ final class LookSchedule {
       // First met by the sweep. A time that lies ahead says nothing but that a clock is wrong.
       changedAt = activeAt <= now + EARLY_PERIOD ? Math.min(now, activeAt) : NEVER;
     }
-    if (empty && !report.empty && report.sparkListsIt) {
-      shortPeriodUntil = now + emptyWindow;
-    }
     empty = report.empty;
+  }
+
+  /** A session that cached the table while it was empty makes one more write without an event. */
+  void gotFirstFiles(long now) {
+    shortPeriodUntil = now + emptyWindow;
   }
 
   /** What the last look took, which is the best guess at the next. */

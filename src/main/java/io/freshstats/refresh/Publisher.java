@@ -4,6 +4,7 @@ import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.Edit;
 import io.freshstats.stats.Amendments;
+import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Statistics;
 import io.freshstats.stats.Subject;
 import io.freshstats.stats.TableName;
@@ -20,8 +21,10 @@ final class Publisher {
 
   private final Catalog catalog;
   private final Outcomes outcomes;
+  private final BroadcastGuard guard;
 
-  Publisher(Catalog catalog, Outcomes outcomes) {
+  Publisher(Catalog catalog, Outcomes outcomes, BroadcastGuard guard) {
+    this.guard = guard;
     this.catalog = catalog;
     this.outcomes = outcomes;
   }
@@ -77,7 +80,7 @@ final class Publisher {
    */
   Statistics holdOrWithdraw(TableMemory memory, Subject table) throws SQLException {
     if (memory.doubts.millisUntilOverdue() > 0) {
-      return write(memory.name, table, Amendments.restore(table));
+      return write(memory.name, table, Amendments.restore(table, guard));
     }
     Statistics result = write(memory.name, table, Amendments.withdraw(table));
     if (!result.equals(table.statistics())) {

@@ -5,13 +5,17 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.Edit;
+import io.freshstats.files.Decoding;
 import io.freshstats.files.Effort;
 import io.freshstats.files.Finding;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
+import io.freshstats.refresh.Totals.Coverage;
 import io.freshstats.stats.Amendments;
+import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
+import io.freshstats.stats.Statistics;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.Subject;
 import io.freshstats.support.Threads;
@@ -38,7 +42,15 @@ final class Refresh implements AutoCloseable {
   private final Request request;
   private final Judge judge;
   private final long startedAt = Threads.now();
+  private final BroadcastGuard guard;
   private Effort effort;
+  private Decoding decoding = Decoding.NONE;
+
+  /** The table's alters when it was read, and whether a write had then suppressed its size. */
+  private int altersAtStart;
+
+  private boolean awaitedListing;
+
   private TableListing tableListing = TableListing.NONE;
 
   Refresh(Tools tools, TableMemory memory, Lane lane, Request request) {
@@ -46,6 +58,7 @@ final class Refresh implements AutoCloseable {
     this.memory = memory;
     this.lane = lane;
     this.request = request;
+    this.guard = tools.settings.guard();
     this.judge = new Judge(memory, request, report, tools.outcomes);
     this.effort = lane == Lane.COUNTS ? Effort.ALL_COUNTS : Effort.QUICK_COUNTS;
   }
@@ -55,6 +68,7 @@ final class Refresh implements AutoCloseable {
   }
 
   private Step readTable(int attempt) throws SQLException {
+    altersAtStart = memory.alters.get();
     Optional<StoredTable> found =
         memory.cancelled ? Optional.empty() : tools.catalog.table(memory.name);
     if (!found.isPresent()) {
@@ -68,9 +82,13 @@ final class Refresh implements AutoCloseable {
       return skip(table, skip.get());
     }
     if (lane == Lane.RESTORE) {
-      tools.publisher.write(memory.name, subject, Amendments.restore(subject));
+      if (memory.lookOwed) {
+        Subject restored = subject.withStatistics(Amendments.restore(subject, guard));
+        tools.publisher.write(memory.name, subject, Amendments.suppress(restored, guard));
+      }
       return Step.DONE;
     }
+    awaitedListing = Amendments.awaitsListing(subject.statistics(), guard);
     report.lastActivity = table.lastAlteredAt();
     if (!table.isPartitioned()) {
       return Step.after(
@@ -98,10 +116,14 @@ final class Refresh implements AutoCloseable {
     }
     Subject subject = finding.subject();
     Edit edit = judge(singletonList(finding)).get(0);
-    report.sparkListsIt = subject.kind() == Subject.Kind.TABLE_THAT_SPARK_LISTS;
-    report.empty = finding.measurement().filter(found -> found.size() == 0).isPresent();
+    report.empty =
+        judge.measuredAll() && finding.measurement().filter(found -> found.size() == 0).isPresent();
+    forgetMissingLocations();
     try {
-      if (finding.measurement().isPresent()) {
+      if (awaitedListing && memory.alters.get() != altersAtStart) {
+        // Another write has overtaken this listing, and its own refresh is due.
+        tools.publisher.write(memory.name, subject, Amendments.restore(subject, guard));
+      } else if (judge.measuredAll()) {
         tools.publisher.write(memory.name, subject, edit.wanted());
       } else if (memory.doubts.exist()) {
         tools.publisher.holdOrWithdraw(memory, subject);
@@ -115,12 +137,23 @@ final class Refresh implements AutoCloseable {
   private Step readPartitions(StoredTable table) throws SQLException {
     Pages pages = new Pages(tools.catalog, table, request.scope);
     report.partitions = pages.size();
+    decoding = decoding(table, pages.size());
     return Step.after(
         tools.measurer.listTable(table, request.scope.isWhole() ? pages.size() : 0),
         listing -> {
           tableListing = listing;
           return nextPage(table, pages);
         });
+  }
+
+  private Decoding decoding(StoredTable table, int partitions) {
+    boolean inTotal =
+        table.lastMeasuredSize() > 0 && (lane == Lane.COUNTS || request.scope.isWhole());
+    Decoding wanted = Decoding.of(guard, table, inTotal ? 0 : partitions);
+    // Until they are in, the table has no size to show the client that waits.
+    return request.priority() == Priority.WAITED
+        ? wanted.waitingUpTo(tools.settings.waitLimit().toMillis())
+        : wanted;
   }
 
   private Step nextPage(StoredTable table, Pages pages) throws SQLException {
@@ -137,19 +170,21 @@ final class Refresh implements AutoCloseable {
           Set<String> dropped = new HashSet<>(pages.nextNames());
           List<Subject> page = new ArrayList<>(pages.next());
           page.forEach(partition -> dropped.remove(partition.partitionName()));
-          dropped.forEach(memory.doubts::settle);
+          dropped.forEach(name -> memory.doubts.settle(name, startedAt));
           if (lane == Lane.COUNTS) {
-            page.removeIf(Refresh::isCounted);
+            page.removeIf(this::isRead);
           }
           return measurePage(table, pages, page, 0);
         });
   }
 
-  private static boolean isCounted(Subject partition) {
-    return partition
-        .statistics()
+  private boolean isRead(Subject partition) {
+    Statistics stored = partition.statistics();
+    return stored
         .fingerprint()
-        .filter(stored -> stored.measurement().rows().state() != RowCount.State.PENDING)
+        .map(it -> it.measurement().withDecodedSize(stored.supplement().decodedSize()))
+        .filter(it -> it.rows().state() != RowCount.State.PENDING)
+        .filter(it -> it.decodedSize().isPresent() || !decoding.covers(it.size()))
         .isPresent();
   }
 
@@ -190,16 +225,32 @@ final class Refresh implements AutoCloseable {
     if (lane == Lane.TABLE && reachedEnd && judge.measuredAll()) {
       memory.doubts.settleRaisedBefore(startedAt);
     }
+    if (reachedEnd) {
+      forgetMissingLocations();
+    }
     return retrying(
         0,
         () -> {
-          tools.totals.publish(memory, request.scope, sawEverything, report);
+          boolean sinceWrite = awaitedListing && memory.alters.get() == altersAtStart;
+          Coverage coverage =
+              !sawEverything ? Coverage.SOME : sinceWrite ? Coverage.ALL_SINCE_WRITE : Coverage.ALL;
+          Scope undecoded = tools.totals.publish(memory, request.scope, coverage, report);
+          // What failed just now is tried again after a pause.
+          if (report.unread.isEmpty() && report.failed.isEmpty()) {
+            report.uncounted.addAll(undecoded);
+          }
           return Step.DONE;
         });
   }
 
+  private void forgetMissingLocations() {
+    if (lane == Lane.TABLE && !judge.missedAny()) {
+      memory.missingSince = -1;
+    }
+  }
+
   private CompletableFuture<List<Finding>> measure(List<Subject> subjects) {
-    return tools.measurer.measure(memory.name, subjects, effort, tableListing);
+    return tools.measurer.measure(memory.name, subjects, effort, tableListing, decoding);
   }
 
   private List<Edit> judge(List<Finding> findings) {

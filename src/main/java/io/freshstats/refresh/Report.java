@@ -8,10 +8,13 @@ final class Report {
   /** Gave way to other writers too often. */
   final Scope conflicted = new Scope();
 
-  /** Carry a mark that the files contradict. */
+  /** Have statistics that the files contradict, and that are left to their engine for now. */
   final Scope disputed = new Scope();
 
-  /** Have a size, and a count that takes longer. */
+  /** When the first of those is to be settled. */
+  long disputeEndsInMillis = Long.MAX_VALUE;
+
+  /** Have a size, and a count or decoded size that takes longer. */
   final Scope uncounted = new Scope();
 
   /** Have a file that could not be read this time. */
@@ -19,6 +22,9 @@ final class Report {
 
   /** Were not asked for, but the total needs a look at them. */
   final Scope missing = new Scope();
+
+  /** The whole table needs another refresh, even if this was one. */
+  boolean wholeTableDue;
 
   /** How soon the total should be tried again, if it should. */
   long totalDueInMillis = -1;
@@ -34,7 +40,9 @@ final class Report {
   /** The table has a place for files, and none in it. */
   boolean empty;
 
-  boolean sparkListsIt;
+  /** It has its first files, and Spark's sessions may have cached it without statistics. */
+  boolean gotFirstFiles;
+
   int partitions;
   int partitionsDone;
 

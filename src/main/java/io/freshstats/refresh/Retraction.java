@@ -7,17 +7,24 @@ import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.Subject;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 
 /**
  * Takes our figures off a table that has opted out or become a kind that we skip, where they would
- * go stale for ever. The table's own go last: its fingerprint is the sign that work remains.
+ * go stale for ever. Its partitions can have them where the table has none, as when one of them
+ * could never be listed.
  */
 final class Retraction {
   private Retraction() {}
 
   static Step begin(Tools tools, StoredTable table) throws SQLException {
-    if (!table.subject().statistics().isFingerprinted()) {
+    AtomicBoolean found = new AtomicBoolean(table.subject().statistics().isFingerprinted());
+    if (!found.get() && table.isPartitioned()) {
+      tools.catalog.forEachFingerprint(
+          table, (id, name, record) -> found.compareAndSet(false, record.isFingerprinted()));
+    }
+    if (!found.get()) {
       return Step.DONE;
     }
     return nextPage(tools, table, new Pages(tools.catalog, table, Scope.whole()));

@@ -27,6 +27,9 @@ public final class Scheduler implements AutoCloseable {
   /** How far a full queue is searched for a table to let go, since a client's call does that. */
   private static final int EVICTION_SEARCH = 200;
 
+  /** One part in this many of a client's wait is kept for suppressing a size that is outdated. */
+  private static final int RESERVED_PART_OF_WAIT = 5;
+
   private final Tools tools;
   private final Settings settings;
 
@@ -51,8 +54,7 @@ public final class Scheduler implements AutoCloseable {
   }
 
   private void enqueue(TableWork work, Change change) {
-    if (!change.isWholeTable()
-        && names + change.partitions().size() <= settings.queuedPartitions()) {
+    if (fitsQueue(change)) {
       work.partitionsChanged(change.partitions());
     } else {
       tools.outcomes.count(Outcome.QUEUE_FULL, change.isWholeTable() ? 0 : 1);
@@ -60,8 +62,14 @@ public final class Scheduler implements AutoCloseable {
     }
   }
 
+  private boolean fitsQueue(Change change) {
+    return !change.isWholeTable()
+        && names + change.partitions().size() <= settings.queuedPartitions();
+  }
+
   /**
-   * Queues a look at a table that was created or altered, and waits for it if that is worthwhile.
+   * Queues the work for a change, and waits for it if that is worthwhile. If a write's refresh
+   * takes longer, the client is not left with the size from before that write.
    */
   public void refreshAndWait(Change change) {
     if (!isOurs(change)) {
@@ -69,14 +77,21 @@ public final class Scheduler implements AutoCloseable {
     }
     long waitMillis = settings.waitLimit().toMillis();
     long deadline = Threads.now() + waitMillis;
-    CompletableFuture<Boolean> look;
+    CompletableFuture<Boolean> refreshed;
+    boolean outdated;
     synchronized (this) {
-      look =
-          admit(change.table())
-              .map(work -> work.tableChanged(waitMillis))
-              .orElse(completedFuture(true));
+      Optional<TableWork> work = admit(change.table());
+      if (!work.isPresent()) {
+        return;
+      }
+      outdated = change.isWholeTable() && (change.lostSparkSize() || work.get().hasPartitionWork());
+      refreshed =
+          fitsQueue(change)
+              ? work.get().partitionsChanged(change.partitions(), Priority.WAITED)
+              : work.get().tableChanged(waitMillis);
     }
-    if (!await(look, deadline) && change.lostSparkSize()) {
+    if (!await(refreshed, deadline - (outdated ? waitMillis / RESERVED_PART_OF_WAIT : 0))
+        && outdated) {
       CompletableFuture<Boolean> restore;
       synchronized (this) {
         restore = admit(change.table()).map(TableWork::restore).orElse(completedFuture(true));

@@ -90,7 +90,8 @@ final class Slot implements Workers.Job {
 
   private long notBefore(long now) {
     if (lane == Lane.PARTITIONS) {
-      return runningSince + PARTITION_SPACING_MILLIS;
+      boolean waited = due != null && due.priority() == Priority.WAITED;
+      return waited ? now : runningSince + PARTITION_SPACING_MILLIS;
     }
     return lane == Lane.TABLE ? work.notBefore() : now;
   }

@@ -1,6 +1,7 @@
 package io.freshstats.refresh;
 
 import io.freshstats.stats.TableName;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** What the refreshes of one table know in common. Its monitor lets one sum at a time. */
@@ -16,6 +17,12 @@ final class TableMemory {
 
   /** An alter of the table has not been looked into yet. */
   volatile boolean lookOwed;
+
+  /** Counts its alters, so that a refresh can tell whether one came after its start. */
+  final AtomicInteger alters = new AtomicInteger();
+
+  /** Since when locations of it have been missing without an event; -1 if none is. */
+  volatile long missingSince = -1;
 
   /** Reading all of its partitions' fingerprints again is put off until then. */
   long nextReloadAt;

@@ -3,7 +3,6 @@ package io.freshstats.refresh;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.freshstats.catalog.ConflictException;
-import io.freshstats.stats.Rule;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.LruCache;
 import io.freshstats.support.Threads;
@@ -66,11 +65,17 @@ final class TableWork {
     CompletableFuture<Boolean> done = worthWaiting ? request.addWaiter() : completedFuture(false);
     schedule.tableAnnounced(now);
     memory.lookOwed = true;
+    memory.alters.incrementAndGet();
     looks.ask(request);
     return done;
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits.
   void partitionsChanged(List<String> partitions) {
+    partitionsChanged(partitions, Priority.EVENT);
+  }
+
+  CompletableFuture<Boolean> partitionsChanged(List<String> partitions, Priority priority) {
     if (recent == null) {
       recent = new LruCache<>(MOST_FOLLOWED_PARTITIONS);
     }
@@ -78,7 +83,16 @@ final class TableWork {
     for (String partition : partitions) {
       recent.put(partition, now);
     }
-    ask(0, Request.announced(Scope.of(partitions), Priority.EVENT));
+    Request request = Request.announced(Scope.of(partitions), priority);
+    CompletableFuture<Boolean> done =
+        priority == Priority.WAITED ? request.addWaiter() : completedFuture(false);
+    ask(0, request);
+    return done;
+  }
+
+  /** Whether partitions have changed whose refresh has not ended. */
+  boolean hasPartitionWork() {
+    return slot(Lane.PARTITIONS).oldestEventAt() != Long.MAX_VALUE;
   }
 
   CompletableFuture<Boolean> restore() {
@@ -105,6 +119,7 @@ final class TableWork {
     if (request.scope.isWhole()) {
       slot(Lane.TABLE).askIn(inMillis, request);
     } else if (partitions.names() + request.scope.names().size() >= Scope.MOST_NAMES) {
+      request.releaseWaiters(false);
       ask(inMillis, request.again(Scope.whole(), request.priority()));
     } else {
       partitions.askIn(inMillis, request);
@@ -158,12 +173,18 @@ final class TableWork {
       ask(CONFLICT_PAUSE_MILLIS, request.again(report.conflicted, priority));
     }
     if (!report.disputed.isEmpty()) {
-      ask(Rule.MARK_GRACE_MILLIS, new Request(report.disputed, priority));
+      ask(report.disputeEndsInMillis, new Request(report.disputed, priority));
     }
     // Partitions that are missing from the total are mostly those whose events are in the queue.
     boolean lookedAtAll = lane == Lane.TABLE && report.missing.isWhole();
     if (!report.missing.isEmpty() && !slot(Lane.PARTITIONS).hasDue() && !lookedAtAll) {
       ask(0, new Request(report.missing, priority));
+    }
+    if (report.wholeTableDue) {
+      ask(
+          0,
+          new Request(
+              Scope.whole(), request.priority() == Priority.WAITED ? Priority.EVENT : priority));
     }
     if (report.totalDueInMillis >= 0) {
       ask(report.totalDueInMillis, new Request(new Scope(), priority));
@@ -187,6 +208,9 @@ final class TableWork {
 
   private void planLooks(Lane lane, Request request, Report report, long millis) {
     long now = Threads.now();
+    if (report.gotFirstFiles) {
+      schedule.gotFirstFiles(now);
+    }
     if (lane == Lane.TABLE) {
       long activeAt = now - (System.currentTimeMillis() - report.lastActivity);
       schedule.looked(now, millis, report, activeAt);

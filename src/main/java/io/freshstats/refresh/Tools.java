@@ -24,8 +24,8 @@ final class Tools implements AutoCloseable {
     this.catalog = catalog;
     this.measurer = measurer;
     this.outcomes = outcomes;
-    this.publisher = new Publisher(catalog, outcomes);
-    this.totals = new Totals(catalog, publisher);
+    this.publisher = new Publisher(catalog, outcomes, settings.guard());
+    this.totals = new Totals(catalog, publisher, settings.guard());
     this.workers = new Workers(settings.connections(), settings.sweepRate());
   }
 

@@ -1,9 +1,8 @@
 package io.freshstats.refresh;
 
-import static io.freshstats.stats.Statistics.FINGERPRINT;
-
 import io.freshstats.catalog.Catalog;
 import io.freshstats.stats.Amendments;
+import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.Rule;
 import io.freshstats.stats.Skip;
@@ -22,6 +21,14 @@ import java.util.Optional;
  * partitions hold in the catalog, so it does not matter which look or which metastore wrote those.
  */
 final class Totals {
+  /** How much of the table a refresh has just measured. */
+  enum Coverage {
+    SOME,
+    ALL,
+    /** All of it, and only after the last write that suppressed its size. */
+    ALL_SINCE_WRITE
+  }
+
   /** A reload that takes longer than this is followed by a pause of several times its length. */
   private static final long CHEAP_RELOAD_MILLIS = 100;
 
@@ -29,10 +36,12 @@ final class Totals {
 
   private final Catalog catalog;
   private final Publisher publisher;
+  private final BroadcastGuard guard;
   private final LruCache<TableName, Ledger> ledgers =
-      new LruCache<>(Ledger.CAPACITY + 100, Ledger::weight);
+      new LruCache<>(Ledger.CAPACITY + 2100, Ledger::weight);
 
-  Totals(Catalog catalog, Publisher publisher) {
+  Totals(Catalog catalog, Publisher publisher, BroadcastGuard guard) {
+    this.guard = guard;
     this.catalog = catalog;
     this.publisher = publisher;
   }
@@ -41,9 +50,9 @@ final class Totals {
    * Brings the totals up to date, as far as they can be known.
    *
    * @param changed the partitions that may differ from the last time
-   * @param sawEverything whether every partition has just been measured
+   * @return the partitions whose decoded sizes the table's size waits for
    */
-  void publish(TableMemory memory, Scope changed, boolean sawEverything, Report report)
+  Scope publish(TableMemory memory, Scope changed, Coverage coverage, Report report)
       throws SQLException {
     synchronized (memory) {
       // Taken out while in use, so that a failure leaves none that has missed a change.
@@ -51,21 +60,31 @@ final class Totals {
       // Read before the partitions, so that the write fails if a later sum has been published.
       Optional<StoredTable> found = catalog.table(memory.name);
       if (!found.isPresent() || Skip.of(found.get()).isPresent() || !found.get().isPartitioned()) {
-        return;
+        // If it has opted out meanwhile, what this refresh wrote must be removed again.
+        report.wholeTableDue = found.isPresent();
+        return new Scope();
       }
       StoredTable table = found.get();
-      String fingerprint = table.parameters().get(FINGERPRINT);
+      String fingerprint = table.subject().statistics().fingerprintText();
       if (ledger != null && !changed.isWhole() && ledger.isCurrent(table.id(), fingerprint)) {
         update(ledger, table, changed);
       } else if (changed.isWhole() || Threads.now() >= memory.nextReloadAt) {
         ledger = load(table, memory);
       } else {
         report.totalDueInMillis = Math.max(0, memory.nextReloadAt - Threads.now());
-        return;
+        return new Scope();
       }
-      Statistics published = decideAndWrite(table, ledger, memory, sawEverything, report);
-      ledger.agreeOn(published.asMap().get(FINGERPRINT));
+      Statistics published = decideAndWrite(table, ledger, memory, coverage, report);
+      ledger.agreeOn(published.fingerprintText());
       ledgers.put(memory.name, ledger);
+      boolean waits =
+          ledger.sum().unmeasured() == 0
+              && guard.awaitsDecodedSizes(ledger.sum())
+              && published
+                  .fingerprint()
+                  .filter(it -> guard.isSmall(it.measurement().size()))
+                  .isPresent();
+      return waits ? ledger.undecoded() : new Scope();
     }
   }
 
@@ -76,7 +95,7 @@ final class Totals {
   private Ledger load(StoredTable table, TableMemory memory) throws SQLException {
     long start = Threads.now();
     Ledger ledger = new Ledger(table.id());
-    catalog.forEachFingerprint(table, (id, name, fingerprint) -> ledger.put(name, fingerprint));
+    catalog.forEachFingerprint(table, (id, name, record) -> ledger.put(name, record));
     long took = Threads.now() - start;
     memory.nextReloadAt = took > CHEAP_RELOAD_MILLIS ? Threads.now() + RELOAD_SPACING * took : 0;
     return ledger;
@@ -86,17 +105,18 @@ final class Totals {
     for (List<String> page : Pages.of(changed.names())) {
       page.forEach(ledger::remove);
       for (Subject partition : catalog.partitionsNamed(table, page)) {
-        ledger.put(partition.partitionName(), partition.statistics().asMap().get(FINGERPRINT));
+        ledger.put(partition.partitionName(), partition.statistics());
       }
     }
   }
 
   private Statistics decideAndWrite(
-      StoredTable table, Ledger ledger, TableMemory memory, boolean sawEverything, Report report)
+      StoredTable table, Ledger ledger, TableMemory memory, Coverage coverage, Report report)
       throws SQLException {
+    boolean sawEverything = coverage != Coverage.SOME;
     Subject subject = table.subject();
     Statistics stored = subject.statistics();
-    Optional<Measurement> total = ledger.sum().total();
+    Optional<Measurement> total = guard.total(table, ledger.sum());
     report.partitions = ledger.sum().partitions();
     report.empty = report.partitions > 0 && total.filter(sum -> sum.size() == 0).isPresent();
 
@@ -112,15 +132,22 @@ final class Totals {
       if (report.failed.isEmpty()) {
         report.missing.add(Scope.WHOLE_TABLE);
       }
+    } else if (Amendments.awaitsListing(stored, guard) && coverage != Coverage.ALL_SINCE_WRITE) {
+      // The write named no partition, so the sum may lack it. Retries come by themselves.
+      report.wholeTableDue =
+          report.failed.isEmpty()
+              && report.conflicted.isEmpty()
+              && (sawEverything || !memory.lookOwed);
     } else if (sawEverything || !(memory.lookOwed && stored.hasUnseenAnalysis())) {
       // Otherwise ANALYZE may have seen files that we have not, and the sum would discard its work.
       Rule rule = new Rule(subject, total.get());
-      Statistics wanted = rule.apply(System.currentTimeMillis());
-      if (rule.disputesMark() && wanted.isMarkedAccurate()) {
-        report.totalDueInMillis = Rule.MARK_GRACE_MILLIS;
-      }
-      return publisher.write(memory.name, subject, wanted);
+      long now = System.currentTimeMillis();
+      Statistics wanted = publisher.write(memory.name, subject, rule.apply(now));
+      report.totalDueInMillis = rule.graceLeft(now) > 0 ? rule.graceLeft(now) : -1;
+      report.gotFirstFiles = rule.bringsFirstFilesToCachedTable();
+      report.wholeTableDue = wanted.supplement().isSkewed() != stored.supplement().isSkewed();
+      return wanted;
     }
-    return publisher.write(memory.name, subject, Amendments.restore(subject));
+    return publisher.write(memory.name, subject, Amendments.restore(subject, guard));
   }
 }

@@ -1,5 +1,6 @@
 package io.freshstats.settings;
 
+import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.TableName;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +22,7 @@ public final class Settings {
   private final Duration emptyPeriod;
   private final Duration emptyWindow;
   private final long countBudget;
+  private final BroadcastGuard guard;
   private final int cachedFiles;
   private final int queuedTables;
   private final int queuedPartitions;
@@ -55,6 +57,9 @@ public final class Settings {
     emptyPeriod = read.duration("empty.period", "30s", "1s", "30d");
     emptyWindow = read.duration("empty.window", "2h", "0", "30d");
     countBudget = read.bytes("count.budget", "1GB");
+    guard =
+        new BroadcastGuard(
+            read.bytes("small.table.size", "1GB"), read.integer("guard.ratio", "20", 1, 1_000_000));
     cachedFiles = read.integer("cache.files", "100000", 0, 100_000_000);
     queuedTables = read.integer("queue.tables", "10000", 1, 10_000_000);
     queuedPartitions = read.integer("queue.partitions", "100000", 1, 10_000_000);
@@ -154,6 +159,10 @@ public final class Settings {
   /** The largest partition that is counted if that takes a full read. */
   public long countBudget() {
     return countBudget;
+  }
+
+  public BroadcastGuard guard() {
+    return guard;
   }
 
   public int cachedFiles() {

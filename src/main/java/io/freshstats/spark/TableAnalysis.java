@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
+import io.freshstats.files.Decoding;
 import io.freshstats.files.Effort;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
@@ -230,7 +231,9 @@ final class TableAnalysis {
   private List<ListedPart> list(List<Part> parts) {
     List<Subject> subjects = parts.stream().map(Part::subject).collect(toList());
     return Slice.listed(
-        parts, measurer.measureAndWait(name, subjects, Effort.SIZES_ONLY, TableListing.NONE));
+        parts,
+        measurer.measureAndWait(
+            name, subjects, Effort.SIZES_ONLY, TableListing.NONE, Decoding.NONE));
   }
 
   private List<Column> wantedColumns(SparkTable table) {

@@ -1,13 +1,12 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.Statistics.ACCURACY_MARK;
-import static io.freshstats.stats.Statistics.FINGERPRINT;
 import static io.freshstats.stats.Statistics.NUM_FILES;
 import static io.freshstats.stats.Statistics.NUM_ROWS;
 import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
 import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
 import static io.freshstats.stats.Statistics.TOTAL_SIZE;
 
+import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
 
 /** The changes that need no look at the files. Each touches only what has our fingerprint. */
@@ -15,50 +14,84 @@ public final class Amendments {
   private Amendments() {}
 
   /**
-   * Puts back the size that Spark strips from a table with each write. Without it, Spark would plan
-   * on Hive's row count until the next look has ended. A zero is not put back, because the write
-   * has just made it the most harmful figure that there is.
+   * Fills the place of the size that Spark strips from a table with each write. Without one, Spark
+   * would plan on Hive's outdated statistics until the next refresh has ended. A large table gets
+   * its old size back, and a small one's is {@linkplain #suppress suppressed}.
    */
-  public static Statistics restore(Subject table) {
+  public static Statistics restore(Subject table, BroadcastGuard guard) {
     Statistics stored = table.statistics();
-    long size = stored.fingerprint().map(old -> old.measurement().size()).orElse(0L);
-    return size > 0 && !stored.hasSparkKeys() ? stored.with(SPARK_TOTAL_SIZE, size) : stored;
+    if (!stored.lostSparkSize()) {
+      return stored;
+    }
+    return isSmall(stored, guard)
+        ? suppress(table, guard)
+        : stored.with(SPARK_TOTAL_SIZE, stored.plannedSize().orElse(0));
   }
 
-  /** Removes every size that may have become too small, and records that it did. */
+  /**
+   * Hides the size of a small table that has been written to, since it may be far too small by now.
+   * The key stays, with the value that Spark assumes without it: a session that cached the table
+   * with no statistics would not tell the metastore of its next write.
+   */
+  public static Statistics suppress(Subject table, BroadcastGuard guard) {
+    Statistics stored = table.statistics();
+    Optional<Fingerprint> fingerprint = stored.fingerprint();
+    if (!fingerprint.isPresent() || !isSmall(stored, guard) || stored.analysisDigest() != 0) {
+      return stored;
+    }
+    return stored
+        .with(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE)
+        .withRecord(table.kind(), fingerprint.get(), stored.supplement().with(Field.UNVERIFIED));
+  }
+
+  /** Whether a small table has been written to, so that only a later listing may give it a size. */
+  public static boolean awaitsListing(Statistics table, BroadcastGuard guard) {
+    return isSmall(table, guard)
+        && (table.lostSparkSize() || table.supplement().has(Field.UNVERIFIED));
+  }
+
+  private static boolean isSmall(Statistics stored, BroadcastGuard guard) {
+    return stored.fingerprint().filter(it -> guard.isSmall(it.measurement().size())).isPresent();
+  }
+
+  /** Removes every size of ours and Spark's that may have become too small, and records that. */
   public static Statistics withdraw(Subject subject) {
     Statistics stored = subject.statistics();
     if (!stored.isFingerprinted() || stored.isWithdrawn()) {
       return stored;
     }
-    return stored
-        .withoutSparkKeys()
-        .without(TOTAL_SIZE, NUM_FILES, NUM_ROWS, RAW_DATA_SIZE, ACCURACY_MARK)
-        .with(FINGERPRINT, Fingerprint.WITHDRAWN);
+    return retract(subject).withoutSparkKeys().withdrawn(subject.kind());
   }
 
-  /** Removes what we wrote and nobody will keep fresh. What ANALYZE wrote stays. */
+  /** Removes what we wrote and nobody will keep fresh. What others wrote stays. */
   public static Statistics retract(Subject subject) {
     Statistics stored = subject.statistics();
-    Statistics result = stored.without(FINGERPRINT);
+    Statistics result = stored.withoutRecord();
     Optional<Measurement> ours = stored.fingerprint().map(Fingerprint::measurement);
     if (!ours.isPresent()) {
       return result;
     }
     Measurement written = ours.get();
-    if (!stored.isMarkedAccurate()) {
-      // The metastore refreshes a table's size by itself, so the figures may differ in part.
+    if (stored.hasOurRawDataSize()) {
+      result = result.without(RAW_DATA_SIZE);
+    }
+    boolean countIsOurs = new StoredCount(stored, written).isOurs();
+    if (!stored.isMarkedAccurate() && (countIsOurs || !stored.number(NUM_ROWS).isPresent())) {
+      result = result.without(NUM_ROWS);
+      // The metastore refreshes a table's size by itself, so the statistics may differ in part.
       if (stored.is(TOTAL_SIZE, written.size()) && stored.is(NUM_FILES, written.files())) {
         result = result.without(TOTAL_SIZE, NUM_FILES);
       }
-      if (stored.number(NUM_ROWS).equals(written.rows().value())) {
-        result = result.without(NUM_ROWS);
-      }
+    } else if (subject.isPartitionedTable() && stored.is(TOTAL_SIZE, written.size())) {
+      // Spark would plan on it, and no engine keeps it up for a whole partitioned table.
+      result = result.without(TOTAL_SIZE, NUM_FILES);
     }
     boolean sparkSizeIsOurs =
         subject.kind() != Subject.Kind.PARTITION
             && stored.analysisDigest() == 0
-            && stored.is(SPARK_TOTAL_SIZE, written.size());
+            && (stored.is(SPARK_TOTAL_SIZE, written.size())
+                || stored.is(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE)
+                || stored.number(SPARK_TOTAL_SIZE).equals(stored.plannedSize()));
     return sparkSizeIsOurs ? result.withoutSparkKeys() : result;
   }
 }

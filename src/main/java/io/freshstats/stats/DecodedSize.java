@@ -12,12 +12,35 @@ public final class DecodedSize {
   /** Far above any table, and low enough that adding two sizes cannot overflow. */
   private static final long MAX_BYTES = 999_999_999_999_999_999L;
 
+  /** What files that cannot be read are taken to expand by. Few data sets expand by more. */
+  private static final int ASSUMED_EXPANSION = 200;
+
   private final long total;
   private final long largestColumn;
+  private final boolean assumed;
 
   public DecodedSize(long total, long largestColumn) {
+    this(total, largestColumn, false);
+  }
+
+  private DecodedSize(long total, long largestColumn, boolean assumed) {
+    this.assumed = assumed;
     this.total = Math.max(0, Math.min(total, MAX_BYTES));
     this.largestColumn = Math.max(0, Math.min(largestColumn, this.total));
+  }
+
+  /** For files that do not tell, or may not be opened. */
+  public static DecodedSize assumedFor(long bytesOnDisk) {
+    return new DecodedSize((long) ((double) bytesOnDisk * ASSUMED_EXPANSION), 0, true);
+  }
+
+  DecodedSize assumed() {
+    return new DecodedSize(total, largestColumn, true);
+  }
+
+  /** Whether any part of it was assumed, and not read from the files. */
+  public boolean isAssumed() {
+    return assumed;
   }
 
   public long total() {
@@ -31,14 +54,16 @@ public final class DecodedSize {
 
   /** Takes the largest column of both to be the same one, which errs on the large side. */
   public DecodedSize plus(DecodedSize other) {
-    return new DecodedSize(total + other.total, largestColumn + other.largestColumn);
+    return new DecodedSize(
+        total + other.total, largestColumn + other.largestColumn, assumed || other.assumed);
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof DecodedSize
         && total == ((DecodedSize) other).total
-        && largestColumn == ((DecodedSize) other).largestColumn;
+        && largestColumn == ((DecodedSize) other).largestColumn
+        && assumed == ((DecodedSize) other).assumed;
   }
 
   @Override

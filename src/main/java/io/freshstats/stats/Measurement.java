@@ -1,12 +1,18 @@
 package io.freshstats.stats;
 
-/** What a look at the files of a partition or table found. */
+import java.util.Optional;
+
+/** What a look at the files of a partition or table found. Immutable. */
 public final class Measurement {
   private final long filesDigest;
   private final int readingDigest;
   private final long size;
   private final long files;
-  private final RowCount rows;
+  private RowCount rows;
+  private Optional<DecodedSize> decodedSize = Optional.empty();
+  private long plannedSize;
+  private boolean skewed;
+  private boolean lastWrittenByHive;
 
   public Measurement(long filesDigest, int readingDigest, long size, long files, RowCount rows) {
     this.filesDigest = filesDigest;
@@ -14,6 +20,16 @@ public final class Measurement {
     this.size = size;
     this.files = files;
     this.rows = rows;
+    this.plannedSize = size;
+  }
+
+  private Measurement copy() {
+    Measurement copy = new Measurement(filesDigest, readingDigest, size, files, rows);
+    copy.decodedSize = decodedSize;
+    copy.plannedSize = plannedSize;
+    copy.skewed = skewed;
+    copy.lastWrittenByHive = lastWrittenByHive;
+    return copy;
   }
 
   /** A digest of the files' names below the location, their lengths and their times. */
@@ -25,7 +41,7 @@ public final class Measurement {
    * A digest of the location and the read options. It is kept apart because renaming a table or
    * changing an option calls for a new count, but is no reason to discard what ANALYZE wrote.
    */
-  int readingDigest() {
+  public int readingDigest() {
     return readingDigest;
   }
 
@@ -42,7 +58,53 @@ public final class Measurement {
   }
 
   public Measurement withRows(RowCount newRows) {
-    return new Measurement(filesDigest, readingDigest, size, files, newRows);
+    Measurement copy = copy();
+    copy.rows = newRows;
+    return copy;
+  }
+
+  /** Empty until it is known. Only the partitions of small tables get one. */
+  public Optional<DecodedSize> decodedSize() {
+    return size == 0 ? Optional.of(DecodedSize.ZERO) : decodedSize;
+  }
+
+  public Measurement withDecodedSize(Optional<DecodedSize> decoded) {
+    Measurement copy = copy();
+    copy.decodedSize = decoded;
+    return copy;
+  }
+
+  /** The size for Spark to plan on: the bytes on disk, unless the {@link BroadcastGuard} acted. */
+  public long plannedSize() {
+    return plannedSize;
+  }
+
+  Measurement withPlannedSize(long bytes) {
+    Measurement copy = copy();
+    copy.plannedSize = bytes;
+    return copy;
+  }
+
+  /** See {@link Sum#isSkewed}. */
+  boolean isSkewed() {
+    return skewed;
+  }
+
+  Measurement withSkew(boolean isSkewed) {
+    Measurement copy = copy();
+    copy.skewed = isSkewed;
+    return copy;
+  }
+
+  /** Whether the newest file is named as Hive's tasks name theirs. */
+  boolean isLastWrittenByHive() {
+    return lastWrittenByHive;
+  }
+
+  public Measurement lastWrittenByHive(boolean byHive) {
+    Measurement copy = copy();
+    copy.lastWrittenByHive = byHive;
+    return copy;
   }
 
   /** Whether both are of the same files, read in the same way. */

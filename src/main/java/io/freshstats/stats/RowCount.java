@@ -19,6 +19,8 @@ public final class RowCount {
 
   public static final RowCount PENDING = new RowCount(State.PENDING, 0, "not counted yet");
 
+  public static final RowCount DISABLED = declined("hive.freshstats.rows is false");
+
   /** Far above any table, and low enough that adding two counts cannot overflow. */
   private static final long MOST_ROWS = 999_999_999_999_999_999L;
 
@@ -64,6 +66,12 @@ public final class RowCount {
 
   public State state() {
     return state;
+  }
+
+  /** Whether these files will get no count, although others may. */
+  @SuppressWarnings("ReferenceEquality")
+  boolean isRuledOut() {
+    return state == State.UNCOUNTABLE || (state == State.DECLINED && this != DISABLED);
   }
 
   public boolean isOvertaken() {

@@ -1,7 +1,6 @@
 package io.freshstats.stats;
 
 import static io.freshstats.stats.Statistics.ACCURACY_MARK;
-import static io.freshstats.stats.Statistics.FINGERPRINT;
 import static io.freshstats.stats.Statistics.NUM_FILES;
 import static io.freshstats.stats.Statistics.NUM_ROWS;
 import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
@@ -9,6 +8,7 @@ import static io.freshstats.stats.Statistics.SPARK_NUM_ROWS;
 import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
 import static io.freshstats.stats.Statistics.TOTAL_SIZE;
 
+import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -17,25 +17,33 @@ import java.util.OptionalLong;
  * measured. Pure, and settled after one step: applied to its own result it changes nothing.
  */
 public final class Rule {
-  /** How long a contradicted mark is left alone, since Hive's own insert may be finishing. */
-  public static final long MARK_GRACE_MILLIS = 4000;
+  /** How long an engine's contradicted statistics are left alone, since its write may be ending. */
+  public static final long GRACE_MILLIS = 4000;
+
+  /** Hive updates them in a later stage of its query, which may have to wait for its cluster. */
+  public static final long HIVE_GRACE_MILLIS = 10 * 60_000;
 
   private final Subject subject;
   private final Statistics stored;
   private final Optional<Measurement> previous;
   private final Measurement measured;
+  private final StoredCount count;
 
   public Rule(Subject subject, Measurement measured) {
     this.subject = subject;
     this.stored = subject.statistics();
     this.previous = stored.fingerprint().map(Fingerprint::measurement);
     this.measured = measured;
+    this.count = new StoredCount(stored, measured);
   }
 
   /** The count that the catalog already holds for exactly these files, so that none is opened. */
   public Optional<RowCount> storedCount() {
-    if (markFitsFiles() && stored.number(NUM_ROWS).isPresent() && !markIsSuspect()) {
-      return Optional.of(RowCount.exact(stored.number(NUM_ROWS).getAsLong()));
+    if (stored.isMarkedAccurate()
+        && count.sizeFitsFiles()
+        && count.rows.isPresent()
+        && !flagIsSuspect()) {
+      return Optional.of(RowCount.exact(count.rows.getAsLong()));
     }
     return previous
         .filter(measured::countsLike)
@@ -43,19 +51,73 @@ public final class Rule {
         .filter(rows -> rows.state() != RowCount.State.PENDING);
   }
 
+  /** The decoded size that the catalog already holds for exactly these files. */
+  public Optional<DecodedSize> storedDecodedSize() {
+    return previous.filter(measured::countsLike).flatMap(same -> stored.supplement().decodedSize());
+  }
+
   /** Whether the files differ from those of the fingerprint. False without a fingerprint. */
   public boolean filesChanged() {
-    return previous.isPresent() && !filesStand();
+    return count.filesChanged();
   }
 
-  /** Whether Hive vouches for figures that the files contradict. */
-  public boolean disputesMark() {
-    return stored.isMarkedAccurate() && (!markFitsFiles() || countContradictsStored());
+  /** Whether a table gets its first size, which Spark's sessions may have cached it without. */
+  public boolean bringsFirstFilesToCachedTable() {
+    return subject.kind() != Subject.Kind.PARTITION
+        && subject.isReadAsFiles()
+        && measured.size() > 0
+        && previous.filter(before -> before.size() == 0).isPresent();
   }
 
-  /** Whether a count is known but would fail Trino's check against the column statistics. */
+  /**
+   * Whether the files contradict statistics that we cannot simply replace: those that Hive has
+   * flagged as accurate, or another engine's count where we have none.
+   */
+  public boolean disputes() {
+    OptionalLong rows = measured.rows().value();
+    if (stored.isMarkedAccurate()) {
+      return !count.sizeFitsFiles()
+          || (rows.isPresent() ? !rows.equals(count.rows) : count.isLeftBehind());
+    }
+    return !rows.isPresent()
+        && count.rows.orElse(0) > 0
+        && !count.isOurs()
+        && !count.isForeignAndCurrent();
+  }
+
+  /** How much longer disputed statistics are left to their engine; 0 if they are not. */
+  public long graceLeft(long now) {
+    long elapsed = Math.abs(now - stored.disputedSince().orElse(now));
+    return disputes() ? Math.max(0, grace() - elapsed) : 0;
+  }
+
+  private long grace() {
+    if (!stored.isMarkedAccurate()) {
+      return GRACE_MILLIS;
+    }
+    if (count.isOurs() && count.rows.orElse(0) > 0) {
+      // ANALYZE NOSCAN has flagged a count of ours, from which Hive would answer queries.
+      return 0;
+    }
+    if (measured.isLastWrittenByHive()) {
+      return HIVE_GRACE_MILLIS;
+    }
+    // Spark's write to a new partition leaves a flagged 0 beside its files. If the files have
+    // changed once more, nobody is about to correct it.
+    boolean abandoned =
+        stored.is(NUM_ROWS, 0) && stored.number(TOTAL_SIZE).orElse(0) > 0 && !count.sizeFitsFiles();
+    return abandoned ? 0 : GRACE_MILLIS;
+  }
+
+  /**
+   * Whether a count is known but would mislead Trino: it is below what the column statistics say,
+   * or Trino would take it for typical of far larger partitions that have none.
+   */
   public boolean withholdsCount() {
-    return measured.rows().value().orElse(Long.MAX_VALUE) < subject.leastRows();
+    OptionalLong rows = measured.rows().value();
+    return rows.isPresent()
+        && (rows.getAsLong() < subject.leastRows() || subject.isInSkewedTable())
+        && !count.isForeignAndCurrent();
   }
 
   /**
@@ -64,51 +126,88 @@ public final class Rule {
    * @param now in milliseconds since 1970
    */
   public Statistics apply(long now) {
-    long since = disputedSince().orElse(now);
-    boolean inGrace =
-        disputesMark() && !markIsAbandoned() && Math.abs(now - since) < MARK_GRACE_MILLIS;
-    boolean leaveToHive = stored.isMarkedAccurate() && (inGrace || !disputesMark());
-    Statistics result = withSparkKeys(leaveToHive ? stored : withHiveKeys());
-    OptionalLong dispute = inGrace ? OptionalLong.of(since) : OptionalLong.empty();
-    return result.with(FINGERPRINT, new Fingerprint(measured, result.analysisDigest(), dispute));
+    boolean inGrace = graceLeft(now) > 0;
+    boolean leftToEngine = inGrace || (stored.isMarkedAccurate() && !disputes());
+    Optional<RawDataSize> raw = RawDataSize.ofStored(stored, count, measured.size());
+    Statistics result = stored;
+    if (!leftToEngine) {
+      raw = updated(raw);
+      result = withHiveKeys(raw);
+    }
+    result = withSparkKeys(result);
+
+    boolean foreignCount = leftToEngine ? count.rows.isPresent() : count.isForeignAndCurrent();
+    Supplement supplement = supplement(foreignCount);
+    OptionalLong dispute =
+        inGrace ? OptionalLong.of(stored.disputedSince().orElse(now)) : OptionalLong.empty();
+    return result.withRecord(
+        subject.kind(),
+        new Fingerprint(measured, result.analysisDigest(), dispute),
+        raw.map(it -> it.recordIn(supplement)).orElse(supplement));
   }
 
-  /**
-   * Spark's write to a new partition leaves a marked count of 0 beside its files. If the files have
-   * changed once more, that is no insert of Hive's that is about to finish.
-   */
-  private boolean markIsAbandoned() {
-    return stored.is(NUM_ROWS, 0) && stored.number(TOTAL_SIZE).orElse(0) > 0 && !sizeFitsFiles();
+  private Supplement supplement(boolean foreignCount) {
+    Supplement supplement =
+        Supplement.NONE.withIf(foreignCount, Field.FOREIGN, count.rows.orElse(0));
+    if (subject.kind() != Subject.Kind.PARTITION) {
+      return supplement
+          .withIf(measured.plannedSize() != measured.size(), Field.PLANNED, measured.plannedSize())
+          .withIf(measured.isSkewed(), Field.SKEWED);
+    }
+    return measured
+        .decodedSize()
+        .filter(decoded -> measured.size() > 0)
+        .map(supplement::with)
+        .orElse(supplement)
+        .withIf(measured.rows().isRuledOut() && !foreignCount, Field.UNCOUNTED);
   }
 
-  private OptionalLong disputedSince() {
-    return stored.fingerprint().map(Fingerprint::disputedSince).orElse(OptionalLong.empty());
+  private Optional<RawDataSize> updated(Optional<RawDataSize> raw) {
+    boolean replaceable = raw.map(it -> it.ours).orElse(true);
+    if (replaceable
+        && subject.kind() == Subject.Kind.PARTITION
+        && measured.decodedSize().isPresent()) {
+      return measured.plannedSize() > measured.size()
+          ? Optional.of(RawDataSize.ofGuard(measured))
+          : Optional.empty();
+    }
+    return raw.map(it -> it.scaledTo(measured));
   }
 
-  private Statistics withHiveKeys() {
+  private Statistics withHiveKeys(Optional<RawDataSize> raw) {
     Statistics result = stored.with(TOTAL_SIZE, measured.size()).with(NUM_FILES, measured.files());
-    boolean describesTheseFiles =
-        previous.isPresent() ? filesStand() : sizeFitsFiles() && !countContradictsStored();
-    if (!describesTheseFiles || disputesMark() || disputedSince().isPresent()) {
+    if (describesTheseFiles()) {
+      result = result.withoutBasicFlag();
+    } else {
       result = result.without(RAW_DATA_SIZE, ACCURACY_MARK);
     }
+    if (raw.isPresent()) {
+      result = result.with(RAW_DATA_SIZE, raw.get().value);
+    } else if (stored.hasOurRawDataSize()) {
+      result = result.without(RAW_DATA_SIZE);
+    }
+
     OptionalLong rows = measured.rows().value();
     if (rows.isPresent() && !withholdsCount()) {
       return result.with(NUM_ROWS, rows.getAsLong());
     }
-    return !rows.isPresent() && anotherEngineCounted() ? result : result.without(NUM_ROWS);
+    return count.isForeignAndCurrent() ? result : result.without(NUM_ROWS);
   }
 
-  /**
-   * Impala and Trino analyze without marking. Where we have no count, theirs stays with its files.
-   */
-  private boolean anotherEngineCounted() {
-    OptionalLong rows = stored.number(NUM_ROWS);
-    return rows.orElse(0) > 0
-        && !disputesMark()
-        && previous
-            .filter(before -> measured.countsLike(before) && !before.rows().value().equals(rows))
-            .isPresent();
+  /** Whether what other engines stored, such as the flags of their columns, still holds. */
+  private boolean describesTheseFiles() {
+    OptionalLong rows = measured.rows().value();
+    boolean wrongCount = rows.isPresent() && count.rows.isPresent() && !rows.equals(count.rows);
+    if (stored.isMarkedAccurate()) {
+      // Only the count may be lacking.
+      return count.sizeFitsFiles() && !count.rows.isPresent() && !filesChanged();
+    }
+    if (count.isUndisturbed()) {
+      return true;
+    }
+    return previous.isPresent()
+        ? count.isForeignAndCurrent() && !count.isLeftBehind()
+        : count.sizeFitsFiles() && !wrongCount;
   }
 
   private Statistics withSparkKeys(Statistics hiveKeys) {
@@ -116,56 +215,32 @@ public final class Rule {
     if (!result.number(SPARK_NUM_ROWS).isPresent()) {
       result = result.without(SPARK_NUM_ROWS);
     }
-    if (subject.kind() == Subject.Kind.TABLE_THAT_SPARK_LISTS && measured.size() == 0) {
-      // A zero would outlive the first write by path. That holds for the one that Spark's TRUNCATE
-      // writes too, which it does only because the table had statistics from us.
-      if (filesChanged() || !stored.is(SPARK_TOTAL_SIZE, 0)) {
-        return result.withoutSparkKeys();
-      }
-      return result;
+    boolean analyzed = result.analysisDigest() != 0;
+    if (subject.kind() == Subject.Kind.PARTITION) {
+      return result.hasSparkKeys() ? result.with(SPARK_TOTAL_SIZE, measured.size()) : result;
     }
-    return subject.kind() != Subject.Kind.PARTITION || result.hasSparkKeys()
-        ? result.with(SPARK_TOTAL_SIZE, measured.size())
-        : result;
+    if (subject.isReadAsFiles() && measured.size() == 0 && (filesChanged() || !analyzed)) {
+      // Spark would cache a zero, which would outlive the first write by anyone else. That holds
+      // for the one that its TRUNCATE writes too, only because the table had statistics from us.
+      return result.withoutSparkKeys();
+    }
+    return result.with(SPARK_TOTAL_SIZE, analyzed ? measured.size() : measured.plannedSize());
   }
 
   private boolean sparkKeysDescribeTheseFiles() {
     if (!previous.isPresent() || stored.hasUnseenAnalysis()) {
       return stored.is(SPARK_TOTAL_SIZE, measured.size());
     }
-    return filesStand();
-  }
-
-  private boolean filesStand() {
-    return previous.filter(before -> before.filesDigest() == measured.filesDigest()).isPresent();
-  }
-
-  private boolean sizeFitsFiles() {
-    return stored.is(TOTAL_SIZE, measured.size()) && stored.is(NUM_FILES, measured.files());
-  }
-
-  private boolean markFitsFiles() {
-    return stored.isMarkedAccurate() && sizeFitsFiles();
+    return count.filesAreUnchanged();
   }
 
   /**
-   * A marked count is checked against the files if it says that they hold nothing, or if the files
-   * changed and it did not. Writers that carry a mark forward without counting leave both behind.
+   * A flagged count is checked against the files if it says that they hold nothing, or if the files
+   * changed and it did not. Writers that carry a flag forward without counting leave both behind.
    */
-  private boolean markIsSuspect() {
-    boolean carriedForward =
-        filesChanged()
-            && previous
-                .filter(old -> old.rows().value().equals(stored.number(NUM_ROWS)))
-                .isPresent();
-    return carriedForward
-        || disputedSince().isPresent()
+  private boolean flagIsSuspect() {
+    return count.outlivedItsFiles()
+        || stored.disputedSince().isPresent()
         || (stored.is(NUM_ROWS, 0) && measured.size() > 0);
-  }
-
-  private boolean countContradictsStored() {
-    OptionalLong rows = measured.rows().value();
-    OptionalLong storedRows = stored.number(NUM_ROWS);
-    return rows.isPresent() && storedRows.isPresent() && !rows.equals(storedRows);
   }
 }

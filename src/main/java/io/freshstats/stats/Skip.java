@@ -45,7 +45,7 @@ public enum Skip {
 
   /** Whether figures that we wrote before the table was skipped must be taken back. */
   public boolean retractsFigures() {
-    return this != EXCLUDED && this != REPLICATION_TARGET;
+    return this != EXCLUDED;
   }
 
   /** The reason that the catalog alone shows, if there is one. */
@@ -56,7 +56,8 @@ public enum Skip {
     String handler = parameters.getOrDefault("storage_handler", "");
     String tableType = parameters.getOrDefault("table_type", "");
 
-    if (isReplicationTarget(parameters) || isReplicationTarget(table.databaseParameters())) {
+    // As Hive's own updater decides. Replication's other parameters outlive a promotion.
+    if (is(table.databaseParameters(), "repl.target.for", "true")) {
       return Optional.of(REPLICATION_TARGET);
     }
     if (is(parameters, "freshstats.enabled", "false")
@@ -90,12 +91,6 @@ public enum Skip {
       return Optional.of(GLOB_PATH);
     }
     return Optional.empty();
-  }
-
-  private static boolean isReplicationTarget(Map<String, String> parameters) {
-    return is(parameters, "repl.target.for", "true")
-        || !parameters.getOrDefault("hive.repl.ckpt.key", "").isEmpty()
-        || !parameters.getOrDefault("repl.last.id", "").isEmpty();
   }
 
   private static boolean findsPartitionsOnDisk(StoredTable table) {

@@ -1,5 +1,6 @@
 package io.freshstats.stats;
 
+import io.freshstats.stats.Supplement.Field;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -7,7 +8,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Those parameters of a table or partition that hold statistics. We write no others. */
@@ -18,21 +21,39 @@ public final class Statistics {
   public static final String RAW_DATA_SIZE = "rawDataSize";
   public static final String ACCURACY_MARK = "COLUMN_STATS_ACCURATE";
   public static final String FINGERPRINT = "freshstats.fingerprint";
+  public static final String SUPPLEMENT = "freshstats.supplement";
   public static final String SPARK_PREFIX = "spark.sql.statistics.";
   public static final String SPARK_TOTAL_SIZE = SPARK_PREFIX + "totalSize";
   public static final String SPARK_NUM_ROWS = SPARK_PREFIX + "numRows";
+
+  /**
+   * Stands before our keys on a table. Spark keeps such keys through its alters and hides them from
+   * the table's properties, which are part of the key of its cached data.
+   */
+  private static final String HIDDEN = "spark.sql.sources.";
 
   /** The keys that do not start with {@link #SPARK_PREFIX}. */
   public static final List<String> PLAIN_KEYS =
       Collections.unmodifiableList(
           Arrays.asList(
-              TOTAL_SIZE, NUM_FILES, NUM_ROWS, RAW_DATA_SIZE, ACCURACY_MARK, FINGERPRINT));
+              TOTAL_SIZE,
+              NUM_FILES,
+              NUM_ROWS,
+              RAW_DATA_SIZE,
+              ACCURACY_MARK,
+              FINGERPRINT,
+              SUPPLEMENT,
+              HIDDEN + FINGERPRINT,
+              HIDDEN + SUPPLEMENT));
 
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
 
   /** Hive has written the mark as a bare {@code true}, and writes it as JSON now. */
   private static final Pattern BASIC_MARK =
       Pattern.compile("(?i)^\\s*true\\s*$|\"BASIC_STATS\"\\s*:\\s*\"?true");
+
+  private static final Pattern COLUMN_FLAGS =
+      Pattern.compile("\"COLUMN_STATS\"\\s*:\\s*\\{[^{}]*\\}");
 
   private final Map<String, String> values = new TreeMap<>();
 
@@ -57,6 +78,9 @@ public final class Statistics {
   /** A figure, unless it is absent, negative or no number. */
   public OptionalLong number(String key) {
     String value = values.get(key);
+    if (key.equals(SPARK_TOTAL_SIZE) && String.valueOf(BroadcastGuard.UNKNOWN_SIZE).equals(value)) {
+      return OptionalLong.of(BroadcastGuard.UNKNOWN_SIZE);
+    }
     return value != null && NUMBER.matcher(value).matches()
         ? OptionalLong.of(Long.parseLong(value))
         : OptionalLong.empty();
@@ -66,17 +90,104 @@ public final class Statistics {
     return number(key).equals(OptionalLong.of(figure));
   }
 
+  /**
+   * Earlier releases keep a table's fingerprint under the plain key, which we remove with each
+   * write. So where both are present, the plain one is the newer.
+   */
+  public @Nullable String fingerprintText() {
+    return ourValue(FINGERPRINT);
+  }
+
+  private @Nullable String ourValue(String key) {
+    return values.containsKey(key) ? values.get(key) : values.get(HIDDEN + key);
+  }
+
   public Optional<Fingerprint> fingerprint() {
-    return Fingerprint.parse(values.get(FINGERPRINT));
+    return Fingerprint.parse(fingerprintText());
+  }
+
+  public Supplement supplement() {
+    return fingerprint()
+        .map(fingerprint -> Supplement.parse(ourValue(SUPPLEMENT), fingerprint.measurement()))
+        .orElse(Supplement.NONE);
   }
 
   /** Whether we have written here, be it figures or their withdrawal. */
   public boolean isFingerprinted() {
-    return values.containsKey(FINGERPRINT);
+    return fingerprintText() != null;
   }
 
   public boolean isWithdrawn() {
-    return Fingerprint.WITHDRAWN.equals(values.get(FINGERPRINT));
+    return Fingerprint.WITHDRAWN.equals(fingerprintText());
+  }
+
+  OptionalLong disputedSince() {
+    return fingerprint().map(Fingerprint::disputedSince).orElse(OptionalLong.empty());
+  }
+
+  /** The size that we last found for Spark to plan a table on, whatever is stored now. */
+  public OptionalLong plannedSize() {
+    return fingerprint()
+        .map(
+            it ->
+                OptionalLong.of(supplement().number(Field.PLANNED).orElse(it.measurement().size())))
+        .orElse(OptionalLong.empty());
+  }
+
+  /** Whether the size that we gave a table with files is gone, as after each write by Spark. */
+  public boolean lostSparkSize() {
+    return !hasSparkKeys() && fingerprint().filter(it -> it.measurement().size() > 0).isPresent();
+  }
+
+  /** Whether anyone's statistics say that it holds something. */
+  public boolean claimsData() {
+    return Stream.of(TOTAL_SIZE, NUM_ROWS, SPARK_TOTAL_SIZE)
+        .anyMatch(key -> number(key).orElse(0) > 0);
+  }
+
+  /** Whether {@code numRows} is our last count, and was not there before we counted. */
+  boolean hasOurCount() {
+    OptionalLong rows = number(NUM_ROWS);
+    return rows.isPresent()
+        && !supplement().has(Field.FOREIGN)
+        && fingerprint().filter(it -> it.measurement().rows().value().equals(rows)).isPresent();
+  }
+
+  boolean hasOurRawDataSize() {
+    Supplement supplement = supplement();
+    return supplement.has(Field.OWN_RAW)
+        && number(RAW_DATA_SIZE).equals(supplement.number(Field.RAW));
+  }
+
+  Statistics withRecord(Subject.Kind kind, Fingerprint fingerprint, Supplement supplement) {
+    Statistics result = withoutRecord().with(key(kind, FINGERPRINT), fingerprint);
+    return supplement
+        .format(fingerprint.measurement())
+        .map(text -> result.with(key(kind, SUPPLEMENT), text))
+        .orElse(result);
+  }
+
+  Statistics withdrawn(Subject.Kind kind) {
+    return withoutRecord().with(key(kind, FINGERPRINT), Fingerprint.WITHDRAWN);
+  }
+
+  Statistics withoutRecord() {
+    return without(FINGERPRINT, SUPPLEMENT, HIDDEN + FINGERPRINT, HIDDEN + SUPPLEMENT);
+  }
+
+  private static String key(Subject.Kind kind, String name) {
+    return kind == Subject.Kind.PARTITION ? name : HIDDEN + name;
+  }
+
+  /** Leaves the flags of the columns, from which alone Hive answers no query. */
+  Statistics withoutBasicFlag() {
+    if (!isMarkedAccurate()) {
+      return this;
+    }
+    Matcher columns = COLUMN_FLAGS.matcher(values.getOrDefault(ACCURACY_MARK, ""));
+    return columns.find()
+        ? with(ACCURACY_MARK, "{" + columns.group() + "}")
+        : without(ACCURACY_MARK);
   }
 
   /** Whether Hive vouches for its figures, and would answer {@code count(*)} from them. */

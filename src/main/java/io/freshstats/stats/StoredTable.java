@@ -2,12 +2,20 @@ package io.freshstats.stats;
 
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** A table as the catalog holds it. */
 public final class StoredTable {
+  private static final String SPARK_SCHEMA = "spark.sql.sources.schema";
+
+  /** Spark lists a catalog table's partitions without its options, so these select no files. */
+  private static final Pattern LISTING_OPTION =
+      Pattern.compile("(?i)pathGlobFilter|recursiveFileLookup|modified(Before|After)");
+
   private final long id;
   private final TableName name;
   private final String type;
@@ -17,14 +25,23 @@ public final class StoredTable {
   private final Map<String, String> parameters;
   private final Map<String, String> databaseParameters;
   private final long leastRows;
+  private final List<String> columnTypes;
   private final Map<String, String> hiveProperties;
+  private final Map<String, String> sparkOptions;
+  private final Statistics statistics;
+  private final boolean skewedCounts;
 
-  /** Takes the maps over; the caller must not change them afterwards. */
+  /**
+   * Takes the maps over; the caller must not change them afterwards.
+   *
+   * @param columnTypes of the data and partition columns; only a partitioned table needs them
+   */
   public StoredTable(
       long id,
       TableName name,
       String type,
       int partitionKeys,
+      List<String> columnTypes,
       Descriptor descriptor,
       Map<String, String> serdeParameters,
       Map<String, String> parameters,
@@ -41,6 +58,13 @@ public final class StoredTable {
     this.leastRows = leastRows;
     this.hiveProperties = new HashMap<>(serdeParameters);
     hiveProperties.putAll(parameters);
+    this.sparkOptions = new HashMap<>(serdeParameters);
+    sparkOptions
+        .keySet()
+        .removeIf(key -> partitionKeys > 0 && LISTING_OPTION.matcher(key).matches());
+    this.columnTypes = columnTypes;
+    this.statistics = Statistics.of(parameters);
+    this.skewedCounts = statistics.supplement().isSkewed();
   }
 
   public long id() {
@@ -90,29 +114,53 @@ public final class StoredTable {
 
   /** The table itself as a subject of statistics. */
   public Subject subject() {
-    Storage storage = storage(descriptor);
-    if (sparkProvider().isPresent()) {
-      // The descriptor of a table that Hive cannot read holds only a placeholder.
-      String path = storage.option("path").orElse(descriptor.location());
-      storage = Storage.spark(path, storage.format(), serdeParameters);
-    }
+    Storage storage =
+        storage(new Descriptor(location(), descriptor.inputFormat(), descriptor.serde()));
     Subject.Kind kind =
         !isPartitioned() && isReadAsFiles()
             ? Subject.Kind.TABLE_THAT_SPARK_LISTS
             : Subject.Kind.TABLE;
-    return new Subject(
-        kind, id, "", descriptor.location(), storage, Statistics.of(parameters), leastRows);
+    return new Subject(this, kind, id, "", descriptor.location(), storage, statistics, leastRows);
   }
 
-  public StoredTable withStatistics(Statistics statistics) {
+  /** The descriptor of a Spark table that Hive cannot read holds only a placeholder. */
+  String location() {
+    Storage described = storage(descriptor);
+    return described.engine() == Storage.Engine.SPARK
+        ? described.option("path").orElse(descriptor.location())
+        : descriptor.location();
+  }
+
+  /** The bytes on disk in our last total; 0 if there is none. */
+  public long lastMeasuredSize() {
+    return statistics.fingerprint().map(it -> it.measurement().size()).orElse(0L);
+  }
+
+  boolean hasSkewedCounts() {
+    return skewedCounts;
+  }
+
+  /** Such a table's columns are placeholders too, and its real schema is in its parameters. */
+  RowLayout layout() {
+    StringBuilder json = new StringBuilder(parameters.getOrDefault(SPARK_SCHEMA, ""));
+    for (int part = 0; parameters.containsKey(SPARK_SCHEMA + ".part." + part); part++) {
+      json.append(parameters.get(SPARK_SCHEMA + ".part." + part));
+    }
+    List<String> types =
+        RowLayout.typesInSparkSchema(sparkProvider().isPresent() ? json.toString() : "");
+    return new RowLayout(types.isEmpty() ? columnTypes : types);
+  }
+
+  public StoredTable withStatistics(Statistics other) {
     Map<String, String> changed = new HashMap<>(parameters);
-    changed.keySet().removeAll(Statistics.of(parameters).asMap().keySet());
-    changed.putAll(statistics.asMap());
+    changed.keySet().removeAll(statistics.asMap().keySet());
+    changed.putAll(other.asMap());
     return new StoredTable(
         id,
         name,
         type,
         partitionKeys,
+        columnTypes,
         descriptor,
         serdeParameters,
         changed,
@@ -125,22 +173,23 @@ public final class StoredTable {
       long partitionId,
       String partitionName,
       Descriptor ownDescriptor,
-      Statistics statistics,
+      Statistics ownStatistics,
       long ownLeastRows) {
     return new Subject(
+        this,
         Subject.Kind.PARTITION,
         partitionId,
         partitionName,
         ownDescriptor.location(),
         storage(ownDescriptor),
-        statistics,
+        ownStatistics,
         ownLeastRows);
   }
 
   /** Both engines take read options from the table, whichever partition they read. */
   private Storage storage(Descriptor of) {
     return sparkProvider()
-        .map(provider -> Storage.spark(of.location(), provider, serdeParameters))
+        .map(provider -> Storage.spark(of.location(), provider, sparkOptions))
         .orElseGet(() -> Storage.hive(of.location(), of.inputFormat(), of.serde(), hiveProperties));
   }
 

@@ -1,6 +1,7 @@
 package io.freshstats.stats;
 
 import java.util.Collections;
+import org.jspecify.annotations.Nullable;
 
 /** A partition or a table as the catalog holds it: the thing that statistics are about. */
 public final class Subject {
@@ -12,6 +13,7 @@ public final class Subject {
     TABLE_THAT_SPARK_LISTS
   }
 
+  private final @Nullable StoredTable table;
   private final Kind kind;
   private final long id;
   private final String partitionName;
@@ -21,6 +23,7 @@ public final class Subject {
   private final long leastRows;
 
   Subject(
+      @Nullable StoredTable table,
       Kind kind,
       long id,
       String partitionName,
@@ -28,6 +31,7 @@ public final class Subject {
       Storage storage,
       Statistics statistics,
       long leastRows) {
+    this.table = table;
     this.kind = kind;
     this.id = id;
     this.partitionName = partitionName;
@@ -40,11 +44,30 @@ public final class Subject {
   /** A directory that no catalog knows. */
   public static Subject of(Storage storage) {
     Statistics none = Statistics.of(Collections.emptyMap());
-    return new Subject(Kind.TABLE, 0, "", storage.location(), storage, none, 0);
+    return new Subject(null, Kind.TABLE, 0, "", storage.location(), storage, none, 0);
   }
 
   public Kind kind() {
     return kind;
+  }
+
+  public boolean isPartitionedTable() {
+    return kind != Kind.PARTITION && table != null && table.isPartitioned();
+  }
+
+  /** See {@link StoredTable#isReadAsFiles}. */
+  boolean isReadAsFiles() {
+    return table != null && table.isReadAsFiles();
+  }
+
+  /** Whether it is a partition whose count would mislead; see {@link Sum#isSkewed}. */
+  boolean isInSkewedTable() {
+    return kind == Kind.PARTITION && table != null && table.hasSkewedCounts();
+  }
+
+  /** The directory of its table, which a partition need not lie in. */
+  public String tableLocation() {
+    return table == null ? storage.location() : table.location();
   }
 
   /** The key of its row in the metastore's database. */
@@ -79,7 +102,8 @@ public final class Subject {
   }
 
   public Subject withStatistics(Statistics other) {
-    return new Subject(kind, id, partitionName, descriptorLocation, storage, other, leastRows);
+    return new Subject(
+        table, kind, id, partitionName, descriptorLocation, storage, other, leastRows);
   }
 
   /** Names it for a person. */

@@ -1,55 +1,81 @@
 package io.freshstats.stats;
 
+import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** The running total over a table's partitions, from which one can also be taken out again. */
 public final class Sum {
   /** One partition's part in a total. It is compact because a table can have very many. */
   public static final class Share {
     /** The part of a partition that has not been measured. */
-    public static final Share UNMEASURED = new Share(0, 0, 0, NO_COUNT);
+    public static final Share UNMEASURED =
+        new Share("", new Measurement(0, 0, 0, 0, RowCount.PENDING), false);
 
     private final long digest;
     private final long size;
     private final long files;
     private final long rows;
+    private final long decoded;
+    private final long largestColumn;
+    private final boolean lacksCountForGood;
 
-    private Share(long digest, long size, long files, long rows) {
-      this.digest = digest;
-      this.size = size;
-      this.files = files;
-      this.rows = rows;
+    private Share(String partitionName, Measurement measured, boolean lacksCountForGood) {
+      // A partition without files leaves the table's files as they were.
+      this.digest = measured.files() == 0 ? 0 : Digest.of(partitionName, measured.filesDigest());
+      this.size = measured.size();
+      this.files = measured.files();
+      this.rows = measured.rows().value().orElse(UNKNOWN);
+      this.decoded = measured.decodedSize().map(DecodedSize::total).orElse(UNKNOWN);
+      this.largestColumn = measured.decodedSize().map(DecodedSize::largestColumn).orElse(0L);
+      this.lacksCountForGood = lacksCountForGood;
     }
 
     public static Share of(String partitionName, Measurement measured) {
-      // A partition without files leaves the table's files as they were.
-      long digest = measured.files() == 0 ? 0 : Digest.of(partitionName, measured.filesDigest());
-      long rows = measured.rows().value().orElse(NO_COUNT);
-      return new Share(digest, measured.size(), measured.files(), rows);
+      return new Share(partitionName, measured, measured.rows().isRuledOut());
     }
 
-    public static Share ofFingerprint(String partitionName, @Nullable String fingerprint) {
-      return Fingerprint.parse(fingerprint)
-          .map(parsed -> of(partitionName, parsed.measurement()))
-          .orElse(UNMEASURED);
+    /** The part of a partition as we last recorded it. */
+    public static Share ofRecord(String partitionName, Statistics stored) {
+      Optional<Fingerprint> fingerprint = stored.fingerprint();
+      if (!fingerprint.isPresent()) {
+        return UNMEASURED;
+      }
+      Supplement supplement = stored.supplement();
+      Measurement measured =
+          fingerprint.get().measurement().withDecodedSize(supplement.decodedSize());
+      return new Share(partitionName, measured, supplement.has(Field.UNCOUNTED));
     }
 
     @SuppressWarnings("ReferenceEquality") // An empty partition without a count has equal fields.
     public boolean isMeasured() {
       return this != UNMEASURED;
     }
+
+    public boolean lacksDecodedSize() {
+      return decoded == UNKNOWN;
+    }
   }
 
-  private static final long NO_COUNT = -1;
+  private static final long UNKNOWN = -1;
+
+  // The two limits lie apart because each change of mind rewrites every counted partition.
+  private static final double SKEW_BEGINS = 2;
+  private static final double SKEW_ENDS = 1.5;
 
   private long digest;
   private long size;
   private long files;
   private long rows;
+
+  // A damaged file can claim any size, and a double does not overflow.
+  private double decoded;
+  private double largestColumn;
   private int partitions;
   private int unmeasured;
   private int uncounted;
+  private int undecoded;
+  private int neverCounted;
+  private long neverCountedSize;
 
   public void add(Share share) {
     apply(share, 1);
@@ -63,10 +89,15 @@ public final class Sum {
     digest += sign * share.digest;
     size += sign * share.size;
     files += sign * share.files;
-    rows += share.rows == NO_COUNT ? 0 : sign * share.rows;
+    rows += share.rows == UNKNOWN ? 0 : sign * share.rows;
+    decoded += share.lacksDecodedSize() ? 0 : (double) sign * share.decoded;
+    largestColumn += (double) sign * share.largestColumn;
     partitions += sign;
     unmeasured += share.isMeasured() ? 0 : sign;
-    uncounted += share.rows == NO_COUNT ? sign : 0;
+    uncounted += share.rows == UNKNOWN ? sign : 0;
+    undecoded += share.lacksDecodedSize() ? sign : 0;
+    neverCounted += share.lacksCountForGood ? sign : 0;
+    neverCountedSize += share.lacksCountForGood ? sign * share.size : 0;
   }
 
   public int partitions() {
@@ -75,6 +106,38 @@ public final class Sum {
 
   public int unmeasured() {
     return unmeasured;
+  }
+
+  /** The partitions that have files and no decoded size. */
+  public int undecoded() {
+    return undecoded;
+  }
+
+  long size() {
+    return size;
+  }
+
+  int uncounted() {
+    return uncounted;
+  }
+
+  long countedRows() {
+    return rows;
+  }
+
+  DecodedSize decodedSize() {
+    return new DecodedSize((long) decoded, (long) largestColumn);
+  }
+
+  /**
+   * Whether the partitions that can have a count are much smaller than the average. Trino takes
+   * their average count for that of all partitions, and so would plan the table far too small.
+   */
+  boolean isSkewed(boolean wasSkewed) {
+    int countable = partitions - neverCounted;
+    return countable > 0
+        && (double) size / partitions
+            > (wasSkewed ? SKEW_ENDS : SKEW_BEGINS) * (size - neverCountedSize) / countable;
   }
 
   /** The total, if every partition has a size. It has rows if every partition has those. */

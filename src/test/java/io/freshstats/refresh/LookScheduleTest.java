@@ -60,10 +60,11 @@ class LookScheduleTest {
   @Test
   void anEmptyTableStaysOnTheShortPeriodAndForAWhileAfterItsFirstFiles() {
     report.empty = true;
-    report.sparkListsIt = true;
+
     assertThat(gaps(looks(0, 0, 48 * HOUR))).containsOnly(30_000L);
 
     report.empty = false;
+    schedule.gotFirstFiles(48 * HOUR);
     List<Long> times = looks(48 * HOUR, 0, 96 * HOUR);
     assertThat(gaps(times)).containsOnly(30_000L);
     assertThat(times.get(times.size() - 1)).isEqualTo(50 * HOUR);

@@ -9,6 +9,7 @@ import static io.freshstats.stats.Statistics.SPARK_NUM_ROWS;
 import static io.freshstats.stats.Statistics.SPARK_PREFIX;
 import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
 import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.testing.Figures.TABLE_FINGERPRINT;
 import static io.freshstats.testing.Tables.parquetTable;
 import static io.freshstats.testing.Tables.partition;
 import static io.freshstats.testing.Tables.table;
@@ -22,7 +23,7 @@ import org.junit.jupiter.api.Test;
 
 class RuleTest {
   private static final long NOW = 1_800_000_000_000L;
-  private static final long LATER = NOW + Rule.MARK_GRACE_MILLIS;
+  private static final long LATER = NOW + Rule.GRACE_MILLIS;
   private static final String MARKED =
       "{\"BASIC_STATS\":\"true\",\"COLUMN_STATS\":{\"a\":\"true\"}}";
   private static final String COLUMN = SPARK_PREFIX + "colStats.a.max";
@@ -121,7 +122,8 @@ class RuleTest {
     assertThat(inGrace).containsAllEntriesOf(HIVES).containsEntry(SPARK_TOTAL_SIZE, "500");
     assertThat(new Rule(table(inGrace), MORE_FILES).apply(LATER).asMap())
         .containsEntry(NUM_ROWS, "50")
-        .doesNotContainKeys(ACCURACY_MARK, RAW_DATA_SIZE);
+        .containsEntry(RAW_DATA_SIZE, "12")
+        .doesNotContainKey(ACCURACY_MARK);
 
     Map<String, String> finished =
         plus(inGrace, Map.of(TOTAL_SIZE, "500", NUM_FILES, "3", NUM_ROWS, "50"));
@@ -133,11 +135,11 @@ class RuleTest {
   void aMarkedCountIsCheckedIfItIsZeroOrOutlivedItsFiles() {
     Subject zero = table(plus(HIVES, Map.of(NUM_ROWS, "0")));
     assertThat(new Rule(zero, FILES).storedCount()).isEmpty();
-    assertThat(new Rule(zero, FILES).disputesMark()).isTrue();
+    assertThat(new Rule(zero, FILES).disputes()).isTrue();
 
     Subject overwritten = table(apply(table(HIVES), FILES));
     assertThat(new Rule(overwritten, SAME_SIZE).storedCount()).isEmpty();
-    assertThat(new Rule(overwritten, SAME_SIZE).disputesMark()).isTrue();
+    assertThat(new Rule(overwritten, SAME_SIZE).disputes()).isTrue();
   }
 
   @Test
@@ -163,7 +165,9 @@ class RuleTest {
     Map<String, String> stored =
         plus(apply(table(Map.of()), FILES.withRows(UNKNOWN)), Map.of(NUM_ROWS, "12"));
     assertThat(apply(table(stored), FILES.withRows(UNKNOWN))).containsEntry(NUM_ROWS, "12");
-    assertThat(apply(table(stored), MORE_FILES.withRows(UNKNOWN))).doesNotContainKey(NUM_ROWS);
+    Subject outdated = table(apply(table(stored), MORE_FILES.withRows(UNKNOWN)));
+    assertThat(new Rule(outdated, MORE_FILES.withRows(UNKNOWN)).apply(LATER).asMap())
+        .doesNotContainKey(NUM_ROWS);
   }
 
   @Test
@@ -185,15 +189,24 @@ class RuleTest {
     assertThat(Amendments.retract(table(apply(table(plus(HIVES, ANALYZED)), FILES))).asMap())
         .isEqualTo(plus(HIVES, ANALYZED));
     assertThat(Amendments.withdraw(table(plus(ours, ANALYZED))).asMap())
-        .isEqualTo(Map.of(FINGERPRINT, Fingerprint.WITHDRAWN));
+        .isEqualTo(Map.of(TABLE_FINGERPRINT, Fingerprint.WITHDRAWN));
   }
 
   @Test
-  void aStrippedSizeIsRestoredUnlessItIsZero() {
+  void aStrippedSizeIsPutBackOnlyIfTheTableIsLarge() {
     Statistics ours = new Rule(table(Map.of()), FILES).apply(NOW);
-    assertThat(Amendments.restore(table(ours.withoutSparkKeys().asMap()))).isEqualTo(ours);
+    Subject stripped = table(ours.withoutSparkKeys().asMap());
+    assertThat(Amendments.restore(stripped, new BroadcastGuard(300, 20))).isEqualTo(ours);
+
+    BroadcastGuard guard = new BroadcastGuard(301, 20);
+    Statistics suppressed = Amendments.restore(stripped, guard);
+    assertThat(suppressed.number(SPARK_TOTAL_SIZE)).hasValue(Long.MAX_VALUE);
+    assertThat(Amendments.awaitsListing(suppressed, guard)).isTrue();
+    assertThat(Amendments.retract(table(suppressed.asMap())).asMap()).isEmpty();
+    assertThat(new Rule(table(suppressed.asMap()), FILES).apply(NOW)).isEqualTo(ours);
+
     Statistics empty = new Rule(table(Map.of()), NO_FILES).apply(NOW).withoutSparkKeys();
-    assertThat(Amendments.restore(table(empty.asMap()))).isEqualTo(empty);
+    assertThat(Amendments.restore(table(empty.asMap()), guard)).isEqualTo(empty);
   }
 
   @Test
@@ -210,7 +223,14 @@ class RuleTest {
             COLUMN);
     List<String> values = List.of("0", "2", "30", "300", "500", "-1", "", "junk");
     List<Measurement> looks =
-        List.of(FILES, MORE_FILES, SAME_SIZE, NO_FILES, FILES.withRows(UNKNOWN));
+        List.of(
+            FILES,
+            MORE_FILES,
+            SAME_SIZE,
+            NO_FILES,
+            FILES.withRows(UNKNOWN),
+            MORE_FILES.withRows(UNKNOWN),
+            MORE_FILES.withRows(RowCount.PENDING));
     Map<String, String> stored = new HashMap<>();
     for (int i = 0; i < 20_000; i++) {
       for (int changes = random.nextInt(4); changes > 0; changes--) {
@@ -235,9 +255,11 @@ class RuleTest {
           .as(story)
           .isTrue();
       if (result.isMarkedAccurate()) {
-        assertThat(result.withoutSparkKeys().without(FINGERPRINT))
+        assertThat(result.withoutSparkKeys().withoutRecord())
             .as(story)
-            .isEqualTo(subject.statistics().withoutSparkKeys().without(FINGERPRINT));
+            .isEqualTo(subject.statistics().withoutSparkKeys().withoutRecord());
+      } else if (result.disputedSince().isPresent()) {
+        assertThat(look.rows().value()).as(story).isEmpty();
       } else {
         assertThat(result.number(TOTAL_SIZE)).as(story).hasValue(look.size());
         look.rows()

@@ -22,7 +22,7 @@ class SkipTest {
     "storage_handler, org.apache.hadoop.hive.hbase.HBaseStorageHandler, STORAGE_HANDLER",
     "freshstats.enabled, ' False', OPTED_OUT",
     "freshstats.enabled, true,",
-    "repl.last.id, 42, REPLICATION_TARGET",
+    "repl.last.id, 42,",
     PROVIDER + ", DELTA, TABLE_FORMAT",
     PROVIDER + ", org.apache.hudi, TABLE_FORMAT",
     PROVIDER + ", org.apache.spark.sql.jdbc, NOT_FILES",

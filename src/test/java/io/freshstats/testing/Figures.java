@@ -16,6 +16,7 @@ public final class Figures {
   public static final String SPARK = "spark.sql.statistics.";
   public static final String SPARK_SIZE = SPARK + "totalSize";
   public static final String FINGERPRINT = "freshstats.fingerprint";
+  public static final String TABLE_FINGERPRINT = "spark.sql.sources." + FINGERPRINT;
 
   private Figures() {}
 

@@ -1,8 +1,10 @@
 package io.freshstats.spark.bridge;
 
+import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 
+import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Fingerprint;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.Path;
@@ -46,7 +49,12 @@ public final class SparkTable {
   private final long layoutDigest;
 
   public SparkTable(CatalogTable table) {
+    this(table, Statistics.of(emptyMap()));
+  }
+
+  private SparkTable(CatalogTable table, Statistics hidden) {
     Map<String, String> parameters = Scala.javaMap(table.properties());
+    parameters.putAll(hidden.asMap());
     // Spark takes its own keys out of the properties that it shows.
     Scala.optional(table.provider())
         .ifPresent(provider -> parameters.put("spark.sql.sources.provider", provider));
@@ -62,6 +70,7 @@ public final class SparkTable {
             new TableName(null, table.database(), table.identifier().table()),
             table.tableType().name(),
             table.partitionSchema().fields().length,
+            emptyList(),
             descriptor(table.storage()),
             options,
             parameters,
@@ -81,6 +90,24 @@ public final class SparkTable {
     } catch (AnalysisException e) {
       throw new IllegalStateException("Spark cannot load " + name + ": " + e.getSimpleMessage(), e);
     }
+  }
+
+  /**
+   * The statistics as the metastore holds them, with the listener's fingerprint, which Spark hides
+   * from the table that it shows. It costs a call to the metastore.
+   */
+  public static Statistics rawStatistics(SparkSession session, TableName name) {
+    Object catalog = Scala.call(session.sessionState().catalog().externalCatalog(), "unwrapped");
+    if (!catalog.getClass().getName().equals("org.apache.spark.sql.hive.HiveExternalCatalog")) {
+      return Statistics.of(emptyMap());
+    }
+    CatalogTable raw = Scala.call(catalog, "getRawTable", name.database(), name.table());
+    return Statistics.of(Scala.javaMap(raw.properties()));
+  }
+
+  /** The same table with its {@link #rawStatistics}. */
+  public SparkTable with(Statistics raw) {
+    return new SparkTable(catalogTable, raw);
   }
 
   private static Descriptor descriptor(CatalogStorageFormat storage) {
@@ -130,9 +157,25 @@ public final class SparkTable {
             .equals(other.catalogTable.partitionSchema().catalogString());
   }
 
-  /** What the listener last found in its files, if a listener looks after it. */
+  /** What the listener last found in its files. Only a table {@link #with} raw statistics knows. */
   public Optional<Measurement> listenersTotal() {
     return stored.subject().statistics().fingerprint().map(Fingerprint::measurement);
+  }
+
+  /** Whether the listener has suppressed its size, so that its last total is outdated. */
+  public boolean isUnsized() {
+    OptionalLong size = stored.subject().statistics().number(Statistics.SPARK_TOTAL_SIZE);
+    return size.orElse(0) == BroadcastGuard.UNKNOWN_SIZE;
+  }
+
+  /** The size to plan some of its bytes on: raised as the listener's guard raised the whole. */
+  public long guarded(long bytes) {
+    long whole = stored.lastMeasuredSize();
+    long planned = stored.subject().statistics().plannedSize().orElse(whole);
+    if (planned == BroadcastGuard.UNKNOWN_SIZE) {
+      return bytes == 0 ? 0 : planned;
+    }
+    return planned > whole && whole > 0 ? (long) ((double) planned / whole * bytes) : bytes;
   }
 
   /** Differs after any change of the table that the catalog has heard of. */

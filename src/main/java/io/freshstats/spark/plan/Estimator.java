@@ -41,7 +41,7 @@ final class Estimator {
 
   /** Empty to leave the scan as Spark has it. */
   Optional<CatalogStatistics> estimate(TableScan scan, Usage usage) {
-    SparkTable table = shared.freshness.latest(scan);
+    SparkTable table = shared.freshness.latest(planning, scan);
     Optional<CatalogStatistics> published =
         Scala.optional(table.catalogTable().stats())
             .filter(it -> it.rowCount().isDefined() && !it.colStats().isEmpty());
@@ -52,10 +52,13 @@ final class Estimator {
       }
       return published.isPresent()
           ? published
-          : table.listenersTotal().map(it -> sizeOnly(it.size()));
+          : table
+              .listenersTotal()
+              .filter(it -> !table.isUnsized())
+              .map(it -> sizeOnly(table, it.size()));
     }
     if (!planning.settings.plansOnRows() || slice.get().filled().isEmpty()) {
-      return Optional.of(sizeOnly(slice.get().size()));
+      return Optional.of(sizeOnly(table, slice.get().size()));
     }
     return withRows(scan, table, slice.get(), usage, published);
   }
@@ -95,7 +98,7 @@ final class Estimator {
     Analyzed analyzed = shared.stored.get(planning, table, slice, positions, bins);
     List<ListedPart> awaiting = new ArrayList<>(slice.filled());
     awaiting.removeIf(part -> analyzed.rows.containsKey(part.entryId()));
-    Optional<CatalogStatistics> sizeOnly = Optional.of(sizeOnly(slice.size()));
+    Optional<CatalogStatistics> sizeOnly = Optional.of(sizeOnly(table, slice.size()));
 
     boolean storeSpeaks = new Slice(awaiting).size() <= MOST_AWAITING * slice.size();
     if (!storeSpeaks
@@ -175,7 +178,7 @@ final class Estimator {
     return spelled;
   }
 
-  private static CatalogStatistics sizeOnly(long size) {
-    return ColumnStatistics.ofTable(size, OptionalLong.empty(), emptyMap());
+  private static CatalogStatistics sizeOnly(SparkTable table, long size) {
+    return ColumnStatistics.ofTable(table.guarded(size), OptionalLong.empty(), emptyMap());
   }
 }

@@ -1,6 +1,7 @@
 package io.freshstats.spark.plan;
 
 import io.freshstats.spark.bridge.SparkTable;
+import io.freshstats.stats.Statistics;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.LruCache;
 import io.freshstats.support.Threads;
@@ -31,10 +32,23 @@ final class Freshness {
     }
   }
 
+  private static final class Fetched {
+    final Statistics raw;
+    final long version;
+    final long at = Threads.now();
+
+    Fetched(Statistics raw, long version) {
+      this.raw = raw;
+      this.version = version;
+    }
+  }
+
   /** By the identity of Spark's index, since equal ones can hold listings of different ages. */
   private final LruCache<Integer, Seen> seen = new LruCache<>(MOST_TABLES);
 
   private final LruCache<TableName, SparkTable> latest = new LruCache<>(MOST_TABLES);
+
+  private final LruCache<TableName, Fetched> fetched = new LruCache<>(MOST_TABLES);
 
   void check(SparkSession session, TableScan scan, Duration interval) {
     if (!scan.index.isPresent()) {
@@ -46,8 +60,12 @@ final class Freshness {
     if (last.isPresent() && Threads.now() - last.get().at < interval.toMillis()) {
       return;
     }
-    SparkTable now = SparkTable.load(session, scan.table.name());
-    boolean changed = now.version() != last.map(it -> it.version).orElse(scan.table.version());
+    SparkTable shown = SparkTable.load(session, scan.table.name());
+    SparkTable now = shown.with(SparkTable.rawStatistics(session, shown.name()));
+    boolean changed =
+        last.isPresent()
+            ? now.version() != last.get().version
+            : shown.version() != scan.table.version();
     boolean trustsCatalog =
         now.listenersTotal().filter(total -> total.files() > FEW_FILES).isPresent();
     if (changed || (last.isPresent() && !trustsCatalog)) {
@@ -61,11 +79,23 @@ final class Freshness {
   }
 
   /** The table as the catalog had it at the last check, unless it has since become another. */
-  SparkTable latest(TableScan scan) {
+  SparkTable latest(Planning planning, TableScan scan) {
     return scan.index
         .map(unused -> latest.get(scan.table.name()))
         .filter(scan.table::hasLayoutOf)
-        .orElse(scan.table);
+        .orElseGet(() -> withRawStatistics(planning, scan.table));
+  }
+
+  private SparkTable withRawStatistics(Planning planning, SparkTable table) {
+    Fetched known = fetched.get(table.name());
+    if (known == null
+        || known.version != table.version()
+        || Threads.now() - known.at >= planning.settings.refreshInterval().toMillis()) {
+      known =
+          new Fetched(SparkTable.rawStatistics(planning.session, table.name()), table.version());
+      fetched.put(table.name(), known);
+    }
+    return table.with(known.raw);
   }
 
   @SuppressWarnings("ReferenceEquality") // See the cache.

@@ -1,0 +1,35 @@
+package io.freshstats.files;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+
+/** Calls that are under way together, whose failures are for their own callers to find. */
+final class Calls {
+  private final List<CompletableFuture<?>> calls = new ArrayList<>();
+
+  void add(CompletableFuture<?> call) {
+    calls.add(call);
+  }
+
+  /** Completes when all have ended, however. */
+  CompletableFuture<Boolean> settled() {
+    return CompletableFuture.allOf(calls.toArray(new CompletableFuture<?>[0]))
+        .handle((unused, failure) -> true);
+  }
+
+  /** Completes when all have ended, or the time is up. */
+  CompletableFuture<Boolean> settledWithin(long millis, ScheduledExecutorService timer) {
+    CompletableFuture<Boolean> settled = settled();
+    if (settled.isDone()) {
+      return completedFuture(true);
+    }
+    Future<?> alarm = timer.schedule(() -> settled.complete(true), millis, MILLISECONDS);
+    return settled.thenApply(unused -> alarm.cancel(false));
+  }
+}

@@ -1,0 +1,50 @@
+package io.freshstats.files;
+
+import io.freshstats.stats.Subject;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.hadoop.fs.Path;
+
+/** Asks about the directory above a location that was not found, once for all of a batch. */
+final class PresenceProbe {
+  private final LocationPolicy policy;
+  private final Map<Path, Presence> answers = new ConcurrentHashMap<>();
+
+  PresenceProbe(LocationPolicy policy) {
+    this.policy = policy;
+  }
+
+  Presence of(Subject subject, Path location, Listing listing, Lister lister) throws IOException {
+    boolean partition = subject.kind() == Subject.Kind.PARTITION;
+    if (!listing.isNotFound()) {
+      return !partition && listing.isBare() ? Presence.BARE : Presence.PRESENT;
+    }
+    if (location.isRoot()) {
+      return Presence.MISSING;
+    }
+    Path table = tableDirectory(subject, location);
+    boolean inTable = partition && LocationPolicy.holds(table, location.getParent());
+    Path above = inTable ? table : location.getParent();
+    Presence known = answers.get(above);
+    if (known == null) {
+      // Any other directory may be the whole warehouse, which is too large to list for this.
+      known = inTable ? lister.presenceBelow(above) : existence(above, lister);
+      answers.put(above, known);
+    }
+    return known;
+  }
+
+  /** A root exists whatever is mounted, so it shows nothing. */
+  private static Presence existence(Path directory, Lister lister) throws IOException {
+    return !directory.isRoot() && lister.exists(directory) ? Presence.DELETED : Presence.MISSING;
+  }
+
+  private Path tableDirectory(Subject subject, Path fallback) {
+    try {
+      return policy.qualify(subject.tableLocation());
+    } catch (IllegalArgumentException notAPath) {
+      return fallback;
+    }
+  }
+}

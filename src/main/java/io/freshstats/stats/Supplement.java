@@ -1,0 +1,150 @@
+package io.freshstats.stats;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What we record beside a fingerprint, in a parameter of its own so that a release which knows only
+ * the fingerprint can share the database. It names the fingerprint's digests, and is void beside
+ * any other.
+ *
+ * <p>Format 1 is {@code 1:FILES:READING} and then {@code ;name} or {@code ;name=N,N} for each
+ * {@link Field}. Unknown names are ignored.
+ */
+public final class Supplement {
+  /** The names, in lower case, are part of the stored format. */
+  enum Field {
+    /** A partition's {@link DecodedSize}: the total, and the largest column. */
+    DECODED(2),
+    /** The same, where the files could not be asked. */
+    ASSUMED(2),
+    /** A {@code numRows} that another engine wrote. */
+    FOREIGN(1),
+    /** The {@code rawDataSize}, and then the value, rows and bytes that it was scaled from. */
+    RAW(4),
+    /** The {@code rawDataSize} is ours. */
+    OWN_RAW(0),
+    /** The partition has no count, and none is coming. */
+    UNCOUNTED(0),
+    /** The size that the broadcast guard gave the table, where that is not its bytes on disk. */
+    PLANNED(1),
+    /** The table's counted partitions are so much smaller than the rest that they would mislead. */
+    SKEWED(0),
+    /** The table was written to, and its size is suppressed until all of it has been listed. */
+    UNVERIFIED(0);
+
+    private final int numbers;
+
+    Field(int numbers) {
+      this.numbers = numbers;
+    }
+
+    private String key() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  static final Supplement NONE = new Supplement();
+
+  private static final Pattern FIELD = Pattern.compile(";([a-z_]+)(?:=([\\d,]+))?");
+
+  private final Map<Field, long[]> fields = new EnumMap<>(Field.class);
+
+  private Supplement() {}
+
+  /** The supplement in the text, if that belongs to a fingerprint of this measurement. */
+  static Supplement parse(@Nullable String text, Measurement fingerprinted) {
+    if (text == null || !text.startsWith(header(fingerprinted) + ";")) {
+      return NONE;
+    }
+    Supplement parsed = new Supplement();
+    try {
+      for (Matcher found = FIELD.matcher(text); found.find(); ) {
+        String list = found.group(2);
+        long[] numbers =
+            list == null
+                ? new long[0]
+                : Arrays.stream(list.split(",", -1)).mapToLong(Long::parseLong).toArray();
+        for (Field field : Field.values()) {
+          if (field.key().equals(found.group(1)) && field.numbers == numbers.length) {
+            parsed.fields.put(field, numbers);
+          }
+        }
+      }
+    } catch (NumberFormatException damaged) {
+      return NONE;
+    }
+    return parsed;
+  }
+
+  /**
+   * The text to store beside a fingerprint of this measurement; none if there is nothing to say.
+   */
+  Optional<String> format(Measurement fingerprinted) {
+    StringBuilder text = new StringBuilder(header(fingerprinted));
+    fields.forEach(
+        (field, numbers) ->
+            text.append(';')
+                .append(field.key())
+                .append(numbers.length == 0 ? "" : "=")
+                .append(Arrays.stream(numbers).mapToObj(Long::toString).collect(joining(","))));
+    return fields.isEmpty() ? Optional.empty() : Optional.of(text.toString());
+  }
+
+  private static String header(Measurement measured) {
+    return "1:"
+        + Long.toHexString(measured.filesDigest())
+        + ":"
+        + Integer.toHexString(measured.readingDigest());
+  }
+
+  Supplement with(Field field, long... numbers) {
+    Supplement copy = new Supplement();
+    copy.fields.putAll(fields);
+    copy.fields.put(field, numbers);
+    return copy;
+  }
+
+  Supplement withIf(boolean condition, Field field, long... numbers) {
+    return condition ? with(field, numbers) : this;
+  }
+
+  Supplement with(DecodedSize decoded) {
+    Field field = decoded.isAssumed() ? Field.ASSUMED : Field.DECODED;
+    return with(field, decoded.total(), decoded.largestColumn());
+  }
+
+  boolean has(Field field) {
+    return fields.containsKey(field);
+  }
+
+  Optional<long[]> numbers(Field field) {
+    return Optional.ofNullable(fields.get(field));
+  }
+
+  /** The field's first number. */
+  OptionalLong number(Field field) {
+    long[] numbers = fields.get(field);
+    return numbers == null ? OptionalLong.empty() : OptionalLong.of(numbers[0]);
+  }
+
+  public Optional<DecodedSize> decodedSize() {
+    return has(Field.ASSUMED)
+        ? numbers(Field.ASSUMED).map(it -> new DecodedSize(it[0], it[1]).assumed())
+        : numbers(Field.DECODED).map(it -> new DecodedSize(it[0], it[1]));
+  }
+
+  /** Whether the partitions' counts are kept out of {@code numRows}. */
+  public boolean isSkewed() {
+    return has(Field.SKEWED);
+  }
+}
