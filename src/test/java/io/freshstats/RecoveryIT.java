@@ -3,6 +3,7 @@ package io.freshstats;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
+import static io.freshstats.testing.Figures.SPARK_SIZE;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static io.freshstats.testing.Figures.ofPartition;
@@ -83,7 +84,9 @@ class RecoveryIT {
     writeRows(data.resolve("p=1/c"), 4);
     client.announceWrite("t");
     eventually().until(() -> metastore.jmx().outcome("listing_failed") >= 3);
-    assertThat(client.parameters("t")).containsAllEntriesOf(ofTable(2, 3));
+    assertThat(client.parameters("t"))
+        .containsAllEntriesOf(ofPartition(2, 3))
+        .containsEntry(SPARK_SIZE, "" + Long.MAX_VALUE);
     Files.delete(outage);
     await(() -> client.parameters("t"), ofTable(3, 7));
   }

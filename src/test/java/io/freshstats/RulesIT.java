@@ -150,7 +150,21 @@ class RulesIT {
     client.announceWrite("marked");
     assertThat(client.parameters("marked")).containsEntry(SPARK_SIZE, "110");
     await(() -> client.parameters("marked", 1), ofPartition(2, 11));
-    assertThat(client.parameters("marked", 1)).doesNotContainKeys(MARK, "rawDataSize");
+    assertThat(client.parameters("marked", 1))
+        .doesNotContainKey(MARK)
+        .containsEntry("rawDataSize", "124");
+  }
+
+  @Test
+  void aFlaggedCountOfMinusOneGivesWayToTheTrueOne() throws Exception {
+    writeRows(data.resolve("p=1/a"), 5);
+    Partition partition = partitionOf(client.create(partitionedTable("minus_one", data)), 1);
+    partition.setParameters(
+        Map.of(MARK, MARKED, "totalSize", "50", "numFiles", "1", "numRows", "-1"));
+    client.thrift.add_partition(partition);
+
+    await(() -> client.parameters("minus_one", 1), ofPartition(1, 5));
+    assertThat(client.parameters("minus_one", 1)).doesNotContainKey(MARK);
   }
 
   @Test
@@ -186,18 +200,24 @@ class RulesIT {
     await(() -> client.parameters("mixed"), ofTable(3, 30));
 
     client.alter("mixed", 2, partition -> partition.getSd().setInputFormat("org.example.Unknown"));
+    eventually().until(() -> !client.parameters("mixed").containsKey("numRows"));
+    assertThat(client.parameters("mixed", 1)).containsEntry("numRows", "10");
     writeRows(data.resolve("p=3/past-the-budget"), 200_000);
     client.announceWrite("mixed");
     assertThat(client.parameters("mixed"))
         .containsEntry(SPARK_SIZE, "2000300")
         .doesNotContainKey("numRows");
-    assertThat(client.parameters("mixed", 1)).containsEntry("numRows", "10");
     assertThat(client.parameters("mixed", 2))
         .containsEntry("totalSize", "100")
         .doesNotContainKey("numRows");
     assertThat(client.parameters("mixed", 3))
         .containsEntry("numFiles", "2")
         .doesNotContainKey("numRows");
+
+    // Trino would take the one count for typical of all three.
+    eventually().until(() -> !client.parameters("mixed", 1).containsKey("numRows"));
+    client.dropPartition("mixed", 3);
+    await(() -> client.parameters("mixed", 1), ofPartition(1, 10));
   }
 
   @Test

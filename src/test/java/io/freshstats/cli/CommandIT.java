@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.BeforeAll;
@@ -105,6 +106,60 @@ class CommandIT {
     client.alter("mislabelled", it -> it.putToParameters("freshstats.enabled", "false"));
     assertThat(run("explain", "mislabelled").exitsWith(0).out()).contains("skipped", "opts it out");
     run("refresh", "mislabelled").failsWith(2, "skips default.mislabelled");
+  }
+
+  @Test
+  void aFlaggedCountIsNotShownAsMeasured() throws Exception {
+    Table table =
+        textTable("flagged", writeRows(servers.newDirectory("data").resolve("a"), 5).getParent());
+    table
+        .getParameters()
+        .putAll(
+            Map.of(
+                "COLUMN_STATS_ACCURATE",
+                "{\"BASIC_STATS\":\"true\"}",
+                "totalSize",
+                "50",
+                "numFiles",
+                "1",
+                "numRows",
+                "4",
+                "DO_NOT_UPDATE_STATS",
+                "true"));
+    client.create(table);
+    await(() -> client.parameters("flagged"), Map.of(SPARK_SIZE, "50", "numRows", "4"));
+
+    assertThat(run("explain", "flagged", "--json").json().at("/measured/numRows").asLong())
+        .isEqualTo(5);
+    assertThat(run("audit", "default.flagged").exitsWith(1).out()).contains("4 rows stored for 5");
+    assertThat(
+            run("audit", "default.flagged", "--sizes-only", "--json")
+                .json()
+                .at("/tables/0/measured/numRows")
+                .isNull())
+        .isTrue();
+  }
+
+  @Test
+  void aGuardedTableIsFreshAndShowsItsSizeInMemory() throws Exception {
+    Path data = servers.newDirectory("data");
+    Directories.writeGzip(data.resolve("p=1/a.gz"), "x".repeat(9999) + "\n", 5000);
+    client.addPartitions(client.create(partitionedTable("inflating", data)), List.of(1));
+    run("refresh", "inflating", "--wait").exitsWith(0);
+
+    assertThat(run("explain", "inflating", "--threshold", "1MB").exitsWith(0).out())
+        .contains("fresh (held back by the broadcast guard)", "no, above")
+        .containsPattern("In memory +about 4\\d\\.\\d MB");
+    for (String option : List.of("--all", "--sizes-only")) {
+      JsonNode audited =
+          run("audit", "default.inflating", option, "--threshold", "1MB", "--json")
+              .exitsWith(0)
+              .json()
+              .at("/tables/0");
+      assertThat(audited.get("broadcast").asText()).isEqualTo("right");
+      assertThat(audited.get("sizeInMemory").asLong()).isBetween(50_000_000L, 51_000_000L);
+      assertThat(audited.get("guardedSize")).isEqualTo(audited.get("plannedSize"));
+    }
   }
 
   @Test

@@ -1,6 +1,9 @@
 package io.freshstats.testing;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,6 +11,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
 
 /** Local files, written and measured with the JDK alone so that they can check the product. */
 public final class Directories {
@@ -50,6 +54,17 @@ public final class Directories {
   /** Writes a text file of ten bytes a row. */
   public static Path writeRows(Path file, int rows) {
     return write(file, "some text\n".repeat(rows));
+  }
+
+  /** Writes a gzip file that holds a text so many times. */
+  public static Path writeGzip(Path file, String text, int times) throws IOException {
+    Files.createDirectories(file.getParent());
+    try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(file))) {
+      for (int i = 0; i < times; i++) {
+        out.write(text.getBytes(UTF_8));
+      }
+    }
+    return file;
   }
 
   public static void delete(Path root) {

@@ -51,7 +51,7 @@ public final class Metastore implements AutoCloseable {
                 configurationDirectory().toString(),
                 config.serverClasspath(),
                 Runtimes.TARGET.resolve("guest-classes").toString(),
-                Runtimes.PACKAGED_JAR.toString()));
+                config.freshStats.toString()));
     child = Child.start(process, directory.resolve("metastore.log"));
     child.awaitReady(() -> Child.listens(port));
   }

@@ -20,6 +20,7 @@ public final class MetastoreConfig {
   private final List<String> profiles = new ArrayList<>();
   private final Map<String, String> settings = new LinkedHashMap<>(Map.of(LISTENERS, LISTENER));
   private int jdk;
+  Path freshStats = Runtimes.PACKAGED_JAR;
 
   public MetastoreConfig(HiveVersion version) {
     this.version = version;
@@ -32,6 +33,17 @@ public final class MetastoreConfig {
 
   public MetastoreConfig setAll(Map<String, String> more) {
     settings.putAll(more);
+    return this;
+  }
+
+  public MetastoreConfig unset(String key) {
+    settings.remove(key);
+    return this;
+  }
+
+  /** Runs another build than the one under test. */
+  public MetastoreConfig withFreshStats(Path jar) {
+    freshStats = jar;
     return this;
   }
 

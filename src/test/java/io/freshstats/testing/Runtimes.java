@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The classpaths of deploy/runtimes/pom.xml, fetched through Maven when first asked for. */
 public final class Runtimes {
@@ -22,6 +23,8 @@ public final class Runtimes {
 
   private static final Path POM = PROJECT.resolve("deploy/runtimes/pom.xml");
 
+  private static final String LAST_RELEASE = "5779667";
+
   private Runtimes() {}
 
   public static synchronized String classpath(String profile) {
@@ -29,7 +32,9 @@ public final class Runtimes {
     try (FileChannel lock = lock()) {
       if (!Files.exists(file) || file.toFile().lastModified() < POM.toFile().lastModified()) {
         Files.deleteIfExists(file);
-        Child.run(command(profile, file), file.resolveSibling(profile + ".log"));
+        Child.run(
+            maven(POM, "-P", profile, "dependency:build-classpath", "-Dmdep.outputFile=" + file),
+            file.resolveSibling(profile + ".log"));
       }
       return Files.readString(file).strip();
     } catch (IOException e) {
@@ -64,6 +69,35 @@ public final class Runtimes {
     return home;
   }
 
+  /** The jar of the last release, built from this checkout's history. */
+  public static synchronized Path releasedJar() {
+    Path home = TARGET.resolve("runtimes/release-" + LAST_RELEASE);
+    Path jar = home.resolve("target/freshstats.jar");
+    String git = Needs.program("git").toString();
+    try (FileChannel lock = lock()) {
+      if (!Files.exists(jar)) {
+        Path log = Files.createDirectories(home).resolve("build.log");
+        String sources = home.resolve("sources.tar").toString();
+        ProcessBuilder export =
+            new ProcessBuilder(
+                git, "-C", PROJECT.toString(), "archive", "-o", sources, LAST_RELEASE);
+        try (Child child = Child.start(export, log)) {
+          Needs.present(
+              Optional.of(child.awaitExit()).filter(status -> status == 0),
+              "the commit " + LAST_RELEASE + " in the checkout's history");
+        }
+        Child.run(new ProcessBuilder("tar", "xf", sources, "-C", home.toString()), log);
+        Child.run(
+            maven(
+                home.resolve("pom.xml"), "-Dmaven.test.skip", "-Dassembly.skipAssembly", "package"),
+            log);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return jar;
+  }
+
   /** Tests run in two JVMs, and Maven's repository takes one writer at a time. */
   private static FileChannel lock() throws IOException {
     Path file = Files.createDirectories(TARGET.resolve("runtimes")).resolve("lock");
@@ -73,11 +107,11 @@ public final class Runtimes {
     return channel;
   }
 
-  private static ProcessBuilder command(String profile, Path output) {
+  private static ProcessBuilder maven(Path pom, String... arguments) {
     String home = System.getProperty("maven.home");
     List<String> command = new ArrayList<>(List.of(home == null ? "mvn" : home + "/bin/mvn"));
-    command.addAll(List.of("-B", "-q", "-f", POM.toString(), "-P", profile));
-    command.addAll(List.of("dependency:build-classpath", "-Dmdep.outputFile=" + output));
+    command.addAll(List.of("-B", "-q", "-f", pom.toString()));
+    command.addAll(List.of(arguments));
     String repository = System.getProperty("maven.repo.local");
     if (repository != null) {
       command.add("-Dmaven.repo.local=" + repository);
