@@ -22,7 +22,7 @@ groups:
           summary: A table that cannot be listed has lost its size, and Spark will not broadcast it.
           description: The metastore's log names the table.
       - alert: FreshStatsFailing
-        expr: rate(freshstats_outcomes_total{outcome=~"error|listing_failed|read_failed"}[15m]) > 0.1
+        expr: rate(freshstats_outcomes_total{outcome=~"error|listing_failed|location_missing|read_failed"}[15m]) > 0.1
         for: 30m
         labels: {severity: warning}
         annotations:

@@ -10,7 +10,6 @@ import static io.freshstats.testing.Figures.ofPartition;
 import static io.freshstats.testing.Figures.ofTable;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.apache.hadoop.hive.metastore.api.Database;
 import io.freshstats.testing.Client;
 import io.freshstats.testing.Directories;
 import io.freshstats.testing.HiveVersion;
@@ -22,6 +21,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.hadoop.hive.metastore.api.Database;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;

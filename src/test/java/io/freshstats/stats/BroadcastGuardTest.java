@@ -4,8 +4,8 @@ import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
 import static io.freshstats.testing.Tables.stored;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.freshstats.testing.Tables;
 import io.freshstats.testing.Client;
+import io.freshstats.testing.Tables;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
