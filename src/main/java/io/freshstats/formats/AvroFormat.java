@@ -1,14 +1,12 @@
 package io.freshstats.formats;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
+import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
+import java.util.Optional;
 
 /** Sums the block headers of an Avro container file, and steps over the blocks' content. */
 final class AvroFormat extends BaseFormat {
   private static final byte[] MAGIC = {'O', 'b', 'j', 1};
-  private static final byte[] CODEC_KEY = "avro.codec".getBytes(US_ASCII);
-  private static final byte[] NO_CODEC = "null".getBytes(US_ASCII);
   private static final int SYNC_BYTES = 16;
 
   private final boolean needsExtension;
@@ -29,15 +27,16 @@ final class AvroFormat extends BaseFormat {
   }
 
   @Override
-  long count(Source file) throws IOException {
+  FileSummary read(Source file, boolean withSize) throws IOException {
     if (needsExtension && !file.name().endsWith(".avro")) {
-      return 0;
+      return new FileSummary(0, Optional.of(DecodedSize.ZERO));
     }
     ByteInput in = ByteInput.of(file);
     if (!in.matches(MAGIC)) {
       throw new UncountableException("not an Avro container file of version 1.3 or later");
     }
-    boolean compressed = readIsCompressed(in);
+    AvroHeader header = AvroHeader.read(in, /* withSchema= */ withSize);
+    BlockSizes blocks = withSize ? header.blockSizes(file) : BlockSizes.unknown();
     byte[] sync = in.readBytes(SYNC_BYTES);
 
     long rows = 0;
@@ -46,7 +45,7 @@ final class AvroFormat extends BaseFormat {
       long blockRows = in.readZigZag();
       long blockBytes = in.readZigZag();
       // No checksum covers the count. But a row takes a byte or more, and a block fits in an array.
-      if (blockRows > (compressed && blockBytes > 0 ? Integer.MAX_VALUE : blockBytes)) {
+      if (blockRows > (header.isCompressed() && blockBytes > 0 ? Integer.MAX_VALUE : blockBytes)) {
         throw new UncountableException("an Avro block states more rows than it can hold");
       }
       if (afterEmptyBlock && blockRows > 0) {
@@ -54,30 +53,11 @@ final class AvroFormat extends BaseFormat {
       }
       afterEmptyBlock |= blockRows == 0;
       rows = Limits.addRows(rows, blockRows);
-      in.skipFully(blockBytes);
+      blocks.pass(in, blockBytes);
       if (!in.matches(sync)) {
         throw new UncountableException("an Avro block does not end in the file's sync marker");
       }
     }
-    return rows;
-  }
-
-  /**
-   * Reads the header's map, and tells whether it names a codec. The map comes in runs of entries,
-   * and a negative number of entries is followed by the run's length.
-   */
-  private static boolean readIsCompressed(ByteInput in) throws IOException {
-    boolean compressed = false;
-    for (long entries = in.readZigZag(); entries != 0; entries = in.readZigZag()) {
-      if (entries < 0) {
-        in.readZigZag();
-      }
-      for (long left = Math.abs(entries); left > 0; left--) {
-        boolean isCodec = in.nextEquals(in.readZigZag(), CODEC_KEY);
-        boolean isNone = in.nextEquals(in.readZigZag(), NO_CODEC);
-        compressed |= isCodec && !isNone;
-      }
-    }
-    return compressed;
+    return new FileSummary(rows, header.decodedSize(blocks, rows));
   }
 }

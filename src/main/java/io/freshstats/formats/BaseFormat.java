@@ -1,28 +1,39 @@
 package io.freshstats.formats;
 
+import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
+import java.util.Optional;
 
 /** What all formats share: empty files are not read, and a failed read is never blamed on bytes. */
 abstract class BaseFormat implements Format {
   @Override
   public final long countRows(Source file) throws IOException {
+    return readWatched(file, /* withSize= */ false).rows();
+  }
+
+  @Override
+  public final FileSummary summarize(Source file) throws IOException {
+    return readWatched(file, /* withSize= */ true);
+  }
+
+  private FileSummary readWatched(Source file, boolean withSize) throws IOException {
     if (file.length() == 0) {
-      return countEmptyFile(file.name());
+      return new FileSummary(countEmptyFile(file.name()), Optional.of(DecodedSize.ZERO));
     }
     WatchedSource watched = new WatchedSource(file);
-    long rows;
+    FileSummary summary;
     try {
-      rows = count(watched);
+      summary = read(watched, withSize);
     } catch (IOException | RuntimeException e) {
       watched.rethrowFailure();
       throw e;
     }
     watched.rethrowFailure();
-    return rows;
+    return summary;
   }
 
-  /** Counts a file of at least one byte. */
-  abstract long count(Source file) throws IOException;
+  /** Counts a file of at least one byte. {@code withSize} changes neither count nor refusal. */
+  abstract FileSummary read(Source file, boolean withSize) throws IOException;
 
   long countEmptyFile(String name) throws UncountableException {
     return 0;

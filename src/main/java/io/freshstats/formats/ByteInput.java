@@ -3,6 +3,7 @@ package io.freshstats.formats;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
@@ -126,6 +127,15 @@ final class ByteInput extends BulkInputStream {
       return false;
     }
     return Arrays.equals(readBytes(expected.length), expected);
+  }
+
+  /** Consumes {@code length} bytes, and returns them unless they are more than the limit. */
+  Optional<byte[]> readIfWithin(long length, int maxLength) throws IOException {
+    if (length < 0 || length > maxLength) {
+      skipFully(length);
+      return Optional.empty();
+    }
+    return Optional.of(readBytes((int) length));
   }
 
   void skipFully(long length) throws IOException {

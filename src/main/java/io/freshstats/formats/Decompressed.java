@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Compressed content, within the limit on inflation. Whatever goes wrong is a refusal. */
@@ -38,6 +39,14 @@ final class Decompressed extends BulkInputStream {
       total += read;
     }
     return total;
+  }
+
+  /** If the limit on inflation was hit, what a file of this length inflates to at that ratio. */
+  OptionalLong sizePastLimit(long fileLength) {
+    long consumed = Math.max(1, compressed.position());
+    return Limits.inflatesTooFar(consumed, inflated)
+        ? OptionalLong.of((long) ((double) inflated / consumed * fileLength))
+        : OptionalLong.empty();
   }
 
   @Override

@@ -13,6 +13,10 @@ public final class FileSummary {
     this.decodedSize = decodedSize;
   }
 
+  static FileSummary ofRows(long rows) {
+    return new FileSummary(rows, Optional.empty());
+  }
+
   public long rows() {
     return rows;
   }

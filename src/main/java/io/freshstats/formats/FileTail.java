@@ -22,6 +22,11 @@ final class FileTail {
     return start == 0;
   }
 
+  /** Whether a range that starts here can be read without a request. */
+  boolean holds(long position) {
+    return position >= start;
+  }
+
   /** A range of the file. One that begins before the tail costs a request, and is streamed. */
   ByteInput range(long position, int length) throws IOException {
     if (position < 0 || position + length > file.length()) {

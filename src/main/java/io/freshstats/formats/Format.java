@@ -25,7 +25,5 @@ public interface Format {
    * As {@link #countRows}, and estimates the decoded size too. That can take further requests and
    * more time, so it is meant for the files of small tables.
    */
-  default FileSummary summarize(Source file) throws IOException {
-    return new FileSummary(countRows(file), java.util.Optional.empty());
-  }
+  FileSummary summarize(Source file) throws IOException;
 }

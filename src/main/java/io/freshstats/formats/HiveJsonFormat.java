@@ -10,10 +10,11 @@ import org.apache.hadoop.conf.Configuration;
  * Hive's text tables with a JSON SerDe. A line is a row, but the SerDes differ on a line that is
  * not a JSON object, and Hive's own fail the query, so a file with one has no count.
  */
-final class HiveJsonFormat extends BaseFormat {
+final class HiveJsonFormat extends TextualFormat {
   private final Delimiter delimiter;
 
   HiveJsonFormat(Storage storage, Configuration conf) throws UncountableException {
+    super(Storage.Engine.HIVE);
     delimiter = HiveTextFormat.delimiter(storage, conf);
   }
 
@@ -23,8 +24,8 @@ final class HiveJsonFormat extends BaseFormat {
   }
 
   @Override
-  public boolean readsWholeFile() {
-    return true;
+  TextLayout layout() {
+    return new JsonLayout();
   }
 
   @Override
@@ -34,14 +35,12 @@ final class HiveJsonFormat extends BaseFormat {
   }
 
   @Override
-  long count(Source file) throws IOException {
+  long count(InputStream content, String fileName) throws IOException {
     JsonRecords records = new JsonRecords(Collections.emptySet());
     long rows = 0;
-    try (InputStream content = Decompressed.open(file, Storage.Engine.HIVE)) {
-      for (Lines line = delimiter.split(content); line.next(); rows++) {
-        if (!startsObject(line) || records.rows(line) != 1) {
-          throw new UncountableException("line " + (rows + 1) + " is not a JSON object");
-        }
+    for (Lines line = delimiter.split(content); line.next(); rows++) {
+      if (!startsObject(line) || records.rows(line) != 1) {
+        throw new UncountableException("line " + (rows + 1) + " is not a JSON object");
       }
     }
     return rows;

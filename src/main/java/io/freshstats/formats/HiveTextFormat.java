@@ -8,7 +8,7 @@ import java.io.InputStream;
 import org.apache.hadoop.conf.Configuration;
 
 /** Hive's text tables, in which a row is a line whatever the SerDe makes of quotes. */
-final class HiveTextFormat extends BaseFormat {
+final class HiveTextFormat extends TextualFormat {
   static final String HEADER_LINES = "skip.header.line.count";
   static final String FOOTER_LINES = "skip.footer.line.count";
   static final String LONGEST_LINE = "mapreduce.input.linerecordreader.line.maxlength";
@@ -17,11 +17,14 @@ final class HiveTextFormat extends BaseFormat {
   private static final int DEFAULT_MOST_FOOTER_LINES = 100;
 
   private final Delimiter delimiter;
+  private final TextLayout layout;
   private final int header;
   private final int footer;
 
   HiveTextFormat(Storage storage, Configuration conf) throws UncountableException {
+    super(Storage.Engine.HIVE);
     delimiter = delimiter(storage, conf);
+    layout = delimiter.isDefault() ? DelimitedLayout.ofHive(storage) : TextLayout.UNKNOWN;
     header = skippedLines(storage, HEADER_LINES);
     footer = skippedLines(storage, FOOTER_LINES);
     if (footer > 0 && footer > mostFooterLines(conf)) {
@@ -81,8 +84,8 @@ final class HiveTextFormat extends BaseFormat {
   }
 
   @Override
-  public boolean readsWholeFile() {
-    return true;
+  TextLayout layout() {
+    return layout;
   }
 
   @Override
@@ -99,17 +102,15 @@ final class HiveTextFormat extends BaseFormat {
   }
 
   @Override
-  long count(Source file) throws IOException {
-    try (InputStream content = Decompressed.open(file, Storage.Engine.HIVE)) {
-      if (header == 0 && footer == 0) {
-        return delimiter.countLines(content);
-      }
-      LineCount count = LineCount.of(content);
-      if (!Codec.ofFile(file.name(), Storage.Engine.HIVE).isPresent()) {
-        checkSkippingByOffset(count);
-      }
-      return Math.max(0, count.lines() - header - footer);
+  long count(InputStream content, String fileName) throws IOException {
+    if (header == 0 && footer == 0) {
+      return delimiter.countLines(content);
     }
+    LineCount count = LineCount.of(content);
+    if (!Codec.ofFile(fileName, Storage.Engine.HIVE).isPresent()) {
+      checkSkippingByOffset(count);
+    }
+    return Math.max(0, count.lines() - header - footer);
   }
 
   /** Hive cuts header and footer off an uncompressed file with a reader that has two faults. */

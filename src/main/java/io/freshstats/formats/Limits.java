@@ -34,10 +34,14 @@ final class Limits {
 
   /** Takes running totals, so that a bomb is refused at its start, however long the file is. */
   static void checkInflation(long compressed, long inflated) throws UncountableException {
-    if (inflated > FREE_INFLATION_BYTES + INFLATION_RATIO * compressed) {
+    if (inflatesTooFar(compressed, inflated)) {
       throw new UncountableException(
           "the content inflates past the limit of " + INFLATION_RATIO + " times its size");
     }
+  }
+
+  static boolean inflatesTooFar(long compressed, long inflated) {
+    return inflated > FREE_INFLATION_BYTES + INFLATION_RATIO * compressed;
   }
 
   /** Adds a count that was read from a file to a total. */

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Sums the stripes in an ORC footer. */
 final class OrcFormat extends BaseFormat {
@@ -20,6 +21,8 @@ final class OrcFormat extends BaseFormat {
   private static final int POSTSCRIPT_MAGIC = 8000;
   private static final int FOOTER_STRIPES = 3;
   private static final int FOOTER_TYPES = 4;
+  private static final int FOOTER_STATISTICS = 7;
+  private static final int FOOTER_ENCRYPTION = 10;
   private static final int STRIPE_OFFSET = 1;
   private static final int STRIPE_INDEX_LENGTH = 2;
   private static final int STRIPE_DATA_LENGTH = 3;
@@ -45,7 +48,7 @@ final class OrcFormat extends BaseFormat {
   }
 
   @Override
-  long count(Source file) throws IOException {
+  FileSummary read(Source file, boolean withSize) throws IOException {
     FileTail tail = new FileTail(file);
     int postscriptLength = tail.range(file.length() - 1, 1).readUnsignedByte();
     long postscriptStart = file.length() - 1 - postscriptLength;
@@ -60,20 +63,35 @@ final class OrcFormat extends BaseFormat {
     }
     int length = Limits.checkLength("the ORC footer", postscript.footerLength, Limits.FOOTER_BYTES);
     long start = postscriptStart - length;
-    ByteInput footer =
-        OrcChunks.decompress(
-            tail.range(start, length), postscript.compression, postscript.blockSize);
-    return sumStripes(new ProtobufReader(footer), start);
+    if (withSize) {
+      try {
+        OrcSizes sizes = new OrcSizes();
+        long rows = sumStripes(postscript.openFooter(tail.range(start, length)), start, sizes);
+        return new FileSummary(rows, sizes.estimate());
+      } catch (UncountableException e) {
+        // The fault may lie in types or statistics, which a plain count steps over.
+      }
+    }
+    return FileSummary.ofRows(
+        sumStripes(postscript.openFooter(tail.range(start, length)), start, null));
   }
 
-  private static long sumStripes(ProtobufReader footer, long dataEnd) throws IOException {
+  private static long sumStripes(ProtobufReader footer, long dataEnd, @Nullable OrcSizes sizes)
+      throws IOException {
     boolean hasTypes = false;
     long rows = 0;
     while (footer.nextField()) {
+      hasTypes |= footer.isDelimited(FOOTER_TYPES);
       if (footer.isDelimited(FOOTER_STRIPES)) {
         rows = Limits.addRows(rows, readStripe(footer.enter(), dataEnd));
+      } else if (sizes != null && footer.isDelimited(FOOTER_TYPES)) {
+        sizes.readType(footer.enter());
+      } else if (sizes != null && footer.isDelimited(FOOTER_STATISTICS)) {
+        sizes.readStatistics(footer.enter());
       } else {
-        hasTypes |= footer.isDelimited(FOOTER_TYPES);
+        if (sizes != null && footer.isDelimited(FOOTER_ENCRYPTION)) {
+          sizes.distrustStatistics();
+        }
         footer.skipField();
       }
     }
@@ -131,6 +149,10 @@ final class OrcFormat extends BaseFormat {
         throw notOrc();
       }
       return postscript;
+    }
+
+    ProtobufReader openFooter(ByteInput stored) throws UncountableException {
+      return new ProtobufReader(OrcChunks.decompress(stored, compression, blockSize));
     }
 
     private void readField(ProtobufReader message) throws IOException {

@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.IOException;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sums the row groups in a Parquet footer. Engines do the same; the footer's own total is wrong in
@@ -37,7 +38,7 @@ final class ParquetFormat extends BaseFormat {
   }
 
   @Override
-  long count(Source file) throws IOException {
+  FileSummary read(Source file, boolean withSize) throws IOException {
     if (file.length() < MAGIC_BYTES + TRAILER_BYTES) {
       throw notParquet();
     }
@@ -54,7 +55,11 @@ final class ParquetFormat extends BaseFormat {
     }
     int length = Limits.checkLength("the Parquet footer", footerLength, Limits.FOOTER_BYTES);
     long start = file.length() - TRAILER_BYTES - length;
-    return new Footer(tail.range(start, length), start - MAGIC_BYTES).countRows();
+    ParquetSizes sizes = withSize ? new ParquetSizes() : null;
+    long rows = new Footer(tail.range(start, length), start - MAGIC_BYTES, sizes).countRows();
+    return sizes == null
+        ? FileSummary.ofRows(rows)
+        : new FileSummary(rows, sizes.estimate(rows, new ParquetDictionaries(file, tail)));
   }
 
   private static UncountableException notParquet() {
@@ -63,11 +68,13 @@ final class ParquetFormat extends BaseFormat {
 
   private static final class Footer {
     private final ThriftReader thrift;
+    private final @Nullable ParquetSizes sizes;
 
     /** The bytes before the footer that no column has claimed yet. */
     private long unclaimedBytes;
 
-    Footer(ByteInput in, long dataBytes) {
+    Footer(ByteInput in, long dataBytes, @Nullable ParquetSizes sizes) {
+      this.sizes = sizes;
       this.thrift = new ThriftReader(in);
       this.unclaimedBytes = dataBytes;
     }
@@ -82,6 +89,9 @@ final class ParquetFormat extends BaseFormat {
           for (long left = thrift.readStructListSize(); left > 0; left--) {
             rows = Limits.addRows(rows, readRowGroup());
           }
+        } else if (sizes != null && thrift.fieldIs(FILE_SCHEMA, LIST)) {
+          hasSchema = true;
+          sizes.readSchema(thrift);
         } else {
           hasSchema |= thrift.fieldIs(FILE_SCHEMA, LIST);
           thrift.skipField();
@@ -100,8 +110,9 @@ final class ParquetFormat extends BaseFormat {
         if (thrift.fieldIs(GROUP_ROWS, I64)) {
           rows = thrift.readLong();
         } else if (thrift.fieldIs(GROUP_COLUMNS, LIST)) {
-          for (long left = thrift.readStructListSize(); left > 0; left--) {
-            readColumn();
+          long columns = thrift.readStructListSize();
+          for (long column = 0; column < columns; column++) {
+            readColumn(column);
           }
         } else {
           thrift.skipField();
@@ -110,19 +121,23 @@ final class ParquetFormat extends BaseFormat {
       return rows;
     }
 
-    private void readColumn() throws IOException {
+    private void readColumn(long column) throws IOException {
+      ParquetChunk chunk = sizes == null ? null : new ParquetChunk();
       thrift.enterStruct();
       while (thrift.nextField()) {
         if (thrift.fieldIs(COLUMN_METADATA, STRUCT)) {
-          claimColumnBytes();
+          claimColumnBytes(chunk);
         } else {
           thrift.skipField();
         }
       }
+      if (sizes != null && chunk != null) {
+        sizes.add(column, chunk);
+      }
     }
 
     /** Exposes a summary file, and a file that kept its footer but lost its data. */
-    private void claimColumnBytes() throws IOException {
+    private void claimColumnBytes(@Nullable ParquetChunk chunk) throws IOException {
       thrift.enterStruct();
       while (thrift.nextField()) {
         if (thrift.fieldIs(METADATA_COMPRESSED_SIZE, I64)) {
@@ -131,6 +146,11 @@ final class ParquetFormat extends BaseFormat {
             throw new UncountableException("the Parquet footer describes data that is not there");
           }
           unclaimedBytes -= bytes;
+          if (chunk != null) {
+            chunk.setStoredBytes(bytes);
+          }
+        } else if (chunk != null) {
+          chunk.readField(thrift);
         } else {
           thrift.skipField();
         }

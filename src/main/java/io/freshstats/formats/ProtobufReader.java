@@ -61,6 +61,17 @@ final class ProtobufReader {
     return number;
   }
 
+  long readSignedNumber() throws IOException {
+    return in.readZigZag();
+  }
+
+  /** Consumes the current delimited field and returns its length. */
+  int skipContent() throws IOException {
+    int length = readLength();
+    in.skipFully(length);
+    return length;
+  }
+
   /** A reader of the current delimited field, to be read to its end before this one goes on. */
   ProtobufReader enter() throws IOException {
     int length = readLength();
@@ -81,7 +92,7 @@ final class ProtobufReader {
         in.skipFully(Long.BYTES);
         break;
       case DELIMITED:
-        in.skipFully(readLength());
+        skipContent();
         break;
       case FIXED_32:
         in.skipFully(Integer.BYTES);

@@ -28,7 +28,7 @@ final class RcFileFormat extends BaseFormat {
   }
 
   @Override
-  long count(Source file) throws IOException {
+  FileSummary read(Source file, boolean withSize) throws IOException {
     ByteInput in = ByteInput.of(file);
     Optional<Codec> codec = readUpToCodec(in);
     Writables.skipMetadata(in);
@@ -36,6 +36,8 @@ final class RcFileFormat extends BaseFormat {
 
     long rows = 0;
     long inflated = 0;
+    ColumnSizes sizes = new ColumnSizes();
+    boolean sized = withSize;
     for (int length; (length = Writables.nextRecordLength(in, sync)) >= 0; ) {
       int keyLength = Writables.readKeyLength(in, length);
       int storedKeyLength = in.readInt();
@@ -43,11 +45,15 @@ final class RcFileFormat extends BaseFormat {
       Limits.checkInflation(in.position() + Math.max(0, storedKeyLength), inflated);
       ByteInput stored = new ByteInput(in.slice(storedKeyLength), storedKeyLength);
       try (InputStream key = codec.isPresent() ? new Decompressed(codec.get(), stored) : stored) {
-        rows = Limits.addRows(rows, readRows(new ByteInput(key, keyLength), keyLength));
+        ByteInput content = new ByteInput(key, keyLength);
+        int groupRows = Writables.readSize(content);
+        sized = sized && addColumns(content, keyLength, sizes);
+        finishKey(content, keyLength);
+        rows = Limits.addRows(rows, groupRows);
       }
       in.skipFully(length - keyLength);
     }
-    return rows;
+    return new FileSummary(rows, sized ? Optional.of(sizes.toDecodedSize()) : Optional.empty());
   }
 
   private static Optional<Codec> readUpToCodec(ByteInput in) throws IOException {
@@ -66,13 +72,29 @@ final class RcFileFormat extends BaseFormat {
     return compressed ? Optional.of(Codec.ofClass(Writables.readClassName(in))) : Optional.empty();
   }
 
+  /** Adds the inflated length that a key states for each column, and tells whether it could. */
+  private static boolean addColumns(ByteInput key, int keyLength, ColumnSizes sizes)
+      throws IOException {
+    long length = keyLength - key.position();
+    ByteInput columns = new ByteInput(key.slice(length), length);
+    try {
+      for (int column = 0; column < ColumnSizes.MAX_COLUMNS && !columns.atEnd(); column++) {
+        Writables.readSize(columns); // The stored length.
+        sizes.add(column, Writables.readSize(columns));
+        Writables.skipSized(columns); // The length of each value.
+      }
+      return columns.atEnd();
+    } catch (UncountableException e) {
+      // If the fault concerns the count, finishing the key meets it again.
+      return false;
+    }
+  }
+
   /** Goes on to the end of the key, so that the codec's checksum vouches for the number. */
-  private static int readRows(ByteInput key, int keyLength) throws IOException {
-    int rows = Writables.readSize(key);
+  private static void finishKey(ByteInput key, int keyLength) throws IOException {
     key.skipFully(keyLength - key.position());
     if (!key.atEnd()) {
       throw new UncountableException("a row group's key is longer than stated");
     }
-    return rows;
   }
 }

@@ -1,13 +1,17 @@
 package io.freshstats.formats;
 
-import java.io.IOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** Walks the records or blocks of a SequenceFile by their lengths. No codec is needed for that. */
+import io.freshstats.stats.DecodedSize;
+import java.io.IOException;
+import java.util.Optional;
+
+/** Walks the records or blocks of a SequenceFile by their lengths. A count needs no codec. */
 final class SequenceFileFormat extends BaseFormat {
   private static final byte[] MAGIC_AND_VERSION = {'S', 'E', 'Q', 6};
 
-  /** The keys, the values, and the lengths of each. */
-  private static final int BUFFERS_PER_BLOCK = 4;
+  /** The keys' lengths, the keys, and the values' lengths. */
+  private static final int BUFFERS_BEFORE_VALUES = 3;
 
   @Override
   public String signature() {
@@ -20,7 +24,7 @@ final class SequenceFileFormat extends BaseFormat {
   }
 
   @Override
-  long count(Source file) throws IOException {
+  FileSummary read(Source file, boolean withSize) throws IOException {
     ByteInput in = ByteInput.of(file);
     if (!in.matches(MAGIC_AND_VERSION)) {
       throw new UncountableException("not a SequenceFile of version 6");
@@ -31,28 +35,47 @@ final class SequenceFileFormat extends BaseFormat {
     Writables.skipSized(in); // The value's class.
     boolean compressed = Writables.readBoolean(in);
     boolean inBlocks = Writables.readBoolean(in);
+    BlockSizes values = withSize ? BlockSizes.uncompressed() : BlockSizes.unknown();
     if (compressed) {
-      Writables.skipSized(in); // The codec's class.
+      Optional<byte[]> codec =
+          in.readIfWithin(Writables.readSize(in), Writables.LONGEST_CLASS_NAME);
+      values = withSize && codec.isPresent() ? sizesIn(codec.get(), file) : BlockSizes.unknown();
     }
     Writables.skipMetadata(in);
     byte[] sync = in.readBytes(Writables.SYNC_BYTES);
-    return inBlocks ? sumBlocks(in, sync) : countRecords(in, sync);
+    long rows = inBlocks ? sumBlocks(in, sync, values) : countRecords(in, sync, values);
+    if (!values.total().isPresent()) {
+      return FileSummary.ofRows(rows);
+    }
+    // Hive reads a row from the value alone, and only the SerDe knows its columns.
+    long bytes = (long) values.total().getAsDouble();
+    return new FileSummary(rows, Optional.of(new DecodedSize(bytes, bytes)));
   }
 
-  private static long countRecords(ByteInput in, byte[] sync) throws IOException {
+  private static BlockSizes sizesIn(byte[] codecClass, Source file) {
+    try {
+      return BlockSizes.of(Codec.ofClass(new String(codecClass, UTF_8)), file);
+    } catch (UncountableException e) {
+      return BlockSizes.unknown();
+    }
+  }
+
+  private static long countRecords(ByteInput in, byte[] sync, BlockSizes values)
+      throws IOException {
     long rows = 0;
     for (int length; (length = Writables.nextRecordLength(in, sync)) >= 0; rows++) {
       // No row is empty on both sides, but space that was allocated and never written looks so.
       if (length == 0) {
         throw new UncountableException("a record has neither key nor value");
       }
-      Writables.readKeyLength(in, length);
-      in.skipFully(length);
+      int keyLength = Writables.readKeyLength(in, length);
+      in.skipFully(keyLength);
+      values.pass(in, length - keyLength);
     }
     return rows;
   }
 
-  private static long sumBlocks(ByteInput in, byte[] sync) throws IOException {
+  private static long sumBlocks(ByteInput in, byte[] sync, BlockSizes values) throws IOException {
     long rows = 0;
     while (!in.atEnd()) {
       if (in.readInt() != Writables.SYNC_ESCAPE) {
@@ -60,9 +83,10 @@ final class SequenceFileFormat extends BaseFormat {
       }
       Writables.checkSync(in, sync);
       rows = Limits.addRows(rows, Writables.readSize(in));
-      for (int i = 0; i < BUFFERS_PER_BLOCK; i++) {
+      for (int i = 0; i < BUFFERS_BEFORE_VALUES; i++) {
         Writables.skipSized(in);
       }
+      values.pass(in, Writables.readSize(in));
     }
     return rows;
   }

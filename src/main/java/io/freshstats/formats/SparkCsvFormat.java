@@ -29,6 +29,7 @@ final class SparkCsvFormat extends SparkTextualFormat {
   private final int comment;
 
   private SparkCsvFormat(SparkOptions options) throws UncountableException {
+    super(DelimitedLayout.ofSpark(options));
     charset = options.charset("encoding", "charset").orElse(UTF_8);
     delimiter = options.lineSeparator(charset);
     header = options.flag("header", false);

@@ -65,6 +65,7 @@ final class SparkJsonFormat extends SparkTextualFormat {
   private final @Nullable Charset charset;
 
   SparkJsonFormat(SparkOptions options) throws UncountableException {
+    super(new JsonLayout());
     options.allowOnly(OPTIONS);
     multiLine = options.flag("multiLine", false);
     mode = options.mode();

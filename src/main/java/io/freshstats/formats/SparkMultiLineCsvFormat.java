@@ -41,6 +41,7 @@ final class SparkMultiLineCsvFormat extends SparkTextualFormat {
   private final UnescapedQuoteHandling strayQuotes;
 
   SparkMultiLineCsvFormat(SparkOptions options) throws UncountableException {
+    super(DelimitedLayout.ofSpark(options));
     charset = options.charset("encoding", "charset").orElse(UTF_8);
     header = options.flag("header", false);
     separator = unescape(options.text("sep", "delimiter").orElse(","));

@@ -14,6 +14,7 @@ final class SparkTextFormat extends SparkTextualFormat {
   private final Delimiter delimiter;
 
   SparkTextFormat(SparkOptions options) throws UncountableException {
+    super(TextLayout.UNKNOWN);
     options.allowOnly(OPTIONS);
     wholeText = options.flag("wholetext", false);
     delimiter = options.lineSeparator(options.charset("encoding").orElse(UTF_8));

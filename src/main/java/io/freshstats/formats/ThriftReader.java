@@ -4,7 +4,14 @@ import java.io.IOException;
 
 /** Walks Thrift's compact protocol without building any object. */
 final class ThriftReader {
+  /** Reads or skips exactly one value. */
+  interface ValueReader {
+    void read() throws IOException;
+  }
+
+  static final int I32 = 5;
   static final int I64 = 6;
+  static final int BINARY = 8;
   static final int LIST = 9;
   static final int STRUCT = 12;
 
@@ -13,9 +20,7 @@ final class ThriftReader {
   private static final int FALSE = 2;
   private static final int BYTE = 3;
   private static final int I16 = 4;
-  private static final int I32 = 5;
   private static final int DOUBLE = 7;
-  private static final int BINARY = 8;
   private static final int SET = 10;
   private static final int MAP = 11;
   private static final int UUID = 13;
@@ -69,6 +74,30 @@ final class ThriftReader {
     return size;
   }
 
+  /**
+   * Reads a list's elements if they have the expected type, and skips them otherwise. So it fails
+   * exactly where skipping the list would.
+   */
+  void readList(int elementType, ValueReader element) throws IOException {
+    descend();
+    int header = in.readUnsignedByte();
+    for (long left = listSize(header); left > 0; left--) {
+      if ((header & 0x0F) == elementType) {
+        element.read();
+      } else {
+        skip(header & 0x0F);
+      }
+    }
+    depth--;
+  }
+
+  /** Consumes a binary value and returns its length. */
+  long skipBinary() throws IOException {
+    long length = in.readVarint();
+    in.skipFully(length);
+    return length;
+  }
+
   void skipField() throws IOException {
     // A boolean field has its value in its header.
     if (type != TRUE && type != FALSE) {
@@ -96,7 +125,7 @@ final class ThriftReader {
         in.skipFully(2 * Long.BYTES);
         break;
       case BINARY:
-        in.skipFully(in.readVarint());
+        skipBinary();
         break;
       case LIST:
       case SET:

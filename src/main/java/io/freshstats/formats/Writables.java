@@ -11,7 +11,7 @@ final class Writables {
   /** Stands in the place of a record's length, before a sync marker. */
   static final int SYNC_ESCAPE = -1;
 
-  private static final int LONGEST_CLASS_NAME = 4096;
+  static final int LONGEST_CLASS_NAME = 4096;
 
   private Writables() {}
 

@@ -30,6 +30,7 @@ class CorpusFilesTest {
   private static String count(Path file) throws IOException {
     try {
       Format format = Tables.spark(file.getParent().getFileName().toString());
+      Refusals.assertSummarizedAlike(format, MemorySource.of(file));
       return String.valueOf(format.countRows(MemorySource.of(file)));
     } catch (UncountableException e) {
       return "unknown";

@@ -61,13 +61,14 @@ enum FuzzTarget {
     return "part" + suffix;
   }
 
-  /** Any bytes give a count or a refusal, and the same one however they arrive. */
+  /** Any bytes give a count or a refusal, and the same one however they arrive or are read. */
   OptionalLong check(byte[] file) throws IOException {
     OptionalLong rows = Refusals.countOrUnknown(format, new MemorySource(fileName(), file));
     OptionalLong trickled = Refusals.countOrUnknown(format, new MemorySource(fileName(), file, 5));
     if (rows.orElse(0) < 0 || !rows.equals(trickled)) {
       throw new AssertionError(this + " counted " + rows + " and then " + trickled);
     }
+    Refusals.assertSummarizedAlike(format, new MemorySource(fileName(), file));
     return rows;
   }
 

@@ -47,6 +47,7 @@ class FuzzTest {
         } catch (IOException e) {
           assertThat(e).isSameAs(failure);
         }
+        assertThatThrownBy(() -> target.format().summarize(file)).isSameAs(failure);
       }
     }
   }

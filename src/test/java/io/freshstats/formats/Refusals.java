@@ -27,6 +27,25 @@ final class Refusals {
     }
   }
 
+  /** Checks that summarizing gives the count, or the very refusal, that counting gives. */
+  static void assertSummarizedAlike(Format format, Source file) throws IOException {
+    String counted;
+    try {
+      counted = String.valueOf(format.countRows(file));
+    } catch (UncountableException e) {
+      counted = e.getMessage();
+    }
+    String summarized;
+    try {
+      summarized = String.valueOf(format.summarize(file).rows());
+    } catch (UncountableException e) {
+      summarized = e.getMessage();
+    }
+    if (!counted.equals(summarized)) {
+      throw new AssertionError(file.name() + ": '" + counted + "', but '" + summarized + "'");
+    }
+  }
+
   /** The counts that a file gives when it is cut off at each of its bytes in turn. */
   static List<Long> countsOfTruncations(Format format, String name, byte[] file)
       throws IOException {

@@ -41,11 +41,11 @@ import org.apache.parquet.schema.MessageTypeParser;
 
 /** Files made by the formats' real writers, with small blocks so that a few rows make several. */
 final class Writers {
-  private interface Writing {
+  interface Writing {
     void to(org.apache.hadoop.fs.Path file) throws IOException;
   }
 
-  private static final Configuration CONF = new Configuration();
+  static final Configuration CONF = new Configuration();
   private static final CompressionCodecFactory CODECS = new CompressionCodecFactory(CONF);
 
   private Writers() {}
@@ -188,7 +188,7 @@ final class Writers {
     return CODECS.getCodec(new org.apache.hadoop.fs.Path("part" + suffix));
   }
 
-  private static byte[] write(Writing writing) throws IOException {
+  static byte[] write(Writing writing) throws IOException {
     Path directory = Files.createTempDirectory("freshstats");
     Path file = directory.resolve("part");
     try {

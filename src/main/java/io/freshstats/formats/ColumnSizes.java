@@ -1,0 +1,40 @@
+package io.freshstats.formats;
+
+import io.freshstats.stats.DecodedSize;
+import java.util.Arrays;
+
+/** Decoded bytes by top-level column. They are doubles, so that no stored number overflows them. */
+final class ColumnSizes {
+  /** A field's slot in Spark's rows, to a multiple of which strings are padded. */
+  static final int WORD_BYTES = 8;
+
+  /** What padding adds to a string on average. */
+  static final int PADDING_BYTES = WORD_BYTES / 2;
+
+  /** An array's length and its first word of null bits. */
+  static final int ARRAY_HEADER_BYTES = 2 * WORD_BYTES;
+
+  /** Bounds the memory of an estimate. A file with more columns, nested ones included, has none. */
+  static final int MAX_COLUMNS = 32_768;
+
+  private double[] bytes = new double[16];
+
+  void add(int column, double size) {
+    if (column >= bytes.length) {
+      bytes = Arrays.copyOf(bytes, 2 * column);
+    }
+    bytes[column] += Math.max(0, size);
+  }
+
+  double total() {
+    return Arrays.stream(bytes).sum();
+  }
+
+  double largest() {
+    return Arrays.stream(bytes).max().orElse(0);
+  }
+
+  DecodedSize toDecodedSize() {
+    return new DecodedSize((long) total(), (long) largest());
+  }
+}
