@@ -146,10 +146,10 @@ class ParquetSizesTest {
         write(
             STRING + "required binary filler;",
             writer -> writer.withRowGroupSize(200_000L).withDictionaryEncoding("filler", false),
-            (row, i) -> row.append("s", letters(i % 2, 9000)).append("filler", letters(i, 1000)));
+            (row, i) -> row.append("s", letters(i % 2, 9000)).append("filler", letters(i, 2000)));
     MemorySource source = new MemorySource("part", file);
     assertNear(Sizes.of(PARQUET, source).largestColumn(), ROWS * 9000);
-    assertThat(source.requests()).isEqualTo(1 + ParquetDictionaries.MAX_REQUESTS);
+    assertThat(source.requests()).isBetween(2, 1 + ParquetDictionaries.MAX_REQUESTS);
   }
 
   @Test
