@@ -77,13 +77,8 @@ final class Totals {
       Statistics published = decideAndWrite(table, ledger, memory, coverage, report);
       ledger.agreeOn(published.fingerprintText());
       ledgers.put(memory.name, ledger);
-      boolean waits =
-          ledger.sum().unmeasured() == 0
-              && guard.awaitsDecodedSizes(ledger.sum())
-              && published
-                  .fingerprint()
-                  .filter(it -> guard.isSmall(it.measurement().size()))
-                  .isPresent();
+      // Only a total that is stored tells the next refresh that the table is small.
+      boolean waits = guard.awaitsDecodedSizes(ledger.sum()) && published.fingerprint().filter(it -> it.measurement().size() == ledger.sum().size()).isPresent();
       return waits ? ledger.undecoded() : new Scope();
     }
   }

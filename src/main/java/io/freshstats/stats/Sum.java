@@ -113,7 +113,7 @@ public final class Sum {
     return undecoded;
   }
 
-  long size() {
+  public long size() {
     return size;
   }
 
