@@ -1,0 +1,88 @@
+package io.freshstats.released;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.freshstats.sketch.ColumnSketch;
+import io.freshstats.sketch.Merge;
+import io.freshstats.stats.TableName;
+import io.freshstats.store.Heading;
+import io.freshstats.store.Rollup;
+import io.freshstats.store.Store;
+import io.freshstats.store.StoreAddress;
+import java.io.InputStream;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A store of format 1, with the tables and bytes that release 0.1.0 wrote. */
+class StoredColumnsTest {
+  private static final TableName TABLE = new TableName(null, "sales", "größe");
+  private static final Rollup TREE =
+      Rollup.over(
+          List.of(Rollup.leaf(1, "/sales/orders/p=1"), Rollup.leaf(2, "/sales/orders/p=2")));
+
+  @TempDir Path directory;
+
+  @Test
+  void opensWholeAndGivesTheSameStatistics() throws Exception {
+    try (Store store = Store.openIfExists(restore("store-format-1.sql")).orElseThrow()) {
+      assertThat(store.tables()).containsExactly(TABLE);
+      Map<Long, Heading> all = store.headings(TREE.ids().toList());
+      assertThat(all.values()).map(Heading::rows).containsExactlyInAnyOrder(12L, 22L, 34L);
+      assertThat(all.values()).allSatisfy(each -> assertThat(each.columns()).containsOnly(0, 1, 9));
+
+      // From the stored sum alone, and then from the partitions alone.
+      assertStatistics(store, Map.of());
+      store.retain(TABLE, Set.of(1L, 2L));
+      assertThat(store.headings(TREE.ids().toList())).containsOnlyKeys(1L, 2L);
+      assertStatistics(store, store.headings(List.of(1L, 2L)));
+    }
+  }
+
+  @Test
+  void theIdOfARollupIsADigestOfItsChildren() {
+    assertThat(TREE.ids()).containsExactlyInAnyOrder(1825236603276394637L, 1L, 2L);
+  }
+
+  private static void assertStatistics(Store store, Map<Long, Heading> leaves) {
+    Merge sum = new Merge().add(TREE.read(store, leaves, Set.of(0, 1, 9), true).orElseThrow());
+    assertThat(sum.rows()).isEqualTo(34);
+
+    ColumnSketch decimals = sum.column(0);
+    assertThat(List.of(decimals.nulls(), decimals.values(), decimals.distinctValues()))
+        .containsExactly(4L, 30L, 20L);
+    assertThat(decimals.min()).contains(new BigDecimal("0.25"));
+    assertThat(decimals.max()).contains(new BigDecimal("5.00"));
+    assertThat(decimals.binEnds(2)).containsExactly(0.25, 2.0, 5.0);
+
+    ColumnSketch strings = sum.column(1);
+    assertThat(List.of(strings.distinctValues(), strings.averageLength(), strings.greatestLength()))
+        .containsExactly(3L, 6L, 7L);
+
+    ColumnSketch doubles = sum.column(9);
+    assertThat(doubles.isUnbounded()).isTrue();
+    assertThat(doubles.min()).contains(new BigDecimal("-1.5"));
+  }
+
+  private StoreAddress restore(String resource) throws Exception {
+    String url = "jdbc:derby:" + directory.resolve("store");
+    try (InputStream script = getClass().getResourceAsStream(resource);
+        Connection connection = DriverManager.getConnection(url + ";create=true");
+        Statement statement = connection.createStatement()) {
+      for (String sql : new String(script.readAllBytes(), UTF_8).lines().toList()) {
+        if (!sql.startsWith("--")) {
+          statement.execute(sql.replaceFirst(";$", ""));
+        }
+      }
+    }
+    return new StoreAddress(url, "", "");
+  }
+}
