@@ -467,6 +467,14 @@
             <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
           </exclusions>
         </dependency>
+        <dependency>
+          <groupId>com.mysql</groupId>
+          <artifactId>mysql-connector-j</artifactId>
+          <version>8.4.0</version>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
       </dependencies>
     </profile>
     <profile>

@@ -3,6 +3,7 @@ package io.freshstats;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
+import static io.freshstats.testing.Figures.FINGERPRINT;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.onDisk;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -42,6 +43,7 @@ class RaceIT {
 
   private static final int OPERATIONS = Integer.getInteger("freshstats.test.soak", 400);
   private static final int STEADY_PARTITIONS = 4;
+  private static final int BRIEF_PARTITIONS = 6;
 
   private Path data;
 
@@ -51,7 +53,14 @@ class RaceIT {
   }
 
   @ParameterizedTest
-  @CsvSource({"POSTGRESQL, V3_1", "POSTGRESQL, V4_0", "MARIADB, V3_1", "MARIADB, V4_0"})
+  @CsvSource({
+    "POSTGRESQL, V3_1",
+    "POSTGRESQL, V4_0",
+    "MARIADB, V3_1",
+    "MARIADB, V4_0",
+    "MYSQL, V3_1",
+    "MYSQL, V4_0"
+  })
   void twoMetastoresOnOneDatabase(DatabaseServer.Product product, HiveVersion version)
       throws Exception {
     DatabaseServer database = servers.start(product).withOfficialSchema(version);
@@ -164,25 +173,47 @@ class RaceIT {
   }
 
   /**
-   * Drops each partition just when its first statistics are being written, in both of Hive's ways.
+   * Adds some partitions and drops them one by one without a pause, in both of Hive's ways. One
+   * transaction of ours writes all that are left, so whenever it comes it meets a drop. A round
+   * counts only if that is seen: its first partition went without statistics and its last with
+   * them.
    */
   private Void addAndDrop(Metastore metastore, Table table) throws Exception {
-    Random random = new Random(2);
+    int hits = 0;
     try (Client client = metastore.newClient()) {
-      for (int round = 0; round < OPERATIONS / 4; round++) {
-        String value = "brief" + round;
-        writeRows(data.resolve("raced/p=" + value + "/a"), 3);
-        client.addPartitions(table, List.of(value));
-        Thread.sleep(random.nextInt(6));
-        if (round % 2 == 0) {
-          client.dropPartition("raced", value);
-        } else {
-          RequestPartsSpec names = RequestPartsSpec.names(List.of("p=" + value));
-          client.thrift.drop_partitions_req(new DropPartitionsRequest("default", "raced", names));
+      for (int round = 0; hits < OPERATIONS / 16; round++) {
+        assertThat(round).as("rounds, of which %d met our write", hits).isLessThan(5 * OPERATIONS);
+        String prefix = "brief" + round + "-";
+        List<String> values =
+            IntStream.range(0, BRIEF_PARTITIONS).mapToObj(i -> prefix + i).toList();
+        values.forEach(value -> writeRows(data.resolve("raced/p=" + value + "/a"), 3));
+        client.addPartitions(table, values);
+
+        boolean before = dropFindsStatistics(client, values.get(0));
+        for (String value : values.subList(1, BRIEF_PARTITIONS - 1)) {
+          if (round % 2 == 0) {
+            client.dropPartition("raced", value);
+          } else {
+            dropFindsStatistics(client, value);
+          }
         }
+        boolean after = dropFindsStatistics(client, values.get(BRIEF_PARTITIONS - 1));
+        hits += !before && after ? 1 : 0;
       }
     }
     return null;
+  }
+
+  private static boolean dropFindsStatistics(Client client, String value) throws Exception {
+    RequestPartsSpec names = RequestPartsSpec.names(List.of("p=" + value));
+    DropPartitionsRequest request = new DropPartitionsRequest("default", "raced", names);
+    return client
+        .thrift
+        .drop_partitions_req(request)
+        .getPartitions()
+        .get(0)
+        .getParameters()
+        .containsKey(FINGERPRINT);
   }
 
   private static String plus(String left, String right) {

@@ -12,16 +12,23 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
-/** A PostgreSQL or MariaDB server of the test's own, on loopback, with one empty database. */
+/**
+ * A PostgreSQL, MariaDB or MySQL server of the test's own, on loopback, with one empty database.
+ */
 public final class DatabaseServer implements AutoCloseable {
   /** Which server. */
   public enum Product {
     POSTGRESQL,
-    MARIADB
+    MARIADB,
+    MYSQL
   }
 
   private static final String USER = "hive";
+
+  /** Hive's default, which it sends when it is given none. Only MySQL checks it. */
+  private static final String PASSWORD = "mine";
 
   private final Product product;
   private final Path directory;
@@ -35,7 +42,12 @@ public final class DatabaseServer implements AutoCloseable {
   }
 
   public static DatabaseServer start(Product product) throws IOException, SQLException {
-    Path installer = program(product == Product.POSTGRESQL ? "initdb" : "mariadb-install-db");
+    Path installer =
+        switch (product) {
+          case POSTGRESQL -> program("initdb");
+          case MARIADB -> program("mariadb-install-db");
+          case MYSQL -> mySqlProgram();
+        };
     // Not under the checkout: when the tests run as root, the server's user must reach it.
     Path directory = Files.createTempDirectory("freshstats-database");
     Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
@@ -47,7 +59,7 @@ public final class DatabaseServer implements AutoCloseable {
       // Hive's own schema for MySQL is in Latin-1, and its keys are too long for anything wider.
       statement.execute(
           "create database metastore"
-              + (product == Product.MARIADB ? " character set latin1 collate latin1_bin" : ""));
+              + (product == Product.POSTGRESQL ? "" : " character set latin1 collate latin1_bin"));
     }
     return server;
   }
@@ -74,33 +86,52 @@ public final class DatabaseServer implements AutoCloseable {
 
   private ProcessBuilder installCommand(Path installer) {
     String data = directory.resolve("data").toString();
-    return product == Product.POSTGRESQL
-        ? command(installer, "-D", data, "-U", USER, "-A", "trust", "-E", "UTF8", "--no-sync")
-        : command(installer, "--no-defaults", "--datadir=" + data, "--skip-test-db");
+    return switch (product) {
+      case POSTGRESQL ->
+          command(installer, "-D", data, "-U", USER, "-A", "trust", "-E", "UTF8", "--no-sync");
+      case MARIADB -> command(installer, "--no-defaults", "--datadir=" + data, "--skip-test-db");
+      case MYSQL -> {
+        // Without its grant tables MySQL opens no port, so it needs a real user.
+        String user =
+            "create user %1$s identified by '%2$s';%ngrant all on *.* to %1$s;%n"
+                .formatted(USER, PASSWORD);
+        Path script = Directories.write(directory.resolve("user.sql"), user);
+        yield mySqlCommand("--initialize-insecure", "--init-file=" + script);
+      }
+    };
   }
 
   /** Starts the server on its existing data. */
   public void resume() {
     String data = directory.resolve("data").toString();
     ProcessBuilder command =
-        product == Product.POSTGRESQL
-            ? command(
-                program("postgres"),
-                "-D" + data,
-                "-p" + port,
-                "-h127.0.0.1",
-                "-k" + directory,
-                "-cfsync=off",
-                "-cmax_connections=200")
-            : command(
-                program("mariadbd"),
-                "--no-defaults",
-                "--datadir=" + data,
-                "--port=" + port,
-                "--bind-address=127.0.0.1",
-                "--socket=" + directory.resolve("socket"),
-                "--skip-grant-tables",
-                "--innodb-flush-log-at-trx-commit=2");
+        switch (product) {
+          case POSTGRESQL ->
+              command(
+                  program("postgres"),
+                  "-D" + data,
+                  "-p" + port,
+                  "-h127.0.0.1",
+                  "-k" + directory,
+                  "-cfsync=off",
+                  "-cmax_connections=200");
+          case MARIADB ->
+              command(
+                  program("mariadbd"),
+                  "--no-defaults",
+                  "--datadir=" + data,
+                  "--port=" + port,
+                  "--bind-address=127.0.0.1",
+                  "--socket=" + directory.resolve("socket"),
+                  "--skip-grant-tables",
+                  "--innodb-flush-log-at-trx-commit=2");
+          case MYSQL ->
+              mySqlCommand(
+                  "--port=" + port,
+                  "--bind-address=127.0.0.1",
+                  "--socket=" + directory.resolve("socket"),
+                  "--mysqlx=off");
+        };
     child = Child.start(command, directory.resolve("server.log"));
     child.awaitReady(this::answers);
   }
@@ -127,6 +158,32 @@ public final class DatabaseServer implements AutoCloseable {
     return new ProcessBuilder(command).directory(directory.toFile());
   }
 
+  /** Runs as the tests' own user, even as root: the program may lie in that user's home. */
+  private ProcessBuilder mySqlCommand(String... arguments) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                mySqlProgram().toString(),
+                "--no-defaults",
+                "--user=" + System.getProperty("user.name"),
+                "--datadir=" + directory.resolve("data"),
+                "--skip-log-bin",
+                "--innodb-doublewrite=off",
+                "--innodb-flush-method=nosync",
+                "--innodb-flush-log-at-trx-commit=2"));
+    command.addAll(List.of(arguments));
+    return new ProcessBuilder(command).directory(directory.toFile());
+  }
+
+  /** Not from the PATH, where MariaDB has a program of the same name. */
+  private static Path mySqlProgram() {
+    return Needs.present(
+        Optional.ofNullable(System.getenv("FRESHSTATS_MYSQL"))
+            .map(home -> Path.of(home, "bin", "mysqld"))
+            .filter(Files::isExecutable),
+        "an installation of MySQL 8 in FRESHSTATS_MYSQL");
+  }
+
   private static Path program(String name) {
     List<Path> directories = new ArrayList<>(List.of(Path.of("/usr/sbin")));
     Directories.children(Path.of("/usr/lib/postgresql"))
@@ -148,7 +205,9 @@ public final class DatabaseServer implements AutoCloseable {
 
   private String url(String database) {
     String scheme = product == Product.POSTGRESQL ? "postgresql" : "mariadb";
-    return "jdbc:" + scheme + "://127.0.0.1:" + port + "/" + database;
+    String url = "jdbc:" + scheme + "://127.0.0.1:" + port + "/" + database;
+    String login = "allowPublicKeyRetrieval=true&password=" + PASSWORD;
+    return product == Product.MYSQL ? url + (url.contains("?") ? "&" : "?") + login : url;
   }
 
   private Connection connect(String database) throws SQLException {
@@ -165,16 +224,24 @@ public final class DatabaseServer implements AutoCloseable {
         "spark.freshstats.store.url", url("metastore"), "spark.freshstats.store.user", USER);
   }
 
-  /** What a metastore needs in order to use this server. */
+  /** What a metastore needs in order to use this server, through the server's own driver. */
   public Map<String, String> settings() {
     return Map.of(
         "javax.jdo.option.ConnectionURL",
-        // Hive 3 knows the database by the name MySQL alone.
-        url("metastore") + (product == Product.MARIADB ? "?useMysqlMetadata=true" : ""),
+        switch (product) {
+          case POSTGRESQL -> url("metastore");
+          // Hive 3 knows the database by the name MySQL alone.
+          case MARIADB -> url("metastore?useMysqlMetadata=true");
+          case MYSQL -> url("metastore?sslMode=DISABLED").replace("mariadb", "mysql");
+        },
         "datanucleus.schema.autoCreateAll",
         String.valueOf(!officialSchema),
         "javax.jdo.option.ConnectionDriverName",
-        product == Product.POSTGRESQL ? "org.postgresql.Driver" : "org.mariadb.jdbc.Driver",
+        switch (product) {
+          case POSTGRESQL -> "org.postgresql.Driver";
+          case MARIADB -> "org.mariadb.jdbc.Driver";
+          case MYSQL -> "com.mysql.cj.jdbc.Driver";
+        },
         "javax.jdo.option.ConnectionUserName",
         USER);
   }
@@ -184,9 +251,14 @@ public final class DatabaseServer implements AutoCloseable {
     if (product == Product.POSTGRESQL) {
       return child.log().lines().filter(line -> line.contains("deadlock detected")).count();
     }
+    String sql =
+        product == Product.MARIADB
+            ? "show global status like 'Innodb_deadlocks'"
+            : "select name, count from information_schema.innodb_metrics"
+                + " where name = 'lock_deadlocks'";
     try (Connection connection = connect();
         Statement statement = connection.createStatement();
-        ResultSet row = statement.executeQuery("show global status like 'Innodb_deadlocks'")) {
+        ResultSet row = statement.executeQuery(sql)) {
       row.next();
       return row.getLong(2);
     }
