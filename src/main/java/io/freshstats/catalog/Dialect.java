@@ -48,8 +48,18 @@ interface Dialect {
     return work.run(connection);
   }
 
-  /** Runs before a transaction takes its first lock. */
-  default void beginWrite(Session session) throws SQLException {}
+  /** Runs the part of a transaction that takes locks, with the shortest waits that can be set. */
+  default void write(Session session, Database.Action write) throws SQLException {
+    write.run(session);
+  }
+
+  /**
+   * Inserts rows. Where {@link #insertsFirst} holds, this must be the transaction's first change
+   * and first lock, and the caller must lock the rows' owners afterwards to know that they exist.
+   */
+  default void insert(Session session, NewParameters added) throws SQLException {
+    session.update("insert " + added.into(1), added.rows());
+  }
 
   /** Runs last in a transaction that has added rows. */
   default void afterInserts(Session session, Owner owner) throws SQLException {}
@@ -63,7 +73,7 @@ interface Dialect {
   /**
    * Whether to insert new rows before locking the old ones. Where a DELETE that was blocked at a
    * row resumes from that row, it would miss rows inserted ahead of it, and the drop that it is
-   * part of would break a foreign key. It takes inserts that cannot wait.
+   * part of would break a foreign key.
    */
   boolean insertsFirst();
 

@@ -14,8 +14,9 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 
 /**
- * Changes parameter rows in a transaction that never waits for a lock, and so cannot deadlock
- * anyone. It writes nothing else, so it cannot undo a user's alter, and it fires no event.
+ * Changes parameter rows in a transaction that does not wait for a lock while it holds one; {@link
+ * MySqlInsert} has the exception. It writes nothing else, so it cannot undo a user's alter, and it
+ * fires no event.
  *
  * <p>It goes through only if each subject still has the location and the statistics that it was
  * read with before its files were listed. That keeps an older scan from overwriting a newer one,
@@ -37,13 +38,16 @@ final class GiveWayWrite {
   }
 
   void run() throws SQLException {
-    dialect.beginWrite(session);
-    lockOwners();
+    dialect.write(session, unused -> write());
+  }
+
+  private void write() throws SQLException {
     if (dialect.insertsFirst()) {
       insert();
-      lockParameters();
-    } else {
-      lockParameters();
+    }
+    lockOwners();
+    lockParameters();
+    if (!dialect.insertsFirst()) {
       insert();
     }
     replaceAndRemove();
@@ -86,15 +90,11 @@ final class GiveWayWrite {
   }
 
   private void insert() throws SQLException {
-    List<List<?>> rows = new ArrayList<>();
+    NewParameters added = new NewParameters(owner.parameterTable, owner.id);
     for (Edit edit : edits) {
-      edit.added().forEach((key, value) -> rows.add(Arrays.asList(value, id(edit), key)));
+      edit.added().forEach((key, value) -> added.add(edit.subject().id(), key, value));
     }
-    session.update(
-        String.format(
-            "insert into %s (PARAM_VALUE, %s, PARAM_KEY) values (?, ?, ?)",
-            owner.parameterTable, owner.id),
-        rows);
+    dialect.insert(session, added);
   }
 
   private void replaceAndRemove() throws SQLException {

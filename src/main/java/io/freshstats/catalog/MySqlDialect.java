@@ -1,5 +1,7 @@
 package io.freshstats.catalog;
 
+import static java.util.Collections.emptyList;
+
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -8,7 +10,7 @@ import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** MySQL and MariaDB. Neither gets a session setting, since the connections are the metastore's. */
+/** MySQL and MariaDB. The connections are the metastore's, so no session setting may stay. */
 final class MySqlDialect implements Dialect {
   private static final Pattern VERSION = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})");
 
@@ -47,6 +49,33 @@ final class MySqlDialect implements Dialect {
         : quoted;
   }
 
+  /** MySQL has no timeout for one statement, and none below a second. */
+  @Override
+  public void write(Session session, Database.Action write) throws SQLException {
+    if (mariaDb) {
+      write.run(session);
+      return;
+    }
+    long[] seconds = {0};
+    session.query(
+        "select @@innodb_lock_wait_timeout", emptyList(), row -> seconds[0] = row.getLong(1));
+    try {
+      session.execute("set innodb_lock_wait_timeout = 1");
+      write.run(session);
+    } finally {
+      session.execute("set innodb_lock_wait_timeout = " + seconds[0]);
+    }
+  }
+
+  @Override
+  public void insert(Session session, NewParameters added) throws SQLException {
+    if (mariaDb) {
+      Dialect.super.insert(session, added);
+    } else {
+      MySqlInsert.run(session, added);
+    }
+  }
+
   @Override
   public String shareLock() {
     return mariaDb ? "lock in share mode nowait" : "for share nowait";
@@ -59,7 +88,7 @@ final class MySqlDialect implements Dialect {
 
   @Override
   public boolean insertsFirst() {
-    return mariaDb;
+    return true;
   }
 
   @Override

@@ -9,13 +9,14 @@ final class PostgresDialect implements Dialect {
   private final PostgresDropGuard dropGuard = new PostgresDropGuard(Threads::now);
 
   @Override
-  public void beginWrite(Session session) throws SQLException {
+  public void write(Session session, Database.Action write) throws SQLException {
     // The first bounds the waits that NOWAIT does not cover, far below the deadlock timeout. The
     // second frees our locks if this JVM freezes. The third frees them without waiting for a disk
     // or a standby: a commit lost in a crash is lost whole, and the next look makes it again.
     session.execute(
         "SET LOCAL lock_timeout = '20ms'; SET LOCAL idle_in_transaction_session_timeout = '5s';"
             + " SET LOCAL synchronous_commit = off");
+    write.run(session);
   }
 
   @Override

@@ -34,29 +34,41 @@ public class SweepRecord {
    */
   public void replace(String expected, String value) throws SQLException {
     database.run(
-        session -> {
-          Dialect dialect = session.dialect();
-          long id = homeId(session);
-          dialect.beginWrite(session);
-          session.query(
-              "select DB_ID from DBS where DB_ID = ? " + dialect.shareLock(),
-              singletonList(id),
-              row -> {});
-          if (!read(session, id, dialect.updateLock()).equals(expected)) {
-            throw new ConflictException("another metastore has taken the sweep");
-          }
-          String row = " where DB_ID = ? and PARAM_KEY = ?";
-          if (value.isEmpty()) {
-            session.update(
-                "delete from DATABASE_PARAMS" + row, singletonList(Arrays.asList(id, KEY)));
-          } else {
-            session.update(
-                expected.isEmpty()
-                    ? "insert into DATABASE_PARAMS (PARAM_VALUE, DB_ID, PARAM_KEY) values (?, ?, ?)"
-                    : "update DATABASE_PARAMS set PARAM_VALUE = ?" + row,
-                singletonList(Arrays.asList(value, id, KEY)));
-          }
-        });
+        session -> session.dialect().write(session, unused -> replace(session, expected, value)));
+  }
+
+  private static void replace(Session session, String expected, String value) throws SQLException {
+    Dialect dialect = session.dialect();
+    long id = homeId(session);
+    if (expected.isEmpty() && !value.isEmpty()) {
+      // The primary key refuses it if another metastore was first.
+      dialect.insert(session, new NewParameters("DATABASE_PARAMS", "DB_ID").add(id, KEY, value));
+      lockHome(session, id);
+      return;
+    }
+    lockHome(session, id);
+    if (!read(session, id, dialect.updateLock()).equals(expected)) {
+      throw new ConflictException("another metastore has taken the sweep");
+    }
+    String row = " where DB_ID = ? and PARAM_KEY = ?";
+    if (value.isEmpty()) {
+      session.update("delete from DATABASE_PARAMS" + row, singletonList(Arrays.asList(id, KEY)));
+    } else {
+      session.update(
+          "update DATABASE_PARAMS set PARAM_VALUE = ?" + row,
+          singletonList(Arrays.asList(value, id, KEY)));
+    }
+  }
+
+  private static void lockHome(Session session, long id) throws SQLException {
+    List<Long> found = new ArrayList<>();
+    session.query(
+        "select DB_ID from DBS where DB_ID = ? " + session.dialect().shareLock(),
+        singletonList(id),
+        row -> found.add(row.getLong(1)));
+    if (found.isEmpty()) {
+      throw new ConflictException("the database default does not exist yet");
+    }
   }
 
   private static long homeId(Session session) throws SQLException {
