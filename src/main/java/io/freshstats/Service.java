@@ -5,6 +5,7 @@ import io.freshstats.catalog.MetastorePool;
 import io.freshstats.catalog.UnsupportedMetastoreException;
 import io.freshstats.refresh.Outcomes;
 import io.freshstats.refresh.Scheduler;
+import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.SettingException;
 import io.freshstats.settings.Settings;
 import io.freshstats.support.Failures;
@@ -41,10 +42,11 @@ final class Service {
   static synchronized Service shared(Configuration configuration) {
     Service service = shared;
     try {
+      ServerConfiguration.applySystemProperties(configuration);
       if (service == null) {
         service = new Service();
         shared = service;
-        service.start(new Configuration(configuration));
+        service.start(configuration);
       }
       if (isCalledByStartingServer()) {
         service.sweepOnceActive();
@@ -67,13 +69,14 @@ final class Service {
   }
 
   /** Gives the start a bounded time to finish before the port opens. */
-  private void start(Configuration configuration) throws InterruptedException {
-    Thread starter = Threads.named("start").newThread(() -> startOrGoIdle(configuration));
+  private void start(Configuration original) throws InterruptedException {
+    Configuration configuration = new Configuration(original);
+    Thread starter = Threads.named("start").newThread(() -> startOrGoIdle(configuration, original));
     starter.start();
     starter.join(START_WAIT_MILLIS);
   }
 
-  private void startOrGoIdle(Configuration configuration) {
+  private void startOrGoIdle(Configuration configuration, Configuration original) {
     try {
       registerMetrics();
       Settings settings = new Settings(configuration);
@@ -91,6 +94,7 @@ final class Service {
       LOG.info("FreshStats {} has started: {}", Version.get(), state);
     } catch (SettingException | UnsupportedMetastoreException e) {
       state = "idle: " + e.getMessage();
+      original.set(ServerConfiguration.IDLE_REASON, String.valueOf(e.getMessage()));
       LOG.error("FreshStats stays {}", state);
     } catch (Throwable failure) {
       state = "idle: " + Failures.describe(failure);

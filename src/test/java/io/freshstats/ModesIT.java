@@ -15,6 +15,7 @@ import io.freshstats.testing.HiveVersion;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
+import io.freshstats.testing.Release;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Staying idle, the dry run, and sizes without counts. */
 class ModesIT {
@@ -39,7 +41,8 @@ class ModesIT {
   @ParameterizedTest
   @CsvSource({
     "hive.freshstats.wait, soon, a duration with a unit, 0",
-    "metastore.rawstore.impl, org.apache.hadoop.hive.metastore.cache.CachedStore, ObjectStore, 8"
+    "metastore.rawstore.impl, org.apache.hadoop.hive.metastore.cache.CachedStore, ObjectStore, 8",
+    "datanucleus.cache.level2.type, soft, none, 0"
   })
   void saysOnceWhyItStaysIdle(String key, String value, String allowed, int jdk) throws Exception {
     Metastore metastore =
@@ -53,6 +56,35 @@ class ModesIT {
         .contains("idle", key, value, allowed);
     assertThat(metastore.jmx().freshStats().isActive()).isFalse();
     assertThat(metastore.jmx().ourThreads()).isEmpty();
+
+    // Away from the server's files, doctor has the reason from the server itself.
+    Release.Result doctor =
+        Release.checkout().run("doctor", "--json", "--uri", metastore.uri()).exitsWith(1);
+    assertThat(doctor.json().findValuesAsText("finding"))
+        .anySatisfy(finding -> assertThat(finding).contains("writes nothing", key, value));
+  }
+
+  /** Hive 2.3 takes only its own keys from the command line. */
+  @ParameterizedTest
+  @EnumSource(names = {"V2_3", "V3_1"})
+  void optionsOfTheCommandLineOverrideTheFiles(HiveVersion version) throws Exception {
+    Metastore metastore =
+        servers.start(
+            new MetastoreConfig(version)
+                .set("hive.freshstats.dry.run", "false")
+                .withJvmOption("-Dhive.freshstats.dry.run=true")
+                .withJvmOption("-Dhive.freshstats.paths=file:" + data));
+    assertThat(metastore.jmx().freshStats().getState()).isEqualTo("dry run");
+
+    Client client = metastore.client();
+    client.create(textTable("inside", data));
+    client.create(textTable("outside", servers.newDirectory("outside")));
+    eventually().until(() -> metastore.log().contains("Dry run: default.inside: would set"));
+    eventually().until(() -> metastore.jmx().outcome("skipped_location_not_allowed") > 0);
+    assertThat(client.parameters("inside")).doesNotContainKeys(SPARK_SIZE, "numRows");
+    assertThat(Release.checkout().run("explain", "outside", "--uri", metastore.uri()).out())
+        .contains("hive.freshstats.paths rules its location out");
+    assertThat(client.thrift.get_config_value("hive.freshstats.dry.run", "")).isEqualTo("true");
   }
 
   @Test

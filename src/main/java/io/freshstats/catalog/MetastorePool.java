@@ -21,6 +21,7 @@ import org.apache.hadoop.hive.metastore.ObjectStore;
  */
 public final class MetastorePool implements Connections {
   private static final String OBJECT_STORE = "org.apache.hadoop.hive.metastore.ObjectStore";
+  private static final String LEVEL_2_CACHE = "(?i)^datanucleus\\.cache\\.level2\\.type$";
 
   private final Semaphore permits;
 
@@ -46,6 +47,18 @@ public final class MetastorePool implements Connections {
                 + ", but only "
                 + OBJECT_STORE
                 + " is sure to serve what is written to the database");
+      }
+    }
+    // Hive has no second name for this key, but DataNucleus ignores case in keys and values.
+    for (String key : configuration.getValByRegex(LEVEL_2_CACHE).keySet()) {
+      String type = configuration.getTrimmed(key, "");
+      if (!type.equalsIgnoreCase("none")) {
+        throw new UnsupportedMetastoreException(
+            key
+                + " is "
+                + type
+                + ", but only with none is the metastore sure to serve what is written to the"
+                + " database");
       }
     }
   }

@@ -1,6 +1,7 @@
 package io.freshstats.cli;
 
 import io.freshstats.files.Measurer;
+import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.SettingException;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.Skip;
@@ -25,9 +26,9 @@ final class ListenerState {
   final Configuration configuration;
   private final Optional<String> badSetting;
 
-  private ListenerState(String listeners, Configuration configuration) {
+  private ListenerState(String listeners, Configuration configuration, String idleReason) {
     Settings read;
-    String fault = null;
+    String fault = idleReason.isEmpty() ? null : idleReason;
     try {
       read = new Settings(configuration);
     } catch (SettingException e) {
@@ -42,7 +43,8 @@ final class ListenerState {
 
   /** As this host's files have it. */
   static ListenerState configured(Site site) {
-    return new ListenerState(site.get(METASTORE_KEY, HIVE_KEY).orElse(""), site.configuration());
+    return new ListenerState(
+        site.get(METASTORE_KEY, HIVE_KEY).orElse(""), site.configuration(), "");
   }
 
   /** As the server runs, which can differ from any file here. */
@@ -53,7 +55,10 @@ final class ListenerState {
     if (!warehouse.isEmpty()) {
       values.put("metastore.warehouse.dir", warehouse);
     }
-    return new ListenerState(metastore.setting(HIVE_KEY), metastore.site.configurationWith(values));
+    return new ListenerState(
+        metastore.setting(HIVE_KEY),
+        metastore.site.configurationWith(values),
+        metastore.setting(ServerConfiguration.IDLE_REASON));
   }
 
   static boolean isIn(String listeners) {

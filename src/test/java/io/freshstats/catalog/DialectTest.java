@@ -8,6 +8,7 @@ import static org.mockito.Mockito.when;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -36,6 +37,21 @@ class DialectTest {
   void soIsAMySqlThatCannot(String version) {
     assertThatThrownBy(() -> MySqlDialect.forVersion(version))
         .isInstanceOf(UnsupportedMetastoreException.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"datanucleus.cache.level2.type, weak", "datanucleus.cache.Level2.Type, SOFT"})
+  void soIsAMetastoreThatCachesObjects(String key, String type) {
+    Configuration configuration = new Configuration(false);
+    configuration.set("datanucleus.cache.level2.type", "NONE");
+    // DataNucleus does not know this key.
+    configuration.set("datanucleus.cache.level2", "true");
+    MetastorePool.checkRawStore(configuration);
+
+    configuration.set(key, type);
+    assertThatThrownBy(() -> MetastorePool.checkRawStore(configuration))
+        .isInstanceOf(UnsupportedMetastoreException.class)
+        .hasMessageContainingAll(key, type, "none");
   }
 
   @ParameterizedTest
