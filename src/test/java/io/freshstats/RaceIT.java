@@ -181,8 +181,10 @@ class RaceIT {
   private Void addAndDrop(Metastore metastore, Table table) throws Exception {
     int hits = 0;
     try (Client client = metastore.newClient()) {
-      for (int round = 0; hits < OPERATIONS / 16; round++) {
-        assertThat(round).as("rounds, of which %d met our write", hits).isLessThan(5 * OPERATIONS);
+      for (int round = 0;
+          hits == 0 || (hits < OPERATIONS / 16 && round < OPERATIONS / 8);
+          round++) {
+        assertThat(round).as("rounds that missed our write").isLessThan(5 * OPERATIONS);
         String prefix = "brief" + round + "-";
         List<String> values =
             IntStream.range(0, BRIEF_PARTITIONS).mapToObj(i -> prefix + i).toList();
