@@ -35,9 +35,10 @@ final class PresenceProbe {
     return known;
   }
 
-  /** A root exists whatever is mounted, so it shows nothing. */
+  /** The root of a mount table exists whatever is mounted, so it shows nothing. */
   private static Presence existence(Path directory, Lister lister) throws IOException {
-    return !directory.isRoot() && lister.exists(directory) ? Presence.DELETED : Presence.MISSING;
+    boolean mountTable = directory.isRoot() && "viewfs".equals(directory.toUri().getScheme());
+ return !mountTable && lister.exists(directory) ? Presence.DELETED : Presence.MISSING;
   }
 
   private Path tableDirectory(Subject subject, Path fallback) {
