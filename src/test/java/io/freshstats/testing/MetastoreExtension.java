@@ -54,6 +54,14 @@ public final class MetastoreExtension
     return closeLater(Spark.start(version, newDirectory("spark"), all));
   }
 
+  public Trino startTrino(Metastore metastore) throws IOException {
+    return closeLater(Trino.start(newDirectory("trino"), metastore));
+  }
+
+  public Hive startHive(Metastore metastore) throws IOException {
+    return closeLater(Hive.start(newDirectory("hive"), metastore));
+  }
+
   public <T extends AutoCloseable> T closeLater(T resource) {
     started.push(resource);
     return resource;
