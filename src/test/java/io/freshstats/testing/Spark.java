@@ -82,7 +82,8 @@ public final class Spark implements AutoCloseable {
     all.put("log4j2.configurationFile", "child-log4j2.properties");
     all.putAll(settings);
 
-    List<String> command = new ArrayList<>(List.of(Jdks.java(17, 21).toString(), "-Xmx3g"));
+    String heap = "-Xmx" + all.getOrDefault("spark.driver.memory", "3g");
+    List<String> command = new ArrayList<>(List.of(Jdks.java(17, 21).toString(), heap));
     command.addAll(
         List.of("-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=400m", Child.COMPILER_OPTION));
     Stream.of(
@@ -199,6 +200,61 @@ public final class Spark implements AutoCloseable {
   /** Goes on in a session that has cached no table and has the starting settings. */
   public void newSession() {
     ask("session");
+  }
+
+  /** Goes on in the session of that name, which starts at its first use and keeps its caches. */
+  public void useSession(String name) {
+    ask("session", name);
+  }
+
+  /** Writes with {@code DataFrameWriter.saveAsTable}. */
+  public void saveAsTable(
+      String query, String table, String mode, String format, List<String> partitionColumns) {
+    ask("saveAsTable", query, table, mode, format, String.join(",", partitionColumns));
+  }
+
+  /** Writes with {@code DataFrameWriter.insertInto}. */
+  public void insertInto(String query, String table, String mode) {
+    ask("insertInto", query, table, mode);
+  }
+
+  /** The DataFrame {@code spark.table(table).where(filter)}. */
+  public Frame frame(String table, String filter) {
+    return new Frame(table, filter);
+  }
+
+  /** A filter on a table, through the DataFrame API. A call builds it anew unless it says so. */
+  public final class Frame {
+    private final String table;
+    private final String filter;
+
+    private Frame(String table, String filter) {
+      this.table = table;
+      this.filter = filter;
+    }
+
+    /** Caches the rows, and counts them so that the cache is filled. */
+    public long cache() {
+      return ask("cache", table, filter).asLong();
+    }
+
+    /** Counts the very DataFrame that was last cached, or else the first that was counted. */
+    public long countKept() {
+      return ask("countKept", table, filter).asLong();
+    }
+
+    public void unpersist() {
+      ask("unpersist", table, filter);
+    }
+
+    public boolean isCached() {
+      return ask("isCached", table, filter).asBoolean();
+    }
+
+    public List<List<String>> rows() {
+      return JSON.convertValue(
+          ask("collect", table, filter), new TypeReference<List<List<String>>>() {});
+    }
   }
 
   private JsonNode ask(String... request) {

@@ -18,6 +18,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -28,6 +29,8 @@ import scala.math.BigInt;
 /** Runs in Spark's JVM and answers {@link Spark}, one line of JSON for each request. */
 public final class SparkDriver {
   private final AtomicLong shuffledBytes = new AtomicLong();
+  private final Map<String, SparkSession> namedSessions = new HashMap<>();
+  private final Map<List<String>, Dataset<Row>> keptFrames = new HashMap<>();
   private SparkSession session = SparkSession.builder().getOrCreate();
 
   private SparkDriver() {
@@ -91,13 +94,46 @@ public final class SparkDriver {
         session.sql(request[1]).write().mode("append").format(request[2]).save(request[3]);
         yield true;
       }
+      case "saveAsTable" -> {
+        DataFrameWriter<Row> writer =
+            session.sql(request[1]).write().mode(request[3]).format(request[4]);
+        (request[5].isEmpty() ? writer : writer.partitionBy(request[5].split(",")))
+            .saveAsTable(request[2]);
+        yield true;
+      }
+      case "insertInto" -> {
+        session.sql(request[1]).write().mode(request[3]).insertInto(request[2]);
+        yield true;
+      }
+      case "cache" -> {
+        Dataset<Row> frame = frame(request).cache();
+        keptFrames.put(List.of(request[1], request[2]), frame);
+        yield frame.count();
+      }
+      case "countKept" ->
+          keptFrames
+              .computeIfAbsent(List.of(request[1], request[2]), key -> frame(request))
+              .count();
+      case "unpersist" -> {
+        frame(request).unpersist(true);
+        yield true;
+      }
+      case "isCached" -> frame(request).storageLevel().useMemory();
+      case "collect" -> rows(frame(request));
       case "session" -> {
-        session = session.newSession();
+        session =
+            request.length == 1
+                ? session.newSession()
+                : namedSessions.computeIfAbsent(request[1], unused -> session.newSession());
         SparkSession.setActiveSession(session);
         yield true;
       }
       default -> throw new IllegalArgumentException(request[0]);
     };
+  }
+
+  private Dataset<Row> frame(String[] request) {
+    return session.table(request[1]).where(request[2]);
   }
 
   private static List<List<String>> rows(Dataset<Row> result) {

@@ -1,0 +1,100 @@
+package io.freshstats.twin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+
+import io.freshstats.testing.Figures;
+import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Metastore;
+import io.freshstats.testing.MetastoreConfig;
+import io.freshstats.testing.MetastoreExtension;
+import io.freshstats.testing.Spark;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * One random sequence of Spark statements gives the same rows, errors and table definitions on a
+ * stock metastore and on one with the listener. System properties shape the run:
+ *
+ * <ul>
+ *   <li>{@code freshstats.test.twin}: the number of statements on each Spark
+ *   <li>{@code freshstats.test.twin.seed}: the seed
+ *   <li>{@code freshstats.test.twin.ours.KEY}, {@code freshstats.test.twin.both.KEY}: a setting for
+ *       our side or for both. It goes to Spark if it starts with {@code spark.}, and otherwise to
+ *       the metastore.
+ * </ul>
+ */
+class TwinIT {
+  @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
+
+  private static final String PROPERTY = "freshstats.test.twin";
+  private static final int MAX_DIFFERENCES = 10;
+
+  /** On a few rows, tasks and generated code cost more than they save. */
+  private static final Map<String, String> CHEAP =
+      Map.of(
+          "spark.master", "local[1]",
+          "spark.sql.shuffle.partitions", "1",
+          "spark.sql.codegen.wholeStage", "false",
+          "spark.sql.codegen.factoryMode", "NO_CODEGEN",
+          "spark.sql.ui.explainMode", "simple");
+
+  @ParameterizedTest(name = "Spark {0}")
+  @EnumSource
+  void usersSeeWhatTheySeeOnStock(Spark.Version version) throws Exception {
+    int length = Integer.getInteger(PROPERTY, 150);
+    long seed = Long.getLong(PROPERTY + ".seed", 1 + version.ordinal());
+    Side stock = start(version, new MetastoreConfig(HiveVersion.V3_1).withoutListener(), "both");
+    Side ours = start(version, new MetastoreConfig(HiveVersion.V3_1), "both", "ours");
+    Path transcript = servers.newDirectory("transcript").resolve("statements.txt");
+    Twins twins = new Twins(stock, ours, transcript);
+
+    Workload workload = new Workload(twins, seed);
+    while (twins.statements() < length && twins.differences().size() < MAX_DIFFERENCES) {
+      workload.runEpisode();
+    }
+
+    if (!twins.differences().isEmpty()) {
+      fail(
+          "Seed %d gave %d differences. All statements are in %s.\n\n%s",
+          seed, twins.differences().size(), transcript, String.join("\n\n", twins.differences()));
+    }
+    assertThat(twins.failures()).as("statements that failed on both sides").isLessThan(length / 4);
+    assertOnlyOursHasStatistics(twins, stock.spark(), ours.spark());
+  }
+
+  /** Two sides without a working listener would agree too. */
+  private static void assertOnlyOursHasStatistics(Twins twins, Spark stock, Spark ours) {
+    twins.run(Statement.sql("CREATE TABLE probe USING orc PARTITIONED BY (p) AS SELECT 1 a, 1 p"));
+    assertThat(stock.plannedSize("SELECT * FROM probe")).isEqualTo(Long.MAX_VALUE);
+    Figures.eventually()
+        .untilAsserted(
+            () -> {
+              ours.sql("REFRESH TABLE probe");
+              assertThat(ours.plannedSize("SELECT * FROM probe")).isBetween(1L, 10_000L);
+            });
+  }
+
+  private static Side start(Spark.Version version, MetastoreConfig config, String... scopes)
+      throws IOException {
+    Map<String, String> sparkSettings = new HashMap<>(CHEAP);
+    for (String scope : List.of(scopes)) {
+      String prefix = PROPERTY + "." + scope + ".";
+      for (String property : System.getProperties().stringPropertyNames()) {
+        if (property.startsWith(prefix + "spark.")) {
+          sparkSettings.put(property.substring(prefix.length()), System.getProperty(property));
+        } else if (property.startsWith(prefix)) {
+          config.set(property.substring(prefix.length()), System.getProperty(property));
+        }
+      }
+    }
+    Metastore metastore = servers.start(config);
+    return new Side(servers.startSpark(version, metastore, sparkSettings), metastore.directory());
+  }
+}

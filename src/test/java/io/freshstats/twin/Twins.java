@@ -1,0 +1,89 @@
+package io.freshstats.twin;
+
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
+import io.freshstats.twin.Side.Outcome;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Runs each statement on both sides at once, and keeps a transcript and the differences. */
+final class Twins {
+  private static final int MAX_STATEMENTS_SHOWN = 40;
+
+  private final Side stock;
+  private final Side ours;
+  private final Path transcript;
+  private final List<String> history = new ArrayList<>();
+  private final List<String> differences = new ArrayList<>();
+  private String session = "first";
+  private int failures;
+
+  Twins(Side stock, Side ours, Path transcript) {
+    this.stock = stock;
+    this.ours = ours;
+    this.transcript = transcript;
+  }
+
+  void useSession(String name) {
+    session = name;
+  }
+
+  /** Returns whether the statement succeeded on the stock side. */
+  boolean run(Statement statement) {
+    history.add("%d [%s] %s".formatted(history.size() + 1, session, statement.text()));
+    Outcome outcome = compare(statement);
+    log(history.get(history.size() - 1) + "\n    " + outcome);
+    if (outcome.failed()) {
+      failures++;
+    }
+    return !outcome.failed();
+  }
+
+  /** A check that does not count as a statement. Returns whether the table exists. */
+  boolean compareDefinition(String table) {
+    return !compare(Statement.sql("SHOW CREATE TABLE " + table)).failed();
+  }
+
+  int statements() {
+    return history.size();
+  }
+
+  /** The statements that failed on the stock side. */
+  int failures() {
+    return failures;
+  }
+
+  List<String> differences() {
+    return differences;
+  }
+
+  private Outcome compare(Statement statement) {
+    CompletableFuture<Outcome> running =
+        CompletableFuture.supplyAsync(() -> stock.run(session, statement));
+    Outcome actual = ours.run(session, statement);
+    Outcome expected = running.join();
+    if (!actual.equals(expected)) {
+      String difference =
+          "DIFFERENT: %s\n  stock: %s\n  ours:  %s".formatted(statement.text(), expected, actual);
+      log(difference);
+      List<String> recent =
+          history.subList(Math.max(0, history.size() - MAX_STATEMENTS_SHOWN), history.size());
+      differences.add(String.join("\n", recent) + "\n" + difference);
+    }
+    return expected;
+  }
+
+  private void log(String text) {
+    try {
+      Files.writeString(transcript, text + "\n", CREATE, APPEND);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
