@@ -5,7 +5,7 @@ import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.catalog.Catalog;
-import io.freshstats.catalog.Database;
+import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.DryRunCatalog;
 import io.freshstats.catalog.SqlCatalog;
 import io.freshstats.catalog.SweepRecord;
@@ -35,7 +35,7 @@ final class Engine {
   final Sweep sweep;
   private final Catalog catalog;
 
-  Engine(Settings settings, Configuration configuration, Database database, Outcomes outcomes) {
+  Engine(Settings settings, Configuration configuration, MetastoreDb database, Outcomes outcomes) {
     Catalog real = new SqlCatalog(database);
     SweepRecord record = settings.dryRun() ? null : new SweepRecord(database);
     catalog = settings.dryRun() ? new DryRunCatalog(real) : real;

@@ -1,7 +1,7 @@
 package io.freshstats;
 
-import io.freshstats.catalog.Change;
-import io.freshstats.catalog.HiveObjects;
+import io.freshstats.hive.Change;
+import io.freshstats.hive.HiveObjects;
 import io.freshstats.refresh.Outcomes;
 import io.freshstats.refresh.Scheduler;
 import io.freshstats.stats.TableName;

@@ -1,6 +1,6 @@
 package io.freshstats;
 
-import io.freshstats.catalog.Database;
+import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.MetastorePool;
 import io.freshstats.catalog.UnsupportedMetastoreException;
 import io.freshstats.refresh.Outcomes;
@@ -86,7 +86,7 @@ final class Service {
         LOG.info("FreshStats is {}", state);
         return;
       }
-      Database database = connect(new MetastorePool(configuration, settings.connections()));
+      MetastoreDb database = connect(new MetastorePool(configuration, settings.connections()));
       Engine started = new Engine(settings, configuration, database, outcomes);
       started.warmUp();
       state = settings.dryRun() ? "dry run" : "active";
@@ -110,10 +110,10 @@ final class Service {
     }
   }
 
-  private Database connect(MetastorePool pool) throws InterruptedException {
+  private MetastoreDb connect(MetastorePool pool) throws InterruptedException {
     while (true) {
       try {
-        return new Database(pool);
+        return new MetastoreDb(pool);
       } catch (SQLException failure) {
         outcomes.error("the start", failure);
         Thread.sleep(RECONNECT_MILLIS);

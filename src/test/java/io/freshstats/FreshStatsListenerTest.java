@@ -10,7 +10,7 @@ import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.verifyNoInteractions;
 import static org.mockito.Mockito.when;
 
-import io.freshstats.catalog.Change;
+import io.freshstats.hive.Change;
 import io.freshstats.refresh.Outcomes;
 import io.freshstats.refresh.Scheduler;
 import io.freshstats.stats.TableName;

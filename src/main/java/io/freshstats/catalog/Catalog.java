@@ -1,8 +1,9 @@
 package io.freshstats.catalog;
 
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.TableOutline;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import java.sql.SQLException;
 import java.util.List;
@@ -18,7 +19,7 @@ public interface Catalog {
 
   /** Takes the fingerprint and its supplement, if any, of each partition of a table. */
   interface FingerprintVisitor {
-    void visit(long partitionId, String partitionName, Statistics record);
+    void visit(long partitionId, String partitionName, StatsParameters record);
   }
 
   /** The next tables in the order of their ids, up to a page of them. */
@@ -30,10 +31,10 @@ public interface Catalog {
   long[] partitionIds(StoredTable table) throws SQLException;
 
   /** Those of a page of partitions that still exist. */
-  List<Subject> partitionsWithIds(StoredTable table, long[] ids) throws SQLException;
+  List<StatsTarget> partitionsWithIds(StoredTable table, long[] ids) throws SQLException;
 
   /** Those of a page of partitions that exist. */
-  List<Subject> partitionsNamed(StoredTable table, List<String> names) throws SQLException;
+  List<StatsTarget> partitionsNamed(StoredTable table, List<String> names) throws SQLException;
 
   void forEachFingerprint(StoredTable table, FingerprintVisitor visitor) throws SQLException;
 
@@ -43,5 +44,5 @@ public interface Catalog {
    * @throws ConflictException if anyone else is using a subject's rows, or its location or
    *     statistics are no longer those that it was read with
    */
-  void write(TableName table, List<Edit> edits) throws SQLException;
+  void write(TableName table, List<StatsUpdate> edits) throws SQLException;
 }

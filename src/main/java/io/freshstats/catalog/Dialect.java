@@ -49,7 +49,7 @@ interface Dialect {
   }
 
   /** Runs the part of a transaction that takes locks, with the shortest waits that can be set. */
-  default void write(Session session, Database.Action write) throws SQLException {
+  default void write(SqlTransaction session, MetastoreDb.Action write) throws SQLException {
     write.run(session);
   }
 
@@ -57,12 +57,12 @@ interface Dialect {
    * Inserts rows. Where {@link #insertsFirst} holds, this must be the transaction's first change
    * and first lock, and the caller must lock the rows' owners afterwards to know that they exist.
    */
-  default void insert(Session session, NewParameters added) throws SQLException {
+  default void insert(SqlTransaction session, NewParameters added) throws SQLException {
     session.update("insert " + added.into(1), added.rows());
   }
 
   /** Runs last in a transaction that has added rows. */
-  default void afterInserts(Session session, Owner owner) throws SQLException {}
+  default void afterInserts(SqlTransaction session, ParamsTable owner) throws SQLException {}
 
   /** The clause that makes a SELECT keep others from changing its rows, without waiting. */
   String shareLock();

@@ -1,8 +1,9 @@
 package io.freshstats.catalog;
 
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.TableOutline;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Failures;
 import io.freshstats.support.LruCache;
@@ -22,8 +23,8 @@ public final class DryRunCatalog implements Catalog {
   private static final int REMEMBERED_SUBJECTS = 50_000;
 
   private final Catalog real;
-  private final LruCache<Long, Statistics> tables = new LruCache<>(REMEMBERED_SUBJECTS);
-  private final LruCache<Long, Statistics> partitions = new LruCache<>(REMEMBERED_SUBJECTS);
+  private final LruCache<Long, StatsParameters> tables = new LruCache<>(REMEMBERED_SUBJECTS);
+  private final LruCache<Long, StatsParameters> partitions = new LruCache<>(REMEMBERED_SUBJECTS);
 
   public DryRunCatalog(Catalog real) {
     this.real = real;
@@ -39,7 +40,7 @@ public final class DryRunCatalog implements Catalog {
     return real.table(name)
         .map(
             table -> {
-              Statistics pretended = tables.get(table.id());
+              StatsParameters pretended = tables.get(table.id());
               return pretended == null ? table : table.withStatistics(pretended);
             });
   }
@@ -50,20 +51,20 @@ public final class DryRunCatalog implements Catalog {
   }
 
   @Override
-  public List<Subject> partitionsWithIds(StoredTable table, long[] ids) throws SQLException {
+  public List<StatsTarget> partitionsWithIds(StoredTable table, long[] ids) throws SQLException {
     return pretend(real.partitionsWithIds(table, ids));
   }
 
   @Override
-  public List<Subject> partitionsNamed(StoredTable table, List<String> names) throws SQLException {
+  public List<StatsTarget> partitionsNamed(StoredTable table, List<String> names) throws SQLException {
     return pretend(real.partitionsNamed(table, names));
   }
 
-  private List<Subject> pretend(List<Subject> stored) {
+  private List<StatsTarget> pretend(List<StatsTarget> stored) {
     return stored.stream()
         .map(
             partition -> {
-              Statistics pretended = partitions.get(partition.id());
+              StatsParameters pretended = partitions.get(partition.id());
               return pretended == null ? partition : partition.withStatistics(pretended);
             })
         .collect(Collectors.toList());
@@ -75,17 +76,17 @@ public final class DryRunCatalog implements Catalog {
     real.forEachFingerprint(
         table,
         (id, name, record) -> {
-          Statistics pretended = partitions.get(id);
+          StatsParameters pretended = partitions.get(id);
           visitor.visit(id, name, pretended == null ? record : pretended);
         });
   }
 
   @Override
-  public void write(TableName table, List<Edit> edits) {
-    for (Edit edit : edits) {
-      Subject subject = edit.subject();
+  public void write(TableName table, List<StatsUpdate> edits) {
+    for (StatsUpdate edit : edits) {
+      StatsTarget subject = edit.target();
       LOG.info("Dry run: {}: would {}", Failures.oneLine(subject.describe(table)), edit);
-      (Owner.of(subject) == Owner.TABLE ? tables : partitions).put(subject.id(), edit.wanted());
+      (ParamsTable.of(subject) == ParamsTable.TABLE ? tables : partitions).put(subject.id(), edit.wanted());
     }
   }
 }

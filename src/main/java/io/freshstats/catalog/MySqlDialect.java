@@ -51,7 +51,7 @@ final class MySqlDialect implements Dialect {
 
   /** MySQL has no timeout for one statement, and none below a second. */
   @Override
-  public void write(Session session, Database.Action write) throws SQLException {
+  public void write(SqlTransaction session, MetastoreDb.Action write) throws SQLException {
     if (mariaDb) {
       write.run(session);
       return;
@@ -68,7 +68,7 @@ final class MySqlDialect implements Dialect {
   }
 
   @Override
-  public void insert(Session session, NewParameters added) throws SQLException {
+  public void insert(SqlTransaction session, NewParameters added) throws SQLException {
     if (mariaDb) {
       Dialect.super.insert(session, added);
     } else {

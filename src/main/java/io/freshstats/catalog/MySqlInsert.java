@@ -24,7 +24,7 @@ final class MySqlInsert {
   private MySqlInsert() {}
 
   /** Rolls back whatever the transaction has done before. */
-  static void run(Session session, NewParameters added) throws SQLException {
+  static void run(SqlTransaction session, NewParameters added) throws SQLException {
     List<List<?>> rows = added.rows();
     if (rows.isEmpty()) {
       return;
@@ -44,7 +44,7 @@ final class MySqlInsert {
   }
 
   /** Locks on rows, which most gap locks come with, can be detected without a wait. */
-  private static void failIfLocked(Session session, NewParameters added) throws SQLException {
+  private static void failIfLocked(SqlTransaction session, NewParameters added) throws SQLException {
     session.queryIn(
         String.format(
             "select 1 from %s where %s in (?...) for update nowait",

@@ -9,7 +9,7 @@ final class PostgresDialect implements Dialect {
   private final PostgresDropGuard dropGuard = new PostgresDropGuard(Threads::now);
 
   @Override
-  public void write(Session session, Database.Action write) throws SQLException {
+  public void write(SqlTransaction session, MetastoreDb.Action write) throws SQLException {
     // The first bounds the waits that NOWAIT does not cover, far below the deadlock timeout. The
     // second frees our locks if this JVM freezes. The third frees them without waiting for a disk
     // or a standby: a commit lost in a crash is lost whole, and the next look makes it again.
@@ -20,7 +20,7 @@ final class PostgresDialect implements Dialect {
   }
 
   @Override
-  public void afterInserts(Session session, Owner owner) throws SQLException {
+  public void afterInserts(SqlTransaction session, ParamsTable owner) throws SQLException {
     dropGuard.commit(session, owner);
   }
 

@@ -17,7 +17,7 @@ import java.util.function.LongSupplier;
  * refusals we do without it for a while, and yield only to those who already wait for us.
  */
 final class PostgresDropGuard {
-  static final int MOST_REFUSALS = 30;
+  static final int MAX_REFUSALS = 30;
   static final long WAIVER_MILLIS = 10_000;
 
   private static final String YIELD_TO_WAITERS =
@@ -38,8 +38,8 @@ final class PostgresDropGuard {
     this.clock = clock;
   }
 
-  void commit(Session session, Owner owner) throws SQLException {
-    if (owner != Owner.PARTITION || clock.getAsLong() < waivedUntil) {
+  void commit(SqlTransaction session, ParamsTable owner) throws SQLException {
+    if (owner != ParamsTable.PARTITION || clock.getAsLong() < waivedUntil) {
       commitAfter(session, YIELD_TO_WAITERS);
       return;
     }
@@ -47,7 +47,7 @@ final class PostgresDropGuard {
       commitAfter(session, YIELD_TO_WAITERS + " " + HOLD_OFF_DROPS);
       refusals.set(0);
     } catch (SQLException refusal) {
-      if (refusals.incrementAndGet() >= MOST_REFUSALS) {
+      if (refusals.incrementAndGet() >= MAX_REFUSALS) {
         refusals.set(0);
         waivedUntil = clock.getAsLong() + WAIVER_MILLIS;
       }
@@ -56,7 +56,7 @@ final class PostgresDropGuard {
   }
 
   /** In one round trip, so that no pause of this JVM falls between the checks and the commit. */
-  private static void commitAfter(Session session, String checks) throws SQLException {
+  private static void commitAfter(SqlTransaction session, String checks) throws SQLException {
     session.execute("DO $$ BEGIN " + checks + " END $$; COMMIT");
   }
 }

@@ -1,13 +1,14 @@
 package io.freshstats.catalog;
 
+import io.freshstats.stats.TableOutline;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.stats.Descriptor;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -31,9 +32,9 @@ public final class SqlCatalog implements Catalog {
   private static final String DESCRIPTOR_JOINS =
       " left join SDS s on s.SD_ID = o.SD_ID left join SERDES r on r.SERDE_ID = s.SERDE_ID";
 
-  private final Database database;
+  private final MetastoreDb database;
 
-  public SqlCatalog(Database database) {
+  public SqlCatalog(MetastoreDb database) {
     this.database = database;
   }
 
@@ -62,12 +63,12 @@ public final class SqlCatalog implements Catalog {
                 partitions.put(id, row.getLong(5));
               });
           Map<Long, Map<String, String>> statistics =
-              Owner.TABLE.readStatistics(session, new ArrayList<>(names.keySet()));
+              ParamsTable.TABLE.readStatistics(session, new ArrayList<>(names.keySet()));
           List<TableOutline> tables = new ArrayList<>();
           names.forEach(
               (id, name) -> {
-                Statistics stored = Statistics.of(statistics.getOrDefault(id, emptyMap()));
-                long size = stored.number(Statistics.TOTAL_SIZE).orElse(0);
+                StatsParameters stored = StatsParameters.of(statistics.getOrDefault(id, emptyMap()));
+                long size = stored.number(StatsParameters.TOTAL_SIZE).orElse(0);
                 tables.add(new TableOutline(id, name, partitions.getOrDefault(id, 0L), size));
               });
           return tables;
@@ -93,7 +94,7 @@ public final class SqlCatalog implements Catalog {
             + DESCRIPTOR_JOINS
             + " where o.TBL_NAME = ? and d.NAME = ?"
             + (catalogs ? " and d.CTLG_NAME = ?" : "");
-    boolean columnStatistics = database.has(Owner.TABLE.columnStatisticsTable);
+    boolean columnStatistics = database.has(ParamsTable.TABLE.columnStatisticsTable);
     return database.inTransaction(
         session -> {
           List<TableRow> rows = new ArrayList<>();
@@ -121,23 +122,23 @@ public final class SqlCatalog implements Catalog {
   }
 
   @Override
-  public List<Subject> partitionsWithIds(StoredTable table, long[] ids) throws SQLException {
+  public List<StatsTarget> partitionsWithIds(StoredTable table, long[] ids) throws SQLException {
     List<Long> list = Arrays.stream(ids).boxed().collect(Collectors.toList());
     return partitions(table, "o.PART_ID in (?...)", emptyList(), list);
   }
 
   @Override
-  public List<Subject> partitionsNamed(StoredTable table, List<String> names) throws SQLException {
+  public List<StatsTarget> partitionsNamed(StoredTable table, List<String> names) throws SQLException {
     String condition = "o.TBL_ID = ? and o.PART_NAME in (?...)";
     return partitions(table, condition, singletonList(table.id()), names);
   }
 
-  private List<Subject> partitions(
+  private List<StatsTarget> partitions(
       StoredTable table, String condition, List<?> leading, List<?> list) throws SQLException {
     if (!hasPartitions()) {
       return emptyList();
     }
-    boolean columnStatistics = database.has(Owner.PARTITION.columnStatisticsTable);
+    boolean columnStatistics = database.has(ParamsTable.PARTITION.columnStatisticsTable);
     String sql =
         String.format(
             "select %s, o.PART_ID, o.PART_NAME from PARTITIONS o %s where %s",
@@ -155,10 +156,10 @@ public final class SqlCatalog implements Catalog {
                 names.put(row.getLong(4), row.getString(5));
               });
           List<Long> ids = new ArrayList<>(descriptors.keySet());
-          Map<Long, Map<String, String>> statistics = Owner.PARTITION.readStatistics(session, ids);
-          Map<Long, Long> leastRows =
-              columnStatistics ? Owner.PARTITION.readLeastRows(session, ids) : emptyMap();
-          List<Subject> partitions = new ArrayList<>();
+          Map<Long, Map<String, String>> statistics = ParamsTable.PARTITION.readStatistics(session, ids);
+          Map<Long, Long> minRows =
+              columnStatistics ? ParamsTable.PARTITION.readMinRows(session, ids) : emptyMap();
+          List<StatsTarget> partitions = new ArrayList<>();
           descriptors.forEach(
               (id, descriptor) ->
                   partitions.add(
@@ -166,8 +167,8 @@ public final class SqlCatalog implements Catalog {
                           id,
                           Objects.toString(names.get(id), ""),
                           descriptor,
-                          Statistics.of(statistics.getOrDefault(id, emptyMap())),
-                          leastRows.getOrDefault(id, 0L))));
+                          StatsParameters.of(statistics.getOrDefault(id, emptyMap())),
+                          minRows.getOrDefault(id, 0L))));
           return partitions;
         });
   }
@@ -183,22 +184,22 @@ public final class SqlCatalog implements Catalog {
                       + " left join PARTITION_PARAMS f on f.PART_ID = o.PART_ID and f.PARAM_KEY = ?"
                       + " left join PARTITION_PARAMS s on s.PART_ID = o.PART_ID and s.PARAM_KEY = ?"
                       + " where o.TBL_ID = ?",
-                  Arrays.asList(Statistics.FINGERPRINT, Statistics.SUPPLEMENT, table.id()),
+                  Arrays.asList(StatsParameters.FINGERPRINT, StatsParameters.SUPPLEMENT, table.id()),
                   row -> visitor.visit(row.getLong(1), row.getString(2), record(row))));
     }
   }
 
-  private static Statistics record(ResultSet row) throws SQLException {
+  private static StatsParameters record(ResultSet row) throws SQLException {
     Map<String, String> record = new HashMap<>();
-    record.put(Statistics.FINGERPRINT, row.getString(3));
-    record.put(Statistics.SUPPLEMENT, row.getString(4));
+    record.put(StatsParameters.FINGERPRINT, row.getString(3));
+    record.put(StatsParameters.SUPPLEMENT, row.getString(4));
     record.values().removeIf(Objects::isNull);
-    return Statistics.of(record);
+    return StatsParameters.of(record);
   }
 
   @Override
-  public void write(TableName table, List<Edit> edits) throws SQLException {
-    database.run(session -> new GiveWayWrite(session, edits).run());
+  public void write(TableName table, List<StatsUpdate> edits) throws SQLException {
+    database.run(session -> new ConditionalWrite(session, edits).run());
   }
 
   private boolean hasPartitions() throws SQLException {
@@ -229,10 +230,10 @@ public final class SqlCatalog implements Catalog {
       columnsId = row.getLong(9);
     }
 
-    StoredTable complete(Session session, TableName name, boolean columnStatistics)
+    StoredTable complete(SqlTransaction session, TableName name, boolean columnStatistics)
         throws SQLException {
-      Map<Long, Long> leastRows =
-          columnStatistics ? Owner.TABLE.readLeastRows(session, singletonList(id)) : emptyMap();
+      Map<Long, Long> minRows =
+          columnStatistics ? ParamsTable.TABLE.readMinRows(session, singletonList(id)) : emptyMap();
       return new StoredTable(
           id,
           name,
@@ -243,12 +244,12 @@ public final class SqlCatalog implements Catalog {
           parameters(session, "SERDE_PARAMS where SERDE_ID = ?", serdeId),
           parameters(session, "TABLE_PARAMS where TBL_ID = ?", id),
           parameters(session, "DATABASE_PARAMS where DB_ID = ?", databaseId),
-          leastRows.getOrDefault(id, 0L));
+          minRows.getOrDefault(id, 0L));
     }
 
-    private List<String> columnTypes(Session session) throws SQLException {
+    private List<String> columnTypes(SqlTransaction session) throws SQLException {
       List<String> types = new ArrayList<>();
-      Session.RowVisitor add = row -> types.add(Objects.toString(row.getString(1), ""));
+      SqlTransaction.RowVisitor add = row -> types.add(Objects.toString(row.getString(1), ""));
       session.query(
           "select TYPE_NAME from \"COLUMNS_V2\" where CD_ID = ?", singletonList(columnsId), add);
       session.query(
@@ -256,13 +257,13 @@ public final class SqlCatalog implements Catalog {
       return types;
     }
 
-    private static Map<String, String> parameters(Session session, String source, long id)
+    private static Map<String, String> parameters(SqlTransaction session, String source, long id)
         throws SQLException {
       Map<String, String> parameters = new HashMap<>();
       session.query(
           "select PARAM_KEY, PARAM_VALUE from " + source,
           singletonList(id),
-          row -> Owner.putParameter(row, parameters));
+          row -> ParamsTable.putParameter(row, parameters));
       return parameters;
     }
   }

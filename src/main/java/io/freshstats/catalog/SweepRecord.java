@@ -16,9 +16,9 @@ import java.util.Objects;
 public class SweepRecord {
   public static final String KEY = "freshstats.sweep";
 
-  private final Database database;
+  private final MetastoreDb database;
 
-  public SweepRecord(Database database) {
+  public SweepRecord(MetastoreDb database) {
     this.database = database;
   }
 
@@ -37,7 +37,7 @@ public class SweepRecord {
         session -> session.dialect().write(session, unused -> replace(session, expected, value)));
   }
 
-  private static void replace(Session session, String expected, String value) throws SQLException {
+  private static void replace(SqlTransaction session, String expected, String value) throws SQLException {
     Dialect dialect = session.dialect();
     long id = homeId(session);
     if (expected.isEmpty() && !value.isEmpty()) {
@@ -60,7 +60,7 @@ public class SweepRecord {
     }
   }
 
-  private static void lockHome(Session session, long id) throws SQLException {
+  private static void lockHome(SqlTransaction session, long id) throws SQLException {
     List<Long> found = new ArrayList<>();
     session.query(
         "select DB_ID from DBS where DB_ID = ? " + session.dialect().shareLock(),
@@ -71,7 +71,7 @@ public class SweepRecord {
     }
   }
 
-  private static long homeId(Session session) throws SQLException {
+  private static long homeId(SqlTransaction session) throws SQLException {
     long[] id = {0};
     session.query(
         "select min(DB_ID) from DBS where NAME = 'default'",
@@ -80,7 +80,7 @@ public class SweepRecord {
     return id[0];
   }
 
-  private static String read(Session session, long id, String lock) throws SQLException {
+  private static String read(SqlTransaction session, long id, String lock) throws SQLException {
     List<String> values = new ArrayList<>();
     session.query(
         "select PARAM_VALUE from DATABASE_PARAMS where DB_ID = ? and PARAM_KEY = ? " + lock,

@@ -1,22 +1,22 @@
 package io.freshstats.cli;
 
-import static io.freshstats.stats.Statistics.NUM_FILES;
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 import static java.util.Collections.singletonList;
 
-import io.freshstats.files.Effort;
-import io.freshstats.files.Finding;
+import io.freshstats.files.CountMode;
+import io.freshstats.files.MeasureResult;
 import io.freshstats.files.TableListing;
 import io.freshstats.stats.Fingerprint;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
-import io.freshstats.stats.Rule;
+import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.Sum;
 import io.freshstats.stats.TableName;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Follows a refresh from outside, until the listener's own {@link Rule} would change no figure.
+ * Follows a refresh from outside, until the listener's own {@link StatsPolicy} would change no figure.
  * What has been seen to match is not listed again.
  */
 final class Convergence {
@@ -66,7 +66,7 @@ final class Convergence {
       table.forEachPage(pending, page -> compare(stored, page, differences));
       pending = new ArrayList<>(differences.keySet());
     } else {
-      compare(stored, singletonList(stored.subject()), differences);
+      compare(stored, singletonList(stored.target()), differences);
     }
     if (!differences.isEmpty()) {
       int others = differences.size() - 1;
@@ -77,16 +77,16 @@ final class Convergence {
     return stored.isPartitioned() ? checkTotals(table) : Optional.empty();
   }
 
-  private void compare(StoredTable table, List<Subject> page, Map<String, String> differences) {
-    for (Finding listed : inspector.measure(table, page, Effort.SIZES_ONLY, TableListing.NONE)) {
-      Subject subject = listed.subject();
+  private void compare(StoredTable table, List<StatsTarget> page, Map<String, String> differences) {
+    for (MeasureResult listed : inspector.measure(table, page, CountMode.SIZES_ONLY, TableListing.NONE)) {
+      StatsTarget subject = listed.target();
       if (listed.skip().isPresent()) {
         throw skipped(subject.describe(name), listed.skip().get());
       }
-      Finding finding =
+      MeasureResult finding =
           isCountedAnotherWay(listed)
               ? inspector
-                  .measure(table, singletonList(subject), Effort.ALL_COUNTS, TableListing.NONE)
+                  .measure(table, singletonList(subject), CountMode.ALL_COUNTS, TableListing.NONE)
                   .get(0)
               : listed;
       Optional<String> difference =
@@ -102,10 +102,10 @@ final class Convergence {
    * Counting is left to the listener, unless its count of these files was made with other read
    * options: the table's have changed since, or this host's configuration is not the server's.
    */
-  private static boolean isCountedAnotherWay(Finding listed) {
+  private static boolean isCountedAnotherWay(MeasureResult listed) {
     Optional<Measurement> ours = listed.measurement();
     Optional<Measurement> theirs =
-        listed.subject().statistics().fingerprint().map(Fingerprint::measurement);
+        listed.target().statistics().fingerprint().map(Fingerprint::measurement);
     return ours.isPresent()
         && theirs.isPresent()
         && ours.get().rows().state() == RowCount.State.PENDING
@@ -113,8 +113,8 @@ final class Convergence {
         && !ours.get().countsLike(theirs.get());
   }
 
-  private static Optional<String> difference(Subject subject, Measurement measured) {
-    Statistics stored = subject.statistics();
+  private static Optional<String> difference(StatsTarget subject, Measurement measured) {
+    StatsParameters stored = subject.statistics();
     Optional<Measurement> seen = stored.fingerprint().map(Fingerprint::measurement);
     if (!seen.isPresent() || seen.get().filesDigest() != measured.filesDigest()) {
       return Optional.of("has files that the listener has not seen");
@@ -123,11 +123,11 @@ final class Convergence {
     if (rows.state() == RowCount.State.PENDING || rows.state() == RowCount.State.FAILED) {
       return Optional.of("has not been counted");
     }
-    Rule rule = new Rule(subject, measured);
+    StatsPolicy rule = new StatsPolicy(subject, measured);
     long now = System.currentTimeMillis();
-    Statistics wanted = rule.apply(now);
+    StatsParameters wanted = rule.apply(now);
     // What is left to a query of Hive's may stay so for far longer than a pipeline should wait.
-    boolean settled = !rule.disputes() || rule.graceLeft(now) > Rule.GRACE_MILLIS;
+    boolean settled = !rule.disputes() || rule.graceLeft(now) > StatsPolicy.GRACE_MILLIS;
     // Only the listener sees the column statistics for whose sake it may withhold a count.
     boolean withheld =
         !stored.number(NUM_ROWS).isPresent() && seen.get().rows().value().equals(rows.value());
@@ -143,7 +143,7 @@ final class Convergence {
     before.forEachPage(
         before.partitionNames(),
         page -> {
-          for (Subject partition : page) {
+          for (StatsTarget partition : page) {
             sum.add(Sum.Share.ofRecord(partition.partitionName(), partition.statistics()));
           }
         });
@@ -156,8 +156,8 @@ final class Convergence {
     }
     // Other pipelines may be changing the total, so either reading of it will do.
     boolean matches =
-        !difference(before.stored.subject(), total.get()).isPresent()
-            || !difference(metastore.table(name).stored.subject(), total.get()).isPresent();
+        !difference(before.stored.target(), total.get()).isPresent()
+            || !difference(metastore.table(name).stored.target(), total.get()).isPresent();
     return matches
         ? Optional.empty()
         : Optional.of(name + " has totals that are not yet the sums of its partitions");

@@ -3,14 +3,14 @@ package io.freshstats.cli;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.files.Decoding;
-import io.freshstats.files.Effort;
-import io.freshstats.files.Finding;
+import io.freshstats.files.CountMode;
+import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.Storage;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.Failures;
 import io.freshstats.support.Threads;
 import java.io.IOException;
@@ -49,11 +49,11 @@ final class Directory {
               1,
               1,
               TimeUnit.SECONDS);
-      List<Subject> subjects = singletonList(Subject.of(storage));
-      Finding finding =
+      List<StatsTarget> subjects = singletonList(StatsTarget.of(storage));
+      MeasureResult finding =
           measurer
               .measureAndWait(
-                  location, subjects, Effort.ALL_COUNTS, TableListing.NONE, Decoding.NONE)
+                  location, subjects, CountMode.ALL_COUNTS, TableListing.NONE, Decoding.NONE)
               .get(0);
       if (finding.skip().equals(Optional.of(Skip.PARTITIONS_ON_DISK))) {
         throw new CommandException(

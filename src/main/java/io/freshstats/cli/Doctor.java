@@ -1,6 +1,6 @@
 package io.freshstats.cli;
 
-import io.freshstats.catalog.Database;
+import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.MetastorePool;
 import io.freshstats.catalog.UnsupportedMetastoreException;
 import io.freshstats.support.Failures;
@@ -165,7 +165,7 @@ final class Doctor {
         return new Check(name, "embedded Derby", null);
       }
       try (JdbcConnections connections = new JdbcConnections(site)) {
-        connections.checkSchema(new Database(connections));
+        connections.checkSchema(new MetastoreDb(connections));
         return new Check(name, connections.product(), null);
       }
     } catch (UnsupportedMetastoreException e) {

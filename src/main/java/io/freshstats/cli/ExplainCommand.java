@@ -1,14 +1,14 @@
 package io.freshstats.cli;
 
-import static io.freshstats.stats.Statistics.NUM_FILES;
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
-import static io.freshstats.stats.Statistics.SPARK_NUM_ROWS;
-import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.SPARK_NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
-import io.freshstats.stats.Statistics;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -47,7 +47,7 @@ final class ExplainCommand implements Callable<Integer> {
     try (RemoteMetastore metastore = new RemoteMetastore(options)) {
       RemoteMetastore.RemoteTable table = metastore.table(metastore.name(tableName));
       ListenerState listener = ListenerState.running(metastore);
-      Subject subject = spec == null ? table.stored.subject() : partition(table, spec);
+      StatsTarget subject = spec == null ? table.stored.target() : partition(table, spec);
       Inspection result;
       try (Inspector inspector = new Inspector(listener, Inspector.Counting.ALL, terminal)) {
         result = spec == null ? inspector.inspect(table) : inspector.inspect(table.stored, subject);
@@ -57,9 +57,9 @@ final class ExplainCommand implements Callable<Integer> {
     }
   }
 
-  private static Subject partition(RemoteMetastore.RemoteTable table, String spec) {
+  private static StatsTarget partition(RemoteMetastore.RemoteTable table, String spec) {
     List<String> names = table.partitionNames(spec);
-    List<Subject> found = new ArrayList<>();
+    List<StatsTarget> found = new ArrayList<>();
     if (names.size() == 1) {
       table.forEachPage(names, found::addAll);
     }
@@ -70,8 +70,8 @@ final class ExplainCommand implements Callable<Integer> {
     return found.get(0);
   }
 
-  private void print(Subject subject, Inspection result, ListenerState listener) {
-    Statistics stored = subject.statistics();
+  private void print(StatsTarget subject, Inspection result, ListenerState listener) {
+    StatsParameters stored = subject.statistics();
     String detail = result.detail();
     terminal.line(
         subject.describe(result.table)
@@ -116,7 +116,7 @@ final class ExplainCommand implements Callable<Integer> {
             .put("parameters", parameters));
   }
 
-  private static List<List<String>> figures(Statistics stored, Inspection result) {
+  private static List<List<String>> figures(StatsParameters stored, Inspection result) {
     String size = Words.exactSize(result.measured.size);
     String rows = Words.number(result.measured.rows);
     List<List<String>> table = new ArrayList<>();
@@ -160,13 +160,13 @@ final class ExplainCommand implements Callable<Integer> {
     return (small ? "yes, within" : "no, above") + limit;
   }
 
-  private static Optional<String> whyNoCount(Statistics stored, Inspection result) {
+  private static Optional<String> whyNoCount(StatsParameters stored, Inspection result) {
     if (result.countProblem.isPresent()
         || result.stored.rows.isPresent()
         || !result.measured.rows.isPresent()) {
       return result.countProblem;
     }
-    if (stored.isWithdrawn()) {
+    if (stored.isInvalidated()) {
       return Optional.of("the figures are withdrawn, because the metastore could not list it all");
     }
     boolean withheld =

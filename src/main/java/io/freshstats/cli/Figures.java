@@ -1,11 +1,11 @@
 package io.freshstats.cli;
 
-import static io.freshstats.stats.Statistics.NUM_FILES;
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
 import io.freshstats.stats.Measurement;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.support.Json;
 import java.util.OptionalLong;
 
@@ -32,7 +32,7 @@ final class Figures {
   }
 
   /** Hive's parameters. */
-  static Figures of(Statistics stored) {
+  static Figures of(StatsParameters stored) {
     return new Figures(
         stored.number(TOTAL_SIZE), stored.number(NUM_FILES), stored.number(NUM_ROWS));
   }

@@ -26,7 +26,7 @@ final class Inspection {
     RIGHT
   }
 
-  private static final int MOST_NAMED_PARTITIONS = 10;
+  private static final int MAX_NAMED_PARTITIONS = 10;
 
   final TableName table;
   Figures stored = Figures.UNKNOWN;
@@ -69,7 +69,7 @@ final class Inspection {
   }
 
   void addStalePartition(String name) {
-    if (stalePartitions++ < MOST_NAMED_PARTITIONS) {
+    if (stalePartitions++ < MAX_NAMED_PARTITIONS) {
       firstStalePartitions.add(name);
     }
   }

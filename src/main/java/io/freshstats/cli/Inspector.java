@@ -1,15 +1,15 @@
 package io.freshstats.cli;
 
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.SPARK_NUM_ROWS;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.SPARK_NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
 import io.freshstats.files.Decoding;
-import io.freshstats.files.Effort;
-import io.freshstats.files.Finding;
+import io.freshstats.files.CountMode;
+import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.Presence;
 import io.freshstats.files.TableListing;
@@ -17,9 +17,9 @@ import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.Sum;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +62,7 @@ final class Inspector implements AutoCloseable {
 
   Inspection inspect(RemoteMetastore.RemoteTable remote) {
     StoredTable table = remote.stored;
-    Subject subject = table.subject();
+    StatsTarget subject = table.target();
     Inspection result = new Inspection(table.name());
     result.stored = Figures.of(subject.statistics());
     Optional<Skip> skip = skip(table);
@@ -84,7 +84,7 @@ final class Inspector implements AutoCloseable {
   /** The bytes on disk that a planned size stands for, which the guard may have raised. */
   private static OptionalLong unguarded(
       OptionalLong planned, StoredTable table, Inspection result) {
-    if (!planned.equals(table.subject().statistics().plannedSize())) {
+    if (!planned.equals(table.target().statistics().plannedSize())) {
       return planned;
     }
     if (planned.orElse(0) > table.lastMeasuredSize()
@@ -96,7 +96,7 @@ final class Inspector implements AutoCloseable {
     return OptionalLong.of(table.lastMeasuredSize());
   }
 
-  Inspection inspect(StoredTable table, Subject partition) {
+  Inspection inspect(StoredTable table, StatsTarget partition) {
     Inspection result = new Inspection(table.name());
     result.stored = Figures.of(partition.statistics());
     Optional<Skip> skip = skip(table);
@@ -111,8 +111,8 @@ final class Inspector implements AutoCloseable {
     return result;
   }
 
-  private Optional<Measurement> measureOne(StoredTable table, Subject subject, Inspection result) {
-    Finding finding =
+  private Optional<Measurement> measureOne(StoredTable table, StatsTarget subject, Inspection result) {
+    MeasureResult finding =
         measure(table, singletonList(subject), TableListing.NONE, Decoding.NONE, false).get(0);
     if (finding.skip().isPresent()) {
       result.skip(finding.skip().get());
@@ -156,7 +156,7 @@ final class Inspector implements AutoCloseable {
       remote.forEachPage(
           names,
           page -> {
-            List<Finding> findings = measure(table, page, listing, decoding, mustRead);
+            List<MeasureResult> findings = measure(table, page, listing, decoding, mustRead);
             for (int i = 0; i < page.size(); i++) {
               sum.add(share(page.get(i), findings.get(i), result));
             }
@@ -168,11 +168,11 @@ final class Inspector implements AutoCloseable {
   }
 
   /** A location on a mount that is not there says nothing about the files. */
-  private static Optional<Measurement> measurement(Finding finding) {
+  private static Optional<Measurement> measurement(MeasureResult finding) {
     return finding.measurement().filter(found -> finding.presence() != Presence.MISSING);
   }
 
-  private static Sum.Share share(Subject partition, Finding finding, Inspection result) {
+  private static Sum.Share share(StatsTarget partition, MeasureResult finding, Inspection result) {
     String name = partition.partitionName();
     finding.skip().ifPresent(result::skip);
     noteProblems(finding, name + ": ", result);
@@ -180,17 +180,17 @@ final class Inspector implements AutoCloseable {
       return Sum.Share.UNMEASURED;
     }
     Measurement measured = finding.measurement().get();
-    Statistics stored = partition.statistics();
+    StatsParameters stored = partition.statistics();
     if (!faults(stored.number(TOTAL_SIZE), stored, measured).isEmpty()) {
       result.addStalePartition(name);
     }
     return Sum.Share.of(name, measured);
   }
 
-  private static void noteProblems(Finding finding, String prefix, Inspection result) {
+  private static void noteProblems(MeasureResult finding, String prefix, Inspection result) {
     Optional<RowCount> rows = measurement(finding).map(Measurement::rows);
     if (!rows.isPresent()) {
-      String missing = "nothing is found at " + finding.subject().storage().location();
+      String missing = "nothing is found at " + finding.target().storage().location();
       result.fail(prefix + (finding.presence() == Presence.MISSING ? missing : finding.problem()));
     } else if (!rows.get().value().isPresent() && !result.countProblem.isPresent()) {
       result.countProblem = Optional.of(prefix + rows.get().reason());
@@ -198,7 +198,7 @@ final class Inspector implements AutoCloseable {
   }
 
   /** A stored count of 0 is no fault by itself: writers leave it behind, and readers ignore it. */
-  private static List<String> faults(OptionalLong size, Statistics stored, Measurement measured) {
+  private static List<String> faults(OptionalLong size, StatsParameters stored, Measurement measured) {
     List<String> faults = new ArrayList<>();
     if (size.isPresent() && size.getAsLong() != measured.size()) {
       faults.add(Words.error(size.getAsLong(), measured.size()));
@@ -211,32 +211,32 @@ final class Inspector implements AutoCloseable {
     return faults;
   }
 
-  private static OptionalLong storedCount(Statistics stored) {
+  private static OptionalLong storedCount(StatsParameters stored) {
     OptionalLong sparks = stored.number(SPARK_NUM_ROWS);
     return sparks.isPresent() ? sparks : stored.number(NUM_ROWS);
   }
 
-  private List<Finding> measure(
+  private List<MeasureResult> measure(
       StoredTable table,
-      List<Subject> subjects,
+      List<StatsTarget> subjects,
       TableListing listing,
       Decoding decoding,
       boolean mustRead) {
     boolean checksCounts =
         counting == Counting.WHERE_STORED
-            && Stream.concat(Stream.of(table.subject()), subjects.stream())
+            && Stream.concat(Stream.of(table.target()), subjects.stream())
                 .anyMatch(subject -> storedCount(subject.statistics()).orElse(0) > 0);
-    Effort effort =
+    CountMode effort =
         mustRead || checksCounts || counting == Counting.ALL
-            ? Effort.ALL_COUNTS
-            : Effort.SIZES_ONLY;
-    List<Subject> asked = subjects.stream().map(this::withoutHearsay).collect(toList());
+            ? CountMode.ALL_COUNTS
+            : CountMode.SIZES_ONLY;
+    List<StatsTarget> asked = subjects.stream().map(this::withoutHearsay).collect(toList());
     return measurer.measureAndWait(table.name(), asked, effort, listing, decoding);
   }
 
   /** As the listener would, which takes a flagged count on trust. */
-  List<Finding> measure(
-      StoredTable table, List<Subject> subjects, Effort effort, TableListing listing) {
+  List<MeasureResult> measure(
+      StoredTable table, List<StatsTarget> subjects, CountMode effort, TableListing listing) {
     return measurer.measureAndWait(table.name(), subjects, effort, listing, Decoding.NONE);
   }
 
@@ -244,16 +244,16 @@ final class Inspector implements AutoCloseable {
    * A count that Hive has flagged was not measured, even if the fingerprint repeats it. And where a
    * fingerprint says that a file gave no count, only reading again says which, and why.
    */
-  private Subject withoutHearsay(Subject subject) {
-    Statistics stored = subject.statistics();
+  private StatsTarget withoutHearsay(StatsTarget subject) {
+    StatsParameters stored = subject.statistics();
     boolean refused =
         counting == Counting.ALL
             && stored
                 .fingerprint()
                 .filter(old -> old.measurement().rows().state() == RowCount.State.UNCOUNTABLE)
                 .isPresent();
-    return refused || stored.isMarkedAccurate()
-        ? subject.withStatistics(Statistics.of(emptyMap()))
+    return refused || stored.isFlaggedAccurate()
+        ? subject.withStatistics(StatsParameters.of(emptyMap()))
         : subject;
   }
 

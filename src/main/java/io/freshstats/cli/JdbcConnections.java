@@ -1,7 +1,7 @@
 package io.freshstats.cli;
 
 import io.freshstats.catalog.Connections;
-import io.freshstats.catalog.Database;
+import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.support.Failures;
 import java.io.IOException;
 import java.sql.Connection;
@@ -70,7 +70,7 @@ final class JdbcConnections implements Connections, AutoCloseable {
   }
 
   /** Keeps some other database from passing for a metastore's that has no tables. */
-  void checkSchema(Database database) throws SQLException {
+  void checkSchema(MetastoreDb database) throws SQLException {
     if (!database.has("DBS")) {
       throw new SQLException("the database holds no metastore schema that this user can see");
     }

@@ -1,11 +1,11 @@
 package io.freshstats.cli;
 
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
-import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -28,20 +28,20 @@ final class PlannedSize {
 
   /** For a scan of the whole table. */
   static PlannedSize ofTable(StoredTable table, OptionalLong onDisk) {
-    Subject subject = table.subject();
+    StatsTarget subject = table.target();
     OptionalLong sparks = subject.statistics().number(SPARK_TOTAL_SIZE);
     if (sparks.isPresent()) {
       return new PlannedSize(SPARK_TOTAL_SIZE, sparks);
     }
     return firstPositive(subject, TOTAL_SIZE, RAW_DATA_SIZE)
         .orElse(
-            subject.kind() == Subject.Kind.TABLE_THAT_SPARK_LISTS
+            subject.kind() == StatsTarget.Kind.TABLE_THAT_SPARK_LISTS
                 ? new PlannedSize(LISTING, onDisk)
                 : new PlannedSize(DEFAULT, OptionalLong.of(Long.MAX_VALUE)));
   }
 
   /** For a scan that is pruned to one partition. */
-  static PlannedSize ofPartition(StoredTable table, Subject partition, OptionalLong onDisk) {
+  static PlannedSize ofPartition(StoredTable table, StatsTarget partition, OptionalLong onDisk) {
     if (table.isReadAsFiles()) {
       return new PlannedSize(LISTING, onDisk);
     }
@@ -55,7 +55,7 @@ final class PlannedSize {
             });
   }
 
-  private static Optional<PlannedSize> firstPositive(Subject subject, String... keys) {
+  private static Optional<PlannedSize> firstPositive(StatsTarget subject, String... keys) {
     return Arrays.stream(keys)
         .map(key -> new PlannedSize(key, subject.statistics().number(key)))
         .filter(size -> size.bytes.orElse(0) > 0)

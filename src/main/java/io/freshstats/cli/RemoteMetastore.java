@@ -3,11 +3,11 @@ package io.freshstats.cli;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.catalog.HiveObjects;
+import io.freshstats.hive.HiveObjects;
 import io.freshstats.settings.Identifiers;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Failures;
 import java.util.ArrayList;
@@ -215,7 +215,7 @@ final class RemoteMetastore implements AutoCloseable {
 
     private List<String> existing(List<String> values) {
       String name = call("name a partition", unused -> HiveObjects.partitionName(thrift, values));
-      return page(singletonList(name)).stream().map(Subject::partitionName).collect(toList());
+      return page(singletonList(name)).stream().map(StatsTarget::partitionName).collect(toList());
     }
 
     private boolean fits(String name, List<String> wanted) {
@@ -229,17 +229,17 @@ final class RemoteMetastore implements AutoCloseable {
     }
 
     /** Reads those of the partitions that still exist, a page at a time. */
-    void forEachPage(List<String> names, Consumer<List<Subject>> visitor) {
+    void forEachPage(List<String> names, Consumer<List<StatsTarget>> visitor) {
       for (int start = 0; start < names.size(); start += PAGE_SIZE) {
         visitor.accept(page(names.subList(start, Math.min(names.size(), start + PAGE_SIZE))));
       }
     }
 
-    private List<Subject> page(List<String> names) {
+    private List<StatsTarget> page(List<String> names) {
       return call(
           "read the partitions of " + stored.name(),
           metastore -> {
-            List<Subject> page = new ArrayList<>();
+            List<StatsTarget> page = new ArrayList<>();
             for (Partition partition :
                 metastore.get_partitions_by_names(database, thrift.getTableName(), names)) {
               page.add(
@@ -247,7 +247,7 @@ final class RemoteMetastore implements AutoCloseable {
                       0,
                       HiveObjects.partitionName(thrift, partition.getValues()),
                       HiveObjects.descriptor(partition.getSd()),
-                      Statistics.of(HiveObjects.copy(partition.getParameters())),
+                      StatsParameters.of(HiveObjects.copy(partition.getParameters())),
                       0));
             }
             return page;

@@ -5,14 +5,14 @@ import static java.util.stream.Collectors.toList;
 
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
-import io.freshstats.catalog.Database;
-import io.freshstats.catalog.Edit;
+import io.freshstats.catalog.MetastoreDb;
+import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.catalog.SqlCatalog;
 import io.freshstats.catalog.SweepRecord;
-import io.freshstats.catalog.TableOutline;
+import io.freshstats.stats.TableOutline;
 import io.freshstats.stats.Amendments;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -37,21 +37,21 @@ final class Removal {
   }
 
   private interface Visitor {
-    void visit(List<Edit> edits) throws SQLException;
+    void visit(List<StatsUpdate> edits) throws SQLException;
   }
 
   private interface Attempt {
     void run() throws SQLException;
   }
 
-  private static final int MOST_ATTEMPTS = 50;
+  private static final int MAX_ATTEMPTS = 50;
   private static final long PAUSE_MILLIS = 200;
 
   private final Catalog catalog;
   private final SweepRecord sweepRecord;
   private final Terminal terminal;
 
-  Removal(Database database, Terminal terminal) {
+  Removal(MetastoreDb database, Terminal terminal) {
     this.catalog = new SqlCatalog(database);
     this.sweepRecord = new SweepRecord(database);
     this.terminal = terminal;
@@ -76,9 +76,9 @@ final class Removal {
     return plan;
   }
 
-  private static void note(Edit edit, Item item) {
+  private static void note(StatsUpdate edit, Item item) {
     item.keys.addAll(edit.removed());
-    item.partitions += edit.subject().kind() == Subject.Kind.PARTITION ? 1 : 0;
+    item.partitions += edit.target().kind() == StatsTarget.Kind.PARTITION ? 1 : 0;
   }
 
   void carryOut(TableName table) throws SQLException, InterruptedException {
@@ -100,7 +100,7 @@ final class Removal {
         attempt.run();
         return;
       } catch (ConflictException e) {
-        if (tries == MOST_ATTEMPTS) {
+        if (tries == MAX_ATTEMPTS) {
           throw new CommandException(
               ExitCode.STALE, subject + " stays in use; run this again to remove the rest");
         }
@@ -119,13 +119,13 @@ final class Removal {
       long[] page = Arrays.copyOfRange(ids, start, Math.min(ids.length, start + Catalog.PAGE_SIZE));
       visit(catalog.partitionsWithIds(table.get(), page), visitor);
     }
-    visit(singletonList(table.get().subject()), visitor);
+    visit(singletonList(table.get().target()), visitor);
   }
 
-  private static void visit(List<Subject> subjects, Visitor visitor) throws SQLException {
-    List<Edit> edits =
+  private static void visit(List<StatsTarget> subjects, Visitor visitor) throws SQLException {
+    List<StatsUpdate> edits =
         subjects.stream()
-            .map(subject -> new Edit(subject, Amendments.retract(subject)))
+            .map(subject -> new StatsUpdate(subject, Amendments.retract(subject)))
             .filter(edit -> !edit.changesNothing())
             .collect(toList());
     if (!edits.isEmpty()) {

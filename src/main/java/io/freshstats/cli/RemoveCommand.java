@@ -1,6 +1,6 @@
 package io.freshstats.cli;
 
-import io.freshstats.catalog.Database;
+import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.UnsupportedMetastoreException;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;
@@ -44,7 +44,7 @@ final class RemoveCommand implements Callable<Integer> {
     TablePatterns wanted = new TablePatterns(patterns);
     Site site = new Site(options.site);
     try (JdbcConnections connections = new JdbcConnections(site)) {
-      Database database = new Database(connections);
+      MetastoreDb database = new MetastoreDb(connections);
       connections.checkSchema(database);
       Removal removal = new Removal(database, terminal);
       List<Removal.Item> plan = removal.plan(name -> wanted.match(name) && isInCatalog(name));

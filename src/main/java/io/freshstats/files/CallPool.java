@@ -43,7 +43,7 @@ final class CallPool implements AutoCloseable {
     }
   }
 
-  private static final int MOST_STUCK_PER_OWNER = 2;
+  private static final int MAX_STUCK_PER_OWNER = 2;
 
   private final int threads;
   private final int threadsPerFileSystem;
@@ -116,7 +116,7 @@ final class CallPool implements AutoCloseable {
         && (stuck.size() >= threads
             || count(stuck, other -> other.path.equals(task.path)) > 0
             || count(stuck, other -> other.group.owner.equals(task.group.owner))
-                >= MOST_STUCK_PER_OWNER
+                >= MAX_STUCK_PER_OWNER
             || count(stuck, task::sharesFileSystem) >= threadsPerFileSystem);
   }
 

@@ -8,9 +8,9 @@ import io.freshstats.stats.DecodedSize;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
-import io.freshstats.stats.Rule;
+import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.Storage;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A listed subject, and whether its count and decoded size take reading files or are settled. */
 final class CountPlan {
   /** The files of one location that can be held in memory for counting. */
-  static final int MOST_COUNTED_FILES = 250_000;
+  static final int MAX_COUNTED_FILES = 250_000;
 
   private final Listing listing;
   private final Measurement measurement;
@@ -26,7 +26,7 @@ final class CountPlan {
   private final boolean decodes;
 
   CountPlan(
-      Subject subject,
+      StatsTarget subject,
       Listing listing,
       Decoding decoding,
       Settings settings,
@@ -43,7 +43,7 @@ final class CountPlan {
         unread = RowCount.declined(String.valueOf(e.getMessage()));
       }
     }
-    Rule rule = new Rule(subject, sized);
+    StatsPolicy rule = new StatsPolicy(subject, sized);
     RowCount rows = settings.countRows() ? rule.storedCount().orElse(unread) : unread;
 
     this.listing = listing;
@@ -71,8 +71,8 @@ final class CountPlan {
     if (sized.files() == 0) {
       return RowCount.exact(0);
     }
-    if (sized.files() > MOST_COUNTED_FILES) {
-      return RowCount.declined("there are more than " + MOST_COUNTED_FILES + " files");
+    if (sized.files() > MAX_COUNTED_FILES) {
+      return RowCount.declined("there are more than " + MAX_COUNTED_FILES + " files");
     }
     if (format.readsWholeFile() && sized.size() > budget) {
       return RowCount.declined(

@@ -19,12 +19,12 @@ final class Lister {
   }
 
   /** Deeper than any layout in use, and the end of a cycle of links. */
-  static final int MOST_DEPTH = 32;
+  static final int MAX_DEPTH = 32;
 
-  static final int MOST_ENTRIES = 2_000_000;
+  static final int MAX_ENTRIES = 2_000_000;
 
   /** A directory that is replaced moves twice, and each move can spoil one attempt. */
-  private static final int MOST_ATTEMPTS = 3;
+  private static final int MAX_ATTEMPTS = 3;
 
   private final FileSystem fileSystem;
   private final Path location;
@@ -60,7 +60,7 @@ final class Lister {
         return listing;
       } catch (IOException | RuntimeException failure) {
         listing.forgetFiles();
-        if (attempt == MOST_ATTEMPTS || entries > MOST_ENTRIES || !mayComeFromAMove(failure)) {
+        if (attempt == MAX_ATTEMPTS || entries > MAX_ENTRIES || !mayComeFromAMove(failure)) {
           throw failure;
         }
       }
@@ -199,15 +199,15 @@ final class Lister {
   }
 
   private static void checkDepth(Path location, int depth) throws IOException {
-    if (depth > MOST_DEPTH) {
+    if (depth > MAX_DEPTH) {
       throw new IOException(
-          location + " is more than " + MOST_DEPTH + " directories deep, or has a cycle of links");
+          location + " is more than " + MAX_DEPTH + " directories deep, or has a cycle of links");
     }
   }
 
   private void countEntry() throws IOException {
-    if (++entries > MOST_ENTRIES) {
-      throw new IOException(location + " holds more than " + MOST_ENTRIES + " files");
+    if (++entries > MAX_ENTRIES) {
+      throw new IOException(location + " holds more than " + MAX_ENTRIES + " files");
     }
   }
 }

@@ -10,7 +10,7 @@ import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.Storage;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.Threads;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -32,11 +32,11 @@ import org.apache.hadoop.security.UserGroupInformation;
  * the caller's threads.
  */
 public final class Measurer implements AutoCloseable {
-  /** How long {@link Effort#QUICK_COUNTS} waits for counts once the listings are in. */
+  /** How long {@link CountMode#QUICK_COUNTS} waits for counts once the listings are in. */
   public static final long QUICK_MILLIS = 400;
 
   private static final long QUICK_SCANNED_BYTES = 32L << 20;
-  private static final int LEAST_PARTITIONS_FOR_TABLE_LISTING = 8;
+  private static final int MIN_PARTITIONS_FOR_TABLE_LISTING = 8;
 
   private final Settings settings;
   private final Configuration configuration;
@@ -49,7 +49,7 @@ public final class Measurer implements AutoCloseable {
 
   // Listing entries held in memory, at some 150 bytes each. Slow counts cannot use up the others'.
   private final Semaphore quickEntries = new Semaphore(50_000);
-  private final Semaphore patientEntries = new Semaphore(CountPlan.MOST_COUNTED_FILES);
+  private final Semaphore patientEntries = new Semaphore(CountPlan.MAX_COUNTED_FILES);
   private final Semaphore tableEntries = new Semaphore(300_000);
 
   /** Reads as the process's login user, and only where the settings allow. */
@@ -102,10 +102,10 @@ public final class Measurer implements AutoCloseable {
    *
    * @param owner the table that they belong to, which is held to a fair share of the threads
    */
-  public CompletableFuture<List<Finding>> measure(
+  public CompletableFuture<List<MeasureResult>> measure(
       Object owner,
-      List<Subject> subjects,
-      Effort effort,
+      List<StatsTarget> subjects,
+      CountMode effort,
       TableListing tableListing,
       Decoding decoding) {
     Batch batch = new Batch(owner, effort, tableListing, decoding);
@@ -114,28 +114,28 @@ public final class Measurer implements AutoCloseable {
   }
 
   /** For a caller that has no use for decoded sizes. */
-  public CompletableFuture<List<Finding>> measure(
-      Object owner, List<Subject> subjects, Effort effort, TableListing tableListing) {
+  public CompletableFuture<List<MeasureResult>> measure(
+      Object owner, List<StatsTarget> subjects, CountMode effort, TableListing tableListing) {
     return measure(owner, subjects, effort, tableListing, Decoding.NONE);
   }
 
   /** As {@link #measure}, for a caller that has nothing else to do meanwhile. */
-  public List<Finding> measureAndWait(
+  public List<MeasureResult> measureAndWait(
       Object owner,
-      List<Subject> subjects,
-      Effort effort,
+      List<StatsTarget> subjects,
+      CountMode effort,
       TableListing tableListing,
       Decoding decoding) {
-    List<Finding> findings =
+    List<MeasureResult> findings =
         new ArrayList<>(measure(owner, subjects, effort, tableListing, decoding).join());
-    if (effort == Effort.ALL_COUNTS) {
+    if (effort == CountMode.ALL_COUNTS) {
       // A count is left over when the others' listings took the memory that its own needed.
       findings.replaceAll(
           finding ->
               finding.measurement().isPresent() && finding.read().state() == RowCount.State.PENDING
                   ? measure(
                           owner,
-                          Collections.singletonList(finding.subject()),
+                          Collections.singletonList(finding.target()),
                           effort,
                           TableListing.NONE,
                           decoding)
@@ -148,8 +148,8 @@ public final class Measurer implements AutoCloseable {
 
   /** Lists a table's whole directory at once, where that saves requests. The caller closes it. */
   public CompletableFuture<TableListing> listTable(StoredTable table, int partitions) {
-    Optional<Path> root = allowedLocation(table.subject()).filter(Lister::listsFlat);
-    if (!root.isPresent() || partitions < LEAST_PARTITIONS_FOR_TABLE_LISTING) {
+    Optional<Path> root = allowedLocation(table.target()).filter(Lister::listsFlat);
+    if (!root.isPresent() || partitions < MIN_PARTITIONS_FOR_TABLE_LISTING) {
       return completedFuture(TableListing.NONE);
     }
     Allowance allowance = new Allowance(tableEntries);
@@ -157,7 +157,7 @@ public final class Measurer implements AutoCloseable {
             new CallPool.Group(table.name()),
             root.get(),
             lister -> {
-              FileSelection selection = new FileSelection(table.subject().storage());
+              FileSelection selection = new FileSelection(table.target().storage());
               int depth = table.partitionKeys();
               return TableListing.read(lister, root.get(), depth, partitions, selection, allowance);
             })
@@ -173,7 +173,7 @@ public final class Measurer implements AutoCloseable {
    * answer is no, since the partitions may lie elsewhere.
    */
   public CompletableFuture<Boolean> isStreamingSink(StoredTable table) {
-    Optional<Path> root = allowedLocation(table.subject());
+    Optional<Path> root = allowedLocation(table.target());
     if (!root.isPresent()) {
       return completedFuture(false);
     }
@@ -187,14 +187,14 @@ public final class Measurer implements AutoCloseable {
   }
 
   /** Loads the classes and the warehouse's file-system client that the first table will need. */
-  public CompletableFuture<List<Finding>> warmUp() {
+  public CompletableFuture<List<MeasureResult>> warmUp() {
     String absent = LocationPolicy.warehouse(configuration) + "/.freshstats-warm-up";
-    Subject subject = Subject.of(Storage.spark(absent, "parquet", Collections.emptyMap()));
+    StatsTarget subject = StatsTarget.of(Storage.spark(absent, "parquet", Collections.emptyMap()));
     return measure(
-        absent, Collections.singletonList(subject), Effort.QUICK_COUNTS, TableListing.NONE);
+        absent, Collections.singletonList(subject), CountMode.QUICK_COUNTS, TableListing.NONE);
   }
 
-  private Optional<Path> allowedLocation(Subject subject) {
+  private Optional<Path> allowedLocation(StatsTarget subject) {
     try {
       return Optional.of(policy.qualify(subject.storage().location())).filter(policy::allows);
     } catch (IllegalArgumentException notAPath) {
@@ -226,7 +226,7 @@ public final class Measurer implements AutoCloseable {
 
   /** One call of {@link #measure}. Each subject's count starts as soon as it is listed. */
   private final class Batch {
-    private final Effort effort;
+    private final CountMode effort;
     private final TableListing tableListing;
     private final Decoding decoding;
     private final CallPool.Group listings;
@@ -236,21 +236,21 @@ public final class Measurer implements AutoCloseable {
     private final Calls listed = new Calls();
     private final Calls counted = new Calls();
     private final Calls decoded = new Calls();
-    private final List<Supplier<Finding>> findings = new ArrayList<>();
+    private final List<Supplier<MeasureResult>> findings = new ArrayList<>();
 
-    Batch(Object owner, Effort effort, TableListing tableListing, Decoding decoding) {
+    Batch(Object owner, CountMode effort, TableListing tableListing, Decoding decoding) {
       this.effort = effort;
       this.tableListing = tableListing;
       this.decoding = decoding;
       this.listings = new CallPool.Group(owner);
       this.reads = counter.startReads(owner);
-      this.allowance = new Allowance(effort == Effort.ALL_COUNTS ? patientEntries : quickEntries);
+      this.allowance = new Allowance(effort == CountMode.ALL_COUNTS ? patientEntries : quickEntries);
     }
 
-    void start(Subject subject) {
+    void start(StatsTarget subject) {
       Optional<Path> location = allowedLocation(subject);
       if (!location.isPresent()) {
-        findings.add(() -> Finding.skipped(subject, Skip.LOCATION_NOT_ALLOWED));
+        findings.add(() -> MeasureResult.skipped(subject, Skip.LOCATION_NOT_ALLOWED));
         return;
       }
       CompletableFuture<CountPlan> plan = plan(subject, location.get());
@@ -262,7 +262,7 @@ public final class Measurer implements AutoCloseable {
       findings.add(() -> finding(subject, plan, read));
     }
 
-    private CompletableFuture<CountPlan> plan(Subject subject, Path location) {
+    private CompletableFuture<CountPlan> plan(StatsTarget subject, Path location) {
       Optional<CountPlan> served =
           tableListing
               .serve(subject, location)
@@ -282,7 +282,7 @@ public final class Measurer implements AutoCloseable {
     }
 
     private boolean needsReads(CountPlan plan) {
-      return effort != Effort.SIZES_ONLY && plan.formatToRead().isPresent();
+      return effort != CountMode.SIZES_ONLY && plan.formatToRead().isPresent();
     }
 
     private CompletableFuture<Contents> count(CountPlan plan) {
@@ -293,14 +293,14 @@ public final class Measurer implements AutoCloseable {
         return completedFuture(
             format.isPresent() ? Contents.UNREAD : new Contents(plan.measurement().rows()));
       }
-      long mostBytes = effort == Effort.ALL_COUNTS ? Long.MAX_VALUE : QUICK_SCANNED_BYTES;
+      long mostBytes = effort == CountMode.ALL_COUNTS ? Long.MAX_VALUE : QUICK_SCANNED_BYTES;
       return counter.count(reads, format.get(), files.get(), plan.decodes(), mostBytes);
     }
 
-    CompletableFuture<List<Finding>> finish() {
+    CompletableFuture<List<MeasureResult>> finish() {
       return listed
           .settled()
-          .thenCompose(unused -> effort == Effort.ALL_COUNTS ? counted.settled() : quickReads())
+          .thenCompose(unused -> effort == CountMode.ALL_COUNTS ? counted.settled() : quickReads())
           .thenApply(
               unused -> {
                 reads.close();
@@ -316,22 +316,22 @@ public final class Measurer implements AutoCloseable {
     }
   }
 
-  private Finding finding(
-      Subject subject, CompletableFuture<CountPlan> listed, CompletableFuture<Contents> counted) {
+  private MeasureResult finding(
+      StatsTarget subject, CompletableFuture<CountPlan> listed, CompletableFuture<Contents> counted) {
     try {
       CountPlan plan = listed.join();
       Optional<Skip> skip = plan.listing().skip();
-      if (skip.isPresent() && subject.kind() != Subject.Kind.PARTITION) {
-        return Finding.skipped(subject, skip.get());
+      if (skip.isPresent() && subject.kind() != StatsTarget.Kind.PARTITION) {
+        return MeasureResult.skipped(subject, skip.get());
       }
       Contents read = counted.getNow(Contents.UNREAD);
       Measurement measured = plan.completedWith(read);
-      if (subject.kind() == Subject.Kind.PARTITION) {
+      if (subject.kind() == StatsTarget.Kind.PARTITION) {
         measured = settings.guard().guardPartition(subject, measured);
       }
-      return Finding.measured(subject, measured, read.rows, plan.listing());
+      return MeasureResult.measured(subject, measured, read.rows, plan.listing());
     } catch (RuntimeException failure) {
-      return Finding.failed(
+      return MeasureResult.failed(
           subject, failure, CountPlan.readingDigest(subject.storage(), configuration));
     }
   }

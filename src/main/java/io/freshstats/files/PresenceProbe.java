@@ -1,6 +1,6 @@
 package io.freshstats.files;
 
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -15,8 +15,8 @@ final class PresenceProbe {
     this.policy = policy;
   }
 
-  Presence of(Subject subject, Path location, Listing listing, Lister lister) throws IOException {
-    boolean partition = subject.kind() == Subject.Kind.PARTITION;
+  Presence of(StatsTarget subject, Path location, Listing listing, Lister lister) throws IOException {
+    boolean partition = subject.kind() == StatsTarget.Kind.PARTITION;
     if (!listing.isNotFound()) {
       return !partition && listing.isBare() ? Presence.BARE : Presence.PRESENT;
     }
@@ -41,7 +41,7 @@ final class PresenceProbe {
  return !mountTable && lister.exists(directory) ? Presence.DELETED : Presence.MISSING;
   }
 
-  private Path tableDirectory(Subject subject, Path fallback) {
+  private Path tableDirectory(StatsTarget subject, Path fallback) {
     try {
       return policy.qualify(subject.tableLocation());
     } catch (IllegalArgumentException notAPath) {

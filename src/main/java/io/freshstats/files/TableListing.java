@@ -1,6 +1,6 @@
 package io.freshstats.files;
 
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.HashMap;
@@ -76,7 +76,7 @@ public final class TableListing implements AutoCloseable {
    * older than the stored figures that a write is checked against, so it may confirm a fingerprint
    * or supply the first, but must never overrule one.
    */
-  Optional<Listing> serve(Subject partition, Path location) {
+  Optional<Listing> serve(StatsTarget partition, Path location) {
     if (root == null
         || location.depth() != root.depth() + depth
         || !location.toString().startsWith(root + "/")) {

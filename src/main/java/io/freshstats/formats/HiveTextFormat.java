@@ -13,8 +13,8 @@ final class HiveTextFormat extends TextualFormat {
   static final String FOOTER_LINES = "skip.footer.line.count";
   static final String LONGEST_LINE = "mapreduce.input.linerecordreader.line.maxlength";
   private static final String RECORD_DELIMITER = "textinputformat.record.delimiter";
-  private static final String MOST_FOOTER_LINES = "hive.file.max.footer";
-  private static final int DEFAULT_MOST_FOOTER_LINES = 100;
+  private static final String MAX_FOOTER_LINES = "hive.file.max.footer";
+  private static final int DEFAULT_MAX_FOOTER_LINES = 100;
 
   private final Delimiter delimiter;
   private final TextLayout layout;
@@ -28,7 +28,7 @@ final class HiveTextFormat extends TextualFormat {
     header = skippedLines(storage, HEADER_LINES);
     footer = skippedLines(storage, FOOTER_LINES);
     if (footer > 0 && footer > mostFooterLines(conf)) {
-      throw new UncountableException(FOOTER_LINES + " is above " + MOST_FOOTER_LINES);
+      throw new UncountableException(FOOTER_LINES + " is above " + MAX_FOOTER_LINES);
     }
     if (!delimiter.isDefault() && (header > 0 || footer > 0)) {
       throw new UncountableException(
@@ -61,8 +61,8 @@ final class HiveTextFormat extends TextualFormat {
   }
 
   private static int mostFooterLines(Configuration conf) throws UncountableException {
-    String value = conf.getTrimmed(MOST_FOOTER_LINES);
-    return value == null ? DEFAULT_MOST_FOOTER_LINES : parseCount(MOST_FOOTER_LINES, value);
+    String value = conf.getTrimmed(MAX_FOOTER_LINES);
+    return value == null ? DEFAULT_MAX_FOOTER_LINES : parseCount(MAX_FOOTER_LINES, value);
   }
 
   private static int parseCount(String property, String value) throws UncountableException {

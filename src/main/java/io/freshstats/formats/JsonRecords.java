@@ -35,7 +35,7 @@ final class JsonRecords {
   private static final int LONG_NAMES_LENGTH = 2 << 20;
 
   /** Each costs an exception, which makes it a hundred times as slow as a sound record. */
-  private static final int MOST_MALFORMED = 1_000_000;
+  private static final int MAX_MALFORMED = 1_000_000;
 
   private final JsonFactory factory;
   private final Set<String> longNames = new HashSet<>();
@@ -124,8 +124,8 @@ final class JsonRecords {
     if (cause instanceof StreamConstraintsException) {
       throw new UncountableException("a JSON record is past a limit on nesting, names or numbers");
     }
-    if (++malformed > MOST_MALFORMED) {
-      throw new UncountableException("more than " + MOST_MALFORMED + " records are not JSON");
+    if (++malformed > MAX_MALFORMED) {
+      throw new UncountableException("more than " + MAX_MALFORMED + " records are not JSON");
     }
     return MALFORMED;
   }

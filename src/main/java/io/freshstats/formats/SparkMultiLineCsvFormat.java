@@ -24,7 +24,7 @@ final class SparkMultiLineCsvFormat extends SparkTextualFormat {
   private static final int DEFAULT_COLUMNS = 20_480;
 
   /** The parser allocates room for this many before it has read any. */
-  private static final int MOST_COLUMNS = 1_000_000;
+  private static final int MAX_COLUMNS = 1_000_000;
 
   private final Charset charset;
   private final boolean header;
@@ -55,8 +55,8 @@ final class SparkMultiLineCsvFormat extends SparkTextualFormat {
     columns = options.number("maxColumns", DEFAULT_COLUMNS);
     columnLength = options.number("maxCharsPerColumn", -1);
     strayQuotes = strayQuotes(options);
-    if (columns < 1 || columns > MOST_COLUMNS) {
-      throw options.invalid("maxColumns", "between 1 and " + MOST_COLUMNS);
+    if (columns < 1 || columns > MAX_COLUMNS) {
+      throw options.invalid("maxColumns", "between 1 and " + MAX_COLUMNS);
     }
     if (separator.isEmpty() || lineSeparator.equals(Optional.of(""))) {
       throw new UncountableException("option sep or lineSep is empty");

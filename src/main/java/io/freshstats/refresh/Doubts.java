@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
  * While there are any the old total stays, and after a period it is withdrawn.
  */
 final class Doubts {
-  private static final int MOST_NAMES = 1000;
+  private static final int MAX_NAMES = 1000;
 
   /**
    * The patience runs from the first time that it was raised. Settling must come after the last.
@@ -44,7 +44,7 @@ final class Doubts {
   }
 
   private synchronized void raise(String name, long at) {
-    boolean fits = since.size() < MOST_NAMES || since.containsKey(name);
+    boolean fits = since.size() < MAX_NAMES || since.containsKey(name);
     since.merge(
         fits ? name : Scope.WHOLE_TABLE,
         new Doubt(at, clock.getAsLong()),

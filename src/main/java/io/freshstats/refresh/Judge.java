@@ -1,14 +1,14 @@
 package io.freshstats.refresh;
 
-import io.freshstats.catalog.Edit;
-import io.freshstats.files.Finding;
+import io.freshstats.catalog.StatsUpdate;
+import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Presence;
 import io.freshstats.stats.Amendments;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
-import io.freshstats.stats.Rule;
-import io.freshstats.stats.Statistics;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsPolicy;
+import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.Threads;
 import java.util.Optional;
 
@@ -45,16 +45,16 @@ final class Judge {
   }
 
   /** The measurement, unless it says "empty" of files that may only be out of sight. */
-  private Optional<Measurement> trusted(Finding finding) {
+  private Optional<Measurement> trusted(MeasureResult finding) {
     return finding
         .measurement()
         .filter(found -> finding.presence() == Presence.PRESENT || isEmpty(finding));
   }
 
-  private boolean isEmpty(Finding finding) {
-    Subject subject = finding.subject();
-    Statistics stored = subject.statistics();
-    boolean partition = subject.kind() == Subject.Kind.PARTITION;
+  private boolean isEmpty(MeasureResult finding) {
+    StatsTarget subject = finding.target();
+    StatsParameters stored = subject.statistics();
+    boolean partition = subject.kind() == StatsTarget.Kind.PARTITION;
     Optional<Long> filesBefore = stored.fingerprint().map(it -> it.measurement().files());
     boolean announced = request.isAnnounced();
     if (!announced && !finding.isRedefined() && filesBefore.equals(Optional.of(0L))) {
@@ -73,18 +73,18 @@ final class Judge {
     }
   }
 
-  Edit judge(Finding finding) {
+  StatsUpdate judge(MeasureResult finding) {
     Optional<Measurement> measurement = trusted(finding);
-    Statistics wanted =
+    StatsParameters wanted =
         measurement.isPresent() ? measured(finding, measurement.get()) : unmeasured(finding);
-    return new Edit(finding.subject(), wanted);
+    return new StatsUpdate(finding.target(), wanted);
   }
 
-  private Statistics measured(Finding finding, Measurement measurement) {
-    Subject subject = finding.subject();
-    Rule rule = new Rule(subject, measurement);
+  private StatsParameters measured(MeasureResult finding, Measurement measurement) {
+    StatsTarget subject = finding.target();
+    StatsPolicy rule = new StatsPolicy(subject, measurement);
     long now = System.currentTimeMillis();
-    Statistics wanted = rule.apply(now);
+    StatsParameters wanted = rule.apply(now);
     memory.doubts.settle(subject.partitionName(), startedAt);
     report.filesChanged |= rule.filesChanged();
     report.gotFirstFiles |= rule.bringsFirstFilesToCachedTable();
@@ -95,16 +95,16 @@ final class Judge {
     if (rule.graceLeft(now) > 0) {
       report.disputed.add(subject.partitionName());
       report.disputeEndsInMillis = Math.min(report.disputeEndsInMillis, rule.graceLeft(now));
-    } else if (subject.statistics().isMarkedAccurate() && !wanted.isMarkedAccurate()) {
+    } else if (subject.statistics().isFlaggedAccurate() && !wanted.isFlaggedAccurate()) {
       outcomes.count(Outcome.MARK_DROPPED, 1);
     }
-    if (isNews && rule.withholdsCount()) {
+    if (isNews && rule.suppressesCount()) {
       outcomes.count(Outcome.COUNT_WITHHELD, 1);
     }
     return wanted;
   }
 
-  private void noteCount(Subject subject, RowCount rows, boolean isNews) {
+  private void noteCount(StatsTarget subject, RowCount rows, boolean isNews) {
     String name = subject.describe(memory.name);
     switch (rows.state()) {
       case PENDING:
@@ -132,8 +132,8 @@ final class Judge {
   }
 
   /** A routine look that fails changes nothing. One at something new or altered raises a doubt. */
-  private Statistics unmeasured(Finding finding) {
-    Subject subject = finding.subject();
+  private StatsParameters unmeasured(MeasureResult finding) {
+    StatsTarget subject = finding.target();
     String partition = subject.partitionName();
     measuredAll = false;
     if (finding.skip().isPresent()) {
@@ -152,7 +152,7 @@ final class Judge {
     report.failed.add(request.scope.isWhole() ? Scope.WHOLE_TABLE : partition);
     // The fingerprint shows a move even if its event went to another metastore, or was lost.
     boolean isNew =
-        subject.kind() == Subject.Kind.PARTITION && !subject.statistics().fingerprint().isPresent();
+        subject.kind() == StatsTarget.Kind.PARTITION && !subject.statistics().fingerprint().isPresent();
     if (isNew || finding.isRedefined()) {
       memory.doubts.raise(partition);
     } else if (request.isAnnounced()) {
@@ -161,7 +161,7 @@ final class Judge {
     return memory.doubts.isOverdue(partition) ? Amendments.withdraw(subject) : subject.statistics();
   }
 
-  private void noteMissing(Subject subject) {
+  private void noteMissing(StatsTarget subject) {
     missedAny = true;
     if (memory.missingSince < 0) {
       memory.missingSince = startedAt;

@@ -1,7 +1,7 @@
 package io.freshstats.refresh;
 
 import io.freshstats.stats.Digest;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.Sum;
 import io.freshstats.stats.Sum.Share;
 import io.freshstats.support.Threads;
@@ -20,7 +20,7 @@ final class Ledger {
   /** The partitions that all ledgers together may hold, at some 100 bytes each. */
   static final int CAPACITY = 250_000;
 
-  private static final int MOST_UNMEASURED_NAMES = 2000;
+  private static final int MAX_UNMEASURED_NAMES = 2000;
   private static final long LIFE_MILLIS = 15 * 60_000;
 
   private final long tableId;
@@ -38,14 +38,14 @@ final class Ledger {
     this.tableId = tableId;
   }
 
-  void put(String partition, Statistics stored) {
+  void put(String partition, StatsParameters stored) {
     remove(partition);
     Share share = Share.ofRecord(partition, stored);
     sum.add(share);
-    if (!share.isMeasured() && unmeasured.size() < MOST_UNMEASURED_NAMES) {
+    if (!share.isMeasured() && unmeasured.size() < MAX_UNMEASURED_NAMES) {
       unmeasured.add(partition);
     }
-    if (share.lacksDecodedSize() && undecoded.size() < MOST_UNMEASURED_NAMES) {
+    if (share.lacksDecodedSize() && undecoded.size() < MAX_UNMEASURED_NAMES) {
       undecoded.add(partition);
     }
     if (shares != null) {

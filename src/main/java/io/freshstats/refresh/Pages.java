@@ -2,7 +2,7 @@ package io.freshstats.refresh;
 
 import io.freshstats.catalog.Catalog;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -52,8 +52,8 @@ final class Pages {
   }
 
   /** Moves on only if it succeeds. */
-  List<Subject> next() throws SQLException {
-    List<Subject> page =
+  List<StatsTarget> next() throws SQLException {
+    List<StatsTarget> page =
         names.isEmpty()
             ? catalog.partitionsWithIds(table, Arrays.copyOfRange(ids, position, end()))
             : catalog.partitionsNamed(table, nextNames());

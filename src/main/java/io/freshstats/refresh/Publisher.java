@@ -2,11 +2,11 @@ package io.freshstats.refresh;
 
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
-import io.freshstats.catalog.Edit;
+import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.stats.Amendments;
 import io.freshstats.stats.BroadcastGuard;
-import io.freshstats.stats.Statistics;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -30,11 +30,11 @@ final class Publisher {
   }
 
   /** Writes a page of edits, and returns the subjects for which it had to give way. */
-  List<Subject> writeAll(TableName table, List<Edit> page) throws SQLException {
-    List<Edit> edits = new ArrayList<>(page);
-    edits.removeIf(Edit::changesNothing);
+  List<StatsTarget> writeAll(TableName table, List<StatsUpdate> page) throws SQLException {
+    List<StatsUpdate> edits = new ArrayList<>(page);
+    edits.removeIf(StatsUpdate::changesNothing);
     outcomes.count(Outcome.UNCHANGED, page.size() - edits.size());
-    List<Subject> conflicted = new ArrayList<>();
+    List<StatsTarget> conflicted = new ArrayList<>();
     if (!edits.isEmpty()) {
       writeOrSplit(table, edits, conflicted);
     }
@@ -42,20 +42,20 @@ final class Publisher {
   }
 
   /** Halves a batch that meets a conflict, so that one busy partition does not hold up the rest. */
-  private void writeOrSplit(TableName table, List<Edit> edits, List<Subject> conflicted)
+  private void writeOrSplit(TableName table, List<StatsUpdate> edits, List<StatsTarget> conflicted)
       throws SQLException {
     try {
       catalog.write(table, edits);
       outcomes.count(Outcome.WRITTEN, edits.size());
       if (LOG.isDebugEnabled()) {
-        edits.forEach(edit -> LOG.debug("{}: {}", edit.subject().describe(table), edit));
+        edits.forEach(edit -> LOG.debug("{}: {}", edit.target().describe(table), edit));
       }
     } catch (ConflictException conflict) {
       if (edits.size() == 1) {
         outcomes.count(Outcome.GAVE_WAY, 1);
-        conflicted.add(edits.get(0).subject());
+        conflicted.add(edits.get(0).target());
         LOG.debug(
-            "{}: gave way: {}", edits.get(0).subject().describe(table), conflict.getMessage());
+            "{}: gave way: {}", edits.get(0).target().describe(table), conflict.getMessage());
       } else {
         writeOrSplit(table, edits.subList(0, edits.size() / 2), conflicted);
         writeOrSplit(table, edits.subList(edits.size() / 2, edits.size()), conflicted);
@@ -68,8 +68,8 @@ final class Publisher {
    *
    * @throws ConflictException if it had to give way
    */
-  Statistics write(TableName table, Subject subject, Statistics wanted) throws SQLException {
-    if (!writeAll(table, Collections.singletonList(new Edit(subject, wanted))).isEmpty()) {
+  StatsParameters write(TableName table, StatsTarget subject, StatsParameters wanted) throws SQLException {
+    if (!writeAll(table, Collections.singletonList(new StatsUpdate(subject, wanted))).isEmpty()) {
       throw new ConflictException(subject.describe(table) + " is in use");
     }
     return wanted;
@@ -78,11 +78,11 @@ final class Publisher {
   /**
    * For a table that cannot be measured: keeps its old size whole, or withdraws it when overdue.
    */
-  Statistics holdOrWithdraw(TableMemory memory, Subject table) throws SQLException {
+  StatsParameters holdOrWithdraw(TableMemory memory, StatsTarget table) throws SQLException {
     if (memory.doubts.millisUntilOverdue() > 0) {
       return write(memory.name, table, Amendments.restore(table, guard));
     }
-    Statistics result = write(memory.name, table, Amendments.withdraw(table));
+    StatsParameters result = write(memory.name, table, Amendments.withdraw(table));
     if (!result.equals(table.statistics())) {
       outcomes.problem(
           Outcome.WITHDRAWN,

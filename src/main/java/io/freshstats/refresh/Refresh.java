@@ -4,10 +4,10 @@ import static java.util.Collections.singletonList;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.freshstats.catalog.ConflictException;
-import io.freshstats.catalog.Edit;
+import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.files.Decoding;
-import io.freshstats.files.Effort;
-import io.freshstats.files.Finding;
+import io.freshstats.files.CountMode;
+import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
 import io.freshstats.refresh.Totals.Coverage;
@@ -15,9 +15,9 @@ import io.freshstats.stats.Amendments;
 import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.Threads;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ import java.util.stream.Collectors;
 
 /** One refresh from end to end: read the catalog, list and count, decide, write, and sum. */
 final class Refresh implements AutoCloseable {
-  private static final int MOST_ATTEMPTS = 6;
+  private static final int MAX_ATTEMPTS = 6;
   private static final long FIRST_PAUSE_MILLIS = 4;
 
   final Report report = new Report();
@@ -43,7 +43,7 @@ final class Refresh implements AutoCloseable {
   private final Judge judge;
   private final long startedAt = Threads.now();
   private final BroadcastGuard guard;
-  private Effort effort;
+  private CountMode effort;
   private Decoding decoding = Decoding.NONE;
 
   /** The table's alters when it was read, and whether a write had then suppressed its size. */
@@ -60,7 +60,7 @@ final class Refresh implements AutoCloseable {
     this.request = request;
     this.guard = tools.settings.guard();
     this.judge = new Judge(memory, request, report, tools.outcomes);
-    this.effort = lane == Lane.COUNTS ? Effort.ALL_COUNTS : Effort.QUICK_COUNTS;
+    this.effort = lane == Lane.COUNTS ? CountMode.ALL_COUNTS : CountMode.QUICK_COUNTS;
   }
 
   Step begin() throws SQLException {
@@ -76,14 +76,14 @@ final class Refresh implements AutoCloseable {
       return Step.DONE;
     }
     StoredTable table = found.get();
-    Subject subject = table.subject();
+    StatsTarget subject = table.target();
     Optional<Skip> skip = Skip.of(table);
     if (skip.isPresent()) {
       return skip(table, skip.get());
     }
     if (lane == Lane.RESTORE) {
       if (memory.lookOwed) {
-        Subject restored = subject.withStatistics(Amendments.restore(subject, guard));
+        StatsTarget restored = subject.withStatistics(Amendments.restore(subject, guard));
         tools.publisher.write(memory.name, subject, Amendments.suppress(restored, guard));
       }
       return Step.DONE;
@@ -107,15 +107,15 @@ final class Refresh implements AutoCloseable {
   private Step skip(StoredTable table, Skip skip) throws SQLException {
     tools.outcomes.skipped(memory.name.toString(), skip);
     report.nothingToWatch = true;
-    return skip.retractsFigures() ? Retraction.begin(tools, table) : Step.DONE;
+    return skip.removesOurStatistics() ? Retraction.begin(tools, table) : Step.DONE;
   }
 
-  private Step settleTable(StoredTable table, Finding finding, int attempt) throws SQLException {
+  private Step settleTable(StoredTable table, MeasureResult finding, int attempt) throws SQLException {
     if (finding.skip().isPresent()) {
       return skip(table, finding.skip().get());
     }
-    Subject subject = finding.subject();
-    Edit edit = judge(singletonList(finding)).get(0);
+    StatsTarget subject = finding.target();
+    StatsUpdate edit = judge(singletonList(finding)).get(0);
     report.empty =
         judge.measuredAll() && finding.measurement().filter(found -> found.size() == 0).isPresent();
     forgetMissingLocations();
@@ -168,7 +168,7 @@ final class Refresh implements AutoCloseable {
         0,
         () -> {
           Set<String> dropped = new HashSet<>(pages.nextNames());
-          List<Subject> page = new ArrayList<>(pages.next());
+          List<StatsTarget> page = new ArrayList<>(pages.next());
           page.forEach(partition -> dropped.remove(partition.partitionName()));
           dropped.forEach(name -> memory.doubts.settle(name, startedAt));
           if (lane == Lane.COUNTS) {
@@ -178,8 +178,8 @@ final class Refresh implements AutoCloseable {
         });
   }
 
-  private boolean isRead(Subject partition) {
-    Statistics stored = partition.statistics();
+  private boolean isRead(StatsTarget partition) {
+    StatsParameters stored = partition.statistics();
     return stored
         .fingerprint()
         .map(it -> it.measurement().withDecodedSize(stored.supplement().decodedSize()))
@@ -188,27 +188,27 @@ final class Refresh implements AutoCloseable {
         .isPresent();
   }
 
-  private Step measurePage(StoredTable table, Pages pages, List<Subject> page, int attempt) {
+  private Step measurePage(StoredTable table, Pages pages, List<StatsTarget> page, int attempt) {
     return Step.after(measure(page), findings -> settlePage(table, pages, findings, attempt))
         .lookingAt(page.size());
   }
 
-  private Step settlePage(StoredTable table, Pages pages, List<Finding> findings, int attempt)
+  private Step settlePage(StoredTable table, Pages pages, List<MeasureResult> findings, int attempt)
       throws SQLException {
-    List<Edit> edits = judge(findings);
+    List<StatsUpdate> edits = judge(findings);
     long start = Threads.now();
     List<String> conflicted =
         tools.publisher.writeAll(memory.name, edits).stream()
-            .map(Subject::partitionName)
+            .map(StatsTarget::partitionName)
             .collect(Collectors.toList());
     report.oneOffMillis += Threads.now() - start;
 
-    if (!findings.isEmpty() && findings.stream().allMatch(Finding::timedOut) && pages.hasNext()) {
+    if (!findings.isEmpty() && findings.stream().allMatch(MeasureResult::timedOut) && pages.hasNext()) {
       // Every further page would wait as long.
       report.failed.addAll(request.scope);
       return sum(false);
     }
-    if (conflicted.isEmpty() || attempt == MOST_ATTEMPTS) {
+    if (conflicted.isEmpty() || attempt == MAX_ATTEMPTS) {
       conflicted.forEach(report.conflicted::add);
       return Step.then(() -> nextPage(table, pages));
     }
@@ -249,15 +249,15 @@ final class Refresh implements AutoCloseable {
     }
   }
 
-  private CompletableFuture<List<Finding>> measure(List<Subject> subjects) {
+  private CompletableFuture<List<MeasureResult>> measure(List<StatsTarget> subjects) {
     return tools.measurer.measure(memory.name, subjects, effort, tableListing, decoding);
   }
 
-  private List<Edit> judge(List<Finding> findings) {
-    List<Edit> edits = findings.stream().map(judge::judge).collect(Collectors.toList());
-    if (effort == Effort.QUICK_COUNTS && !report.uncounted.isEmpty()) {
+  private List<StatsUpdate> judge(List<MeasureResult> findings) {
+    List<StatsUpdate> edits = findings.stream().map(judge::judge).collect(Collectors.toList());
+    if (effort == CountMode.QUICK_COUNTS && !report.uncounted.isEmpty()) {
       // Counting is slow here, so the remaining sizes do not wait for it.
-      effort = Effort.SIZES_ONLY;
+      effort = CountMode.SIZES_ONLY;
       report.oneOffMillis += Measurer.QUICK_MILLIS;
     }
     return edits;
@@ -274,7 +274,7 @@ final class Refresh implements AutoCloseable {
 
   private Step later(int attempt, ConflictException conflict, Step.Rest rest)
       throws ConflictException {
-    if (attempt == MOST_ATTEMPTS) {
+    if (attempt == MAX_ATTEMPTS) {
       throw conflict;
     }
     return Step.after(pause(attempt), over -> rest.run());

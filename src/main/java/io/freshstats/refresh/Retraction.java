@@ -1,10 +1,10 @@
 package io.freshstats.refresh;
 
 import io.freshstats.catalog.ConflictException;
-import io.freshstats.catalog.Edit;
+import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.stats.Amendments;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,7 +19,7 @@ final class Retraction {
   private Retraction() {}
 
   static Step begin(Tools tools, StoredTable table) throws SQLException {
-    AtomicBoolean found = new AtomicBoolean(table.subject().statistics().isFingerprinted());
+    AtomicBoolean found = new AtomicBoolean(table.target().statistics().isFingerprinted());
     if (!found.get() && table.isPartitioned()) {
       tools.catalog.forEachFingerprint(
           table, (id, name, record) -> found.compareAndSet(false, record.isFingerprinted()));
@@ -32,13 +32,13 @@ final class Retraction {
 
   private static Step nextPage(Tools tools, StoredTable table, Pages pages) throws SQLException {
     if (!pages.hasNext()) {
-      Subject subject = table.subject();
+      StatsTarget subject = table.target();
       tools.publisher.write(table.name(), subject, Amendments.retract(subject));
       return Step.DONE;
     }
-    List<Edit> edits =
+    List<StatsUpdate> edits =
         pages.next().stream()
-            .map(partition -> new Edit(partition, Amendments.retract(partition)))
+            .map(partition -> new StatsUpdate(partition, Amendments.retract(partition)))
             .collect(Collectors.toList());
     if (!tools.publisher.writeAll(table.name(), edits).isEmpty()) {
       throw new ConflictException("a partition of " + table.name() + " is in use");

@@ -3,7 +3,7 @@ package io.freshstats.refresh;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.freshstats.catalog.Catalog;
-import io.freshstats.catalog.Change;
+import io.freshstats.hive.Change;
 import io.freshstats.files.Measurer;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.TableName;

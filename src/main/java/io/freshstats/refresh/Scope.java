@@ -10,7 +10,7 @@ final class Scope {
   /** Stands for an unpartitioned table, or for every partition. */
   static final String WHOLE_TABLE = "";
 
-  static final int MOST_NAMES = 10_000;
+  static final int MAX_NAMES = 10_000;
 
   private Set<String> names = new LinkedHashSet<>();
   private boolean whole;
@@ -26,7 +26,7 @@ final class Scope {
   }
 
   void add(String name) {
-    if (name.equals(WHOLE_TABLE) || names.size() >= MOST_NAMES) {
+    if (name.equals(WHOLE_TABLE) || names.size() >= MAX_NAMES) {
       whole = true;
       names = Collections.emptySet();
     } else if (!whole) {

@@ -3,7 +3,7 @@ package io.freshstats.refresh;
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.SweepRecord;
-import io.freshstats.catalog.TableOutline;
+import io.freshstats.stats.TableOutline;
 import io.freshstats.settings.Settings;
 import io.freshstats.support.Threads;
 import java.sql.SQLException;

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TableWork {
   private static final long CONFLICT_PAUSE_MILLIS = 200;
-  private static final int MOST_FOLLOWED_PARTITIONS = 1000;
+  private static final int MAX_FOLLOWED_PARTITIONS = 1000;
 
   final TableMemory memory;
 
@@ -77,7 +77,7 @@ final class TableWork {
 
   CompletableFuture<Boolean> partitionsChanged(List<String> partitions, Priority priority) {
     if (recent == null) {
-      recent = new LruCache<>(MOST_FOLLOWED_PARTITIONS);
+      recent = new LruCache<>(MAX_FOLLOWED_PARTITIONS);
     }
     Long now = Threads.now();
     for (String partition : partitions) {
@@ -118,7 +118,7 @@ final class TableWork {
     Slot partitions = slot(Lane.PARTITIONS);
     if (request.scope.isWhole()) {
       slot(Lane.TABLE).askIn(inMillis, request);
-    } else if (partitions.names() + request.scope.names().size() >= Scope.MOST_NAMES) {
+    } else if (partitions.names() + request.scope.names().size() >= Scope.MAX_NAMES) {
       request.releaseWaiters(false);
       ask(inMillis, request.again(Scope.whole(), request.priority()));
     } else {
@@ -243,7 +243,7 @@ final class TableWork {
         young.add(partition);
       }
     }
-    if (!young.isEmpty() && slot(Lane.PARTITIONS).names() < MOST_FOLLOWED_PARTITIONS) {
+    if (!young.isEmpty() && slot(Lane.PARTITIONS).names() < MAX_FOLLOWED_PARTITIONS) {
       ask(LookSchedule.EARLY_INTERVAL, new Request(young, Priority.FOLLOW_UP));
     }
   }

@@ -4,11 +4,11 @@ import io.freshstats.catalog.Catalog;
 import io.freshstats.stats.Amendments;
 import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Measurement;
-import io.freshstats.stats.Rule;
+import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.LruCache;
 import io.freshstats.support.Threads;
@@ -65,7 +65,7 @@ final class Totals {
         return new Scope();
       }
       StoredTable table = found.get();
-      String fingerprint = table.subject().statistics().fingerprintText();
+      String fingerprint = table.target().statistics().fingerprintText();
       if (ledger != null && !changed.isWhole() && ledger.isCurrent(table.id(), fingerprint)) {
         update(ledger, table, changed);
       } else if (changed.isWhole() || Threads.now() >= memory.nextReloadAt) {
@@ -74,7 +74,7 @@ final class Totals {
         report.totalDueInMillis = Math.max(0, memory.nextReloadAt - Threads.now());
         return new Scope();
       }
-      Statistics published = decideAndWrite(table, ledger, memory, coverage, report);
+      StatsParameters published = decideAndWrite(table, ledger, memory, coverage, report);
       ledger.agreeOn(published.fingerprintText());
       ledgers.put(memory.name, ledger);
       // Only a total that is stored tells the next refresh that the table is small.
@@ -99,18 +99,18 @@ final class Totals {
   private void update(Ledger ledger, StoredTable table, Scope changed) throws SQLException {
     for (List<String> page : Pages.of(changed.names())) {
       page.forEach(ledger::remove);
-      for (Subject partition : catalog.partitionsNamed(table, page)) {
+      for (StatsTarget partition : catalog.partitionsNamed(table, page)) {
         ledger.put(partition.partitionName(), partition.statistics());
       }
     }
   }
 
-  private Statistics decideAndWrite(
+  private StatsParameters decideAndWrite(
       StoredTable table, Ledger ledger, TableMemory memory, Coverage coverage, Report report)
       throws SQLException {
     boolean sawEverything = coverage != Coverage.SOME;
-    Subject subject = table.subject();
-    Statistics stored = subject.statistics();
+    StatsTarget subject = table.target();
+    StatsParameters stored = subject.statistics();
     Optional<Measurement> total = guard.total(table, ledger.sum());
     report.partitions = ledger.sum().partitions();
     report.empty = report.partitions > 0 && total.filter(sum -> sum.size() == 0).isPresent();
@@ -122,7 +122,7 @@ final class Totals {
     }
     if (!total.isPresent()) {
       report.missing.addAll(ledger.unmeasured());
-    } else if (stored.isWithdrawn() && !sawEverything) {
+    } else if (stored.isInvalidated() && !sawEverything) {
       // The doubt may have been another metastore's, or ours before a restart.
       if (report.failed.isEmpty()) {
         report.missing.add(Scope.WHOLE_TABLE);
@@ -135,9 +135,9 @@ final class Totals {
               && (sawEverything || !memory.lookOwed);
     } else if (sawEverything || !(memory.lookOwed && stored.hasUnseenAnalysis())) {
       // Otherwise ANALYZE may have seen files that we have not, and the sum would discard its work.
-      Rule rule = new Rule(subject, total.get());
+      StatsPolicy rule = new StatsPolicy(subject, total.get());
       long now = System.currentTimeMillis();
-      Statistics wanted = publisher.write(memory.name, subject, rule.apply(now));
+      StatsParameters wanted = publisher.write(memory.name, subject, rule.apply(now));
       report.totalDueInMillis = rule.graceLeft(now) > 0 ? rule.graceLeft(now) : -1;
       report.gotFirstFiles = rule.bringsFirstFilesToCachedTable();
       report.wholeTableDue = wanted.supplement().isSkewed() != stored.supplement().isSkewed();

@@ -3,16 +3,16 @@ package io.freshstats.spark;
 import static java.util.Collections.emptyMap;
 import static java.util.Objects.requireNonNull;
 
-import io.freshstats.sketch.ColumnSketch;
-import io.freshstats.sketch.Entry;
-import io.freshstats.sketch.Merge;
+import io.freshstats.columns.ColumnSketch;
+import io.freshstats.columns.Entry;
+import io.freshstats.columns.SketchUnion;
 import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.ColumnStatistics;
 import io.freshstats.spark.bridge.Scala;
-import io.freshstats.spark.bridge.Slice;
+import io.freshstats.spark.bridge.PartitionSet;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.TableName;
-import io.freshstats.store.Heading;
+import io.freshstats.store.EntryHeader;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -33,8 +33,8 @@ final class Publication {
   private final Map<String, String> unsafeColumns = new LinkedHashMap<>();
 
   Publication(
-      Slice slice, Map<Long, Heading> headings, Entry total, List<Column> wanted, int bins) {
-    Merge merged = new Merge().add(total);
+      PartitionSet slice, Map<Long, EntryHeader> headings, Entry total, List<Column> wanted, int bins) {
+    SketchUnion merged = new SketchUnion().add(total);
     size = slice.size();
     rows = total.rows();
     for (Column column : wanted) {

@@ -1,9 +1,9 @@
 package io.freshstats.spark;
 
-import io.freshstats.sketch.Collector;
-import io.freshstats.sketch.Entry;
-import io.freshstats.sketch.Merge;
-import io.freshstats.sketch.Packed;
+import io.freshstats.columns.Collector;
+import io.freshstats.columns.Entry;
+import io.freshstats.columns.SketchUnion;
+import io.freshstats.columns.SerializedSketch;
 import io.freshstats.spark.bridge.Column;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -59,7 +59,7 @@ final class RowSketcher implements PairFlatMapFunction<Iterator<InternalRow>, In
   }
 
   static byte[] merge(byte[] one, byte[] other) {
-    return new Merge().add(Entry.fromBytes(one)).add(Entry.fromBytes(other)).pack().toBytes();
+    return new SketchUnion().add(Entry.fromBytes(one)).add(Entry.fromBytes(other)).pack().toBytes();
   }
 
   Entry entryWithoutRows() {
@@ -71,7 +71,7 @@ final class RowSketcher implements PairFlatMapFunction<Iterator<InternalRow>, In
   }
 
   private Entry pack(Collector[] collectors, long rows) {
-    SortedMap<Integer, Packed> packed = new TreeMap<>();
+    SortedMap<Integer, SerializedSketch> packed = new TreeMap<>();
     for (int i = 0; i < columns.length; i++) {
       packed.put(columns[i].position(), collectors[i].pack());
     }

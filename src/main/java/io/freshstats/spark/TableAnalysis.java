@@ -6,23 +6,23 @@ import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
 import io.freshstats.files.Decoding;
-import io.freshstats.files.Effort;
+import io.freshstats.files.CountMode;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
-import io.freshstats.sketch.Entry;
-import io.freshstats.sketch.Merge;
+import io.freshstats.columns.Entry;
+import io.freshstats.columns.SketchUnion;
 import io.freshstats.spark.AnalyzeResult.Status;
 import io.freshstats.spark.bridge.Causes;
 import io.freshstats.spark.bridge.Column;
-import io.freshstats.spark.bridge.ListedPart;
-import io.freshstats.spark.bridge.Part;
-import io.freshstats.spark.bridge.Slice;
+import io.freshstats.spark.bridge.ListedPartition;
+import io.freshstats.spark.bridge.ScanPartition;
+import io.freshstats.spark.bridge.PartitionSet;
 import io.freshstats.spark.bridge.SparkSettings;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
-import io.freshstats.store.Heading;
+import io.freshstats.store.EntryHeader;
 import io.freshstats.store.Rollup;
 import io.freshstats.store.Store;
 import java.util.ArrayList;
@@ -51,7 +51,7 @@ import org.slf4j.LoggerFactory;
  */
 final class TableAnalysis {
   private static final Logger LOG = LoggerFactory.getLogger(Analyze.class);
-  private static final int MOST_ROUNDS = 4;
+  private static final int MAX_ROUNDS = 4;
 
   private final SparkSession spark;
   private final Analyze request;
@@ -109,8 +109,8 @@ final class TableAnalysis {
   }
 
   private Status plan(SparkTable table) {
-    Slice slice = list(table);
-    Map<Long, Heading> stored =
+    PartitionSet slice = list(table);
+    Map<Long, EntryHeader> stored =
         storeIfAny == null || request.isFull() ? emptyMap() : storeIfAny.headings(slice.entryIds());
     scanned = lacking(slice, stored, positions(wantedColumns(table))).size();
     return Status.DRY_RUN;
@@ -120,14 +120,14 @@ final class TableAnalysis {
     Store store = requireNonNull(storeIfAny);
     SparkTable table = first;
     List<Column> columns = wantedColumns(table);
-    Slice slice = list(table);
+    PartitionSet slice = list(table);
     if (request.isFull()) {
       store.forget(name);
     }
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
       Optional<Publication> publication = compute(store, table, slice, columns);
       SparkTable now = SparkTable.load(spark, name);
-      Slice sliceNow = list(now);
+      PartitionSet sliceNow = list(now);
       if (publication.isPresent()
           && now.hasLayoutOf(table)
           && sliceNow.digest() == slice.digest()) {
@@ -146,10 +146,10 @@ final class TableAnalysis {
 
   /** Empty if files changed under the scan, or another run removed an entry. */
   private Optional<Publication> compute(
-      Store store, SparkTable table, Slice slice, List<Column> columns) {
+      Store store, SparkTable table, PartitionSet slice, List<Column> columns) {
     Set<Integer> positions = positions(columns);
-    Map<Long, Heading> headings = store.headings(slice.entryIds());
-    List<ListedPart> lacking = lacking(slice, headings, positions);
+    Map<Long, EntryHeader> headings = store.headings(slice.entryIds());
+    List<ListedPartition> lacking = lacking(slice, headings, positions);
     if (!lacking.isEmpty()) {
       // An entry is replaced whole, so it is given again the columns that it had.
       Set<Integer> toScan = new TreeSet<>(positions);
@@ -158,7 +158,7 @@ final class TableAnalysis {
           .filter(Objects::nonNull)
           .forEach(heading -> heading.columns().forEach(toScan::add));
       scan(store, table, lacking, toScan);
-      headings.putAll(store.headings(new Slice(lacking).entryIds()));
+      headings.putAll(store.headings(new PartitionSet(lacking).entryIds()));
     }
     if (!lacking(slice, headings, positions).isEmpty()) {
       return Optional.empty();
@@ -167,19 +167,19 @@ final class TableAnalysis {
         slice
             .rollup()
             .map(rollup -> rollup.update(store, name, headings, positions))
-            .orElse(Optional.of(new Merge().pack()));
+            .orElse(Optional.of(new SketchUnion().pack()));
     int bins = new SparkSettings(spark).histogramBins(request.wantsHistograms());
     return total.map(entry -> new Publication(slice, headings, entry, columns, bins));
   }
 
   /** Each batch is stored as it ends, so a run that is killed loses one batch at most. */
-  private void scan(Store store, SparkTable table, List<ListedPart> parts, Set<Integer> positions) {
-    Scan scan = new Scan(spark, table, positions);
+  private void scan(Store store, SparkTable table, List<ListedPartition> parts, Set<Integer> positions) {
+    SketchJob scan = new SketchJob(spark, table, positions);
     int batchSize =
         Math.max(1, new SparkSettings(spark).batchSketches() / Math.max(1, positions.size()));
     for (int start = 0; start < parts.size(); start += batchSize) {
-      List<ListedPart> batch = parts.subList(start, Math.min(parts.size(), start + batchSize));
-      List<Part> plain = batch.stream().map(ListedPart::part).collect(toList());
+      List<ListedPartition> batch = parts.subList(start, Math.min(parts.size(), start + batchSize));
+      List<ScanPartition> plain = batch.stream().map(ListedPartition::part).collect(toList());
       LOG.info(
           "{}: scanning partitions {} to {} of {}",
           name,
@@ -190,13 +190,13 @@ final class TableAnalysis {
       try {
         entries = scan.run(plain);
       } catch (Exception failure) {
-        if (new Slice(list(plain)).digest() == new Slice(batch).digest()) {
+        if (new PartitionSet(list(plain)).digest() == new PartitionSet(batch).digest()) {
           throw failure;
         }
         // A writer took files away under the scan.
         continue;
       }
-      List<ListedPart> after = list(plain);
+      List<ListedPartition> after = list(plain);
       SortedMap<Long, Entry> sound = new TreeMap<>();
       for (int i = 0; i < batch.size(); i++) {
         if (after.get(i).entryId() == batch.get(i).entryId()) {
@@ -209,12 +209,12 @@ final class TableAnalysis {
   }
 
   /** Partitions that share a location share an entry, and are scanned once. */
-  private static List<ListedPart> lacking(
-      Slice slice, Map<Long, Heading> headings, Set<Integer> positions) {
+  private static List<ListedPartition> lacking(
+      PartitionSet slice, Map<Long, EntryHeader> headings, Set<Integer> positions) {
     Set<Long> seen = new HashSet<>();
-    List<ListedPart> lacking = new ArrayList<>();
-    for (ListedPart part : slice.filled()) {
-      Heading heading = headings.get(part.entryId());
+    List<ListedPartition> lacking = new ArrayList<>();
+    for (ListedPartition part : slice.filled()) {
+      EntryHeader heading = headings.get(part.entryId());
       if ((heading == null || !heading.covers(positions)) && seen.add(part.entryId())) {
         lacking.add(part);
       }
@@ -222,18 +222,18 @@ final class TableAnalysis {
     return lacking;
   }
 
-  private Slice list(SparkTable table) {
-    Slice slice = new Slice(list(table.parts(spark)));
+  private PartitionSet list(SparkTable table) {
+    PartitionSet slice = new PartitionSet(list(table.parts(spark)));
     partitions = slice.parts();
     return slice;
   }
 
-  private List<ListedPart> list(List<Part> parts) {
-    List<Subject> subjects = parts.stream().map(Part::subject).collect(toList());
-    return Slice.listed(
+  private List<ListedPartition> list(List<ScanPartition> parts) {
+    List<StatsTarget> subjects = parts.stream().map(ScanPartition::subject).collect(toList());
+    return PartitionSet.listed(
         parts,
         measurer.measureAndWait(
-            name, subjects, Effort.SIZES_ONLY, TableListing.NONE, Decoding.NONE));
+            name, subjects, CountMode.SIZES_ONLY, TableListing.NONE, Decoding.NONE));
   }
 
   private List<Column> wantedColumns(SparkTable table) {

@@ -1,10 +1,10 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.Statistics.NUM_FILES;
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
-import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
 import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
@@ -18,8 +18,8 @@ public final class Amendments {
    * would plan on Hive's outdated statistics until the next refresh has ended. A large table gets
    * its old size back, and a small one's is {@linkplain #suppress suppressed}.
    */
-  public static Statistics restore(Subject table, BroadcastGuard guard) {
-    Statistics stored = table.statistics();
+  public static StatsParameters restore(StatsTarget table, BroadcastGuard guard) {
+    StatsParameters stored = table.statistics();
     if (!stored.lostSparkSize()) {
       return stored;
     }
@@ -33,8 +33,8 @@ public final class Amendments {
    * The key stays, with the value that Spark assumes without it: a session that cached the table
    * with no statistics would not tell the metastore of its next write.
    */
-  public static Statistics suppress(Subject table, BroadcastGuard guard) {
-    Statistics stored = table.statistics();
+  public static StatsParameters suppress(StatsTarget table, BroadcastGuard guard) {
+    StatsParameters stored = table.statistics();
     Optional<Fingerprint> fingerprint = stored.fingerprint();
     if (!fingerprint.isPresent() || !isSmall(stored, guard) || stored.analysisDigest() != 0) {
       return stored;
@@ -45,28 +45,28 @@ public final class Amendments {
   }
 
   /** Whether a small table has been written to, so that only a later listing may give it a size. */
-  public static boolean awaitsListing(Statistics table, BroadcastGuard guard) {
+  public static boolean awaitsListing(StatsParameters table, BroadcastGuard guard) {
     return isSmall(table, guard)
         && (table.lostSparkSize() || table.supplement().has(Field.UNVERIFIED));
   }
 
-  private static boolean isSmall(Statistics stored, BroadcastGuard guard) {
+  private static boolean isSmall(StatsParameters stored, BroadcastGuard guard) {
     return stored.fingerprint().filter(it -> guard.isSmall(it.measurement().size())).isPresent();
   }
 
   /** Removes every size of ours and Spark's that may have become too small, and records that. */
-  public static Statistics withdraw(Subject subject) {
-    Statistics stored = subject.statistics();
-    if (!stored.isFingerprinted() || stored.isWithdrawn()) {
+  public static StatsParameters withdraw(StatsTarget subject) {
+    StatsParameters stored = subject.statistics();
+    if (!stored.isFingerprinted() || stored.isInvalidated()) {
       return stored;
     }
     return retract(subject).withoutSparkKeys().withdrawn(subject.kind());
   }
 
   /** Removes what we wrote and nobody will keep fresh. What others wrote stays. */
-  public static Statistics retract(Subject subject) {
-    Statistics stored = subject.statistics();
-    Statistics result = stored.withoutRecord();
+  public static StatsParameters retract(StatsTarget subject) {
+    StatsParameters stored = subject.statistics();
+    StatsParameters result = stored.withoutRecord();
     Optional<Measurement> ours = stored.fingerprint().map(Fingerprint::measurement);
     if (!ours.isPresent()) {
       return result;
@@ -76,7 +76,7 @@ public final class Amendments {
       result = result.without(RAW_DATA_SIZE);
     }
     boolean countIsOurs = new StoredCount(stored, written).isOurs();
-    if (!stored.isMarkedAccurate() && (countIsOurs || !stored.number(NUM_ROWS).isPresent())) {
+    if (!stored.isFlaggedAccurate() && (countIsOurs || !stored.number(NUM_ROWS).isPresent())) {
       result = result.without(NUM_ROWS);
       // The metastore refreshes a table's size by itself, so the statistics may differ in part.
       if (stored.is(TOTAL_SIZE, written.size()) && stored.is(NUM_FILES, written.files())) {
@@ -87,7 +87,7 @@ public final class Amendments {
       result = result.without(TOTAL_SIZE, NUM_FILES);
     }
     boolean sparkSizeIsOurs =
-        subject.kind() != Subject.Kind.PARTITION
+        subject.kind() != StatsTarget.Kind.PARTITION
             && stored.analysisDigest() == 0
             && (stored.is(SPARK_TOTAL_SIZE, written.size())
                 || stored.is(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE)

@@ -56,7 +56,7 @@ public final class BroadcastGuard {
    * Spark plans a pruned scan through a SerDe on each partition's {@code rawDataSize}, if it has
    * one. So a partition that inflates unusually is given its inflated size.
    */
-  public Measurement guardPartition(Subject partition, Measurement measured) {
+  public Measurement guardPartition(StatsTarget partition, Measurement measured) {
     return measured
         .decodedSize()
         .filter(decoded -> !partition.isReadAsFiles() && !decoded.isAssumed())

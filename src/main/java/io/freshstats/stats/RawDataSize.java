@@ -1,7 +1,7 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
 import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
@@ -38,7 +38,7 @@ final class RawDataSize {
   }
 
   /** The one in the catalog. Empty for the 0 and -1 by which engines mean that they have none. */
-  static Optional<RawDataSize> ofStored(Statistics stored, StoredCount count, long measuredSize) {
+  static Optional<RawDataSize> ofStored(StatsParameters stored, StoredCount count, long measuredSize) {
     long value = stored.number(RAW_DATA_SIZE).orElse(-1);
     Supplement recorded = stored.supplement();
     Optional<long[]> known = recorded.numbers(Field.RAW).filter(raw -> raw[0] == value);

@@ -22,7 +22,7 @@ public final class RowCount {
   public static final RowCount DISABLED = declined("hive.freshstats.rows is false");
 
   /** Far above any table, and low enough that adding two counts cannot overflow. */
-  private static final long MOST_ROWS = 999_999_999_999_999_999L;
+  private static final long MAX_ROWS = 999_999_999_999_999_999L;
 
   private final State state;
   private final long rows;
@@ -42,7 +42,7 @@ public final class RowCount {
 
   /** A count, unless it is one that only a damaged file can claim. */
   public static RowCount exact(long rows) {
-    return rows >= 0 && rows <= MOST_ROWS
+    return rows >= 0 && rows <= MAX_ROWS
         ? new RowCount(State.EXACT, rows, "")
         : uncountable("the files claim an impossible number of rows");
   }

@@ -44,7 +44,7 @@ public enum Skip {
   }
 
   /** Whether figures that we wrote before the table was skipped must be taken back. */
-  public boolean retractsFigures() {
+  public boolean removesOurStatistics() {
     return this != EXCLUDED;
   }
 
@@ -87,7 +87,7 @@ public enum Skip {
       return Optional.of(PARTITIONS_ON_DISK);
     }
     // The partitions of a table are read from their own locations, whatever the table's is.
-    if (!table.isPartitioned() && GLOB.matcher(table.subject().storage().location()).find()) {
+    if (!table.isPartitioned() && GLOB.matcher(table.target().storage().location()).find()) {
       return Optional.of(GLOB_PATH);
     }
     return Optional.empty();

@@ -1,9 +1,9 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.Statistics.NUM_FILES;
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
 import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
@@ -15,12 +15,12 @@ import java.util.OptionalLong;
 final class StoredCount {
   final OptionalLong rows;
 
-  private final Statistics stored;
+  private final StatsParameters stored;
   private final Supplement recorded;
   private final Optional<Measurement> previous;
   private final Measurement measured;
 
-  StoredCount(Statistics stored, Measurement measured) {
+  StoredCount(StatsParameters stored, Measurement measured) {
     this.rows = stored.number(NUM_ROWS);
     this.stored = stored;
     this.recorded = stored.supplement();
@@ -51,7 +51,7 @@ final class StoredCount {
   }
 
   private boolean isFlaggedForTheseFiles() {
-    return stored.isMarkedAccurate() && isUndisturbed();
+    return stored.isFlaggedAccurate() && isUndisturbed();
   }
 
   /** Whether it has stayed the same while the files changed. */

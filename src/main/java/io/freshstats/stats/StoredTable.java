@@ -24,11 +24,11 @@ public final class StoredTable {
   private final Map<String, String> serdeParameters;
   private final Map<String, String> parameters;
   private final Map<String, String> databaseParameters;
-  private final long leastRows;
+  private final long minRows;
   private final List<String> columnTypes;
   private final Map<String, String> hiveProperties;
   private final Map<String, String> sparkOptions;
-  private final Statistics statistics;
+  private final StatsParameters statistics;
   private final boolean skewedCounts;
 
   /**
@@ -46,7 +46,7 @@ public final class StoredTable {
       Map<String, String> serdeParameters,
       Map<String, String> parameters,
       Map<String, String> databaseParameters,
-      long leastRows) {
+      long minRows) {
     this.id = id;
     this.name = name;
     this.type = type;
@@ -55,7 +55,7 @@ public final class StoredTable {
     this.serdeParameters = serdeParameters;
     this.parameters = parameters;
     this.databaseParameters = databaseParameters;
-    this.leastRows = leastRows;
+    this.minRows = minRows;
     this.hiveProperties = new HashMap<>(serdeParameters);
     hiveProperties.putAll(parameters);
     this.sparkOptions = new HashMap<>(serdeParameters);
@@ -63,7 +63,7 @@ public final class StoredTable {
         .keySet()
         .removeIf(key -> partitionKeys > 0 && LISTING_OPTION.matcher(key).matches());
     this.columnTypes = columnTypes;
-    this.statistics = Statistics.of(parameters);
+    this.statistics = StatsParameters.of(parameters);
     this.skewedCounts = statistics.supplement().isSkewed();
   }
 
@@ -113,14 +113,14 @@ public final class StoredTable {
   }
 
   /** The table itself as a subject of statistics. */
-  public Subject subject() {
+  public StatsTarget target() {
     Storage storage =
         storage(new Descriptor(location(), descriptor.inputFormat(), descriptor.serde()));
-    Subject.Kind kind =
+    StatsTarget.Kind kind =
         !isPartitioned() && isReadAsFiles()
-            ? Subject.Kind.TABLE_THAT_SPARK_LISTS
-            : Subject.Kind.TABLE;
-    return new Subject(this, kind, id, "", descriptor.location(), storage, statistics, leastRows);
+            ? StatsTarget.Kind.TABLE_THAT_SPARK_LISTS
+            : StatsTarget.Kind.TABLE;
+    return new StatsTarget(this, kind, id, "", descriptor.location(), storage, statistics, minRows);
   }
 
   /** The descriptor of a Spark table that Hive cannot read holds only a placeholder. */
@@ -151,7 +151,7 @@ public final class StoredTable {
     return new RowLayout(types.isEmpty() ? columnTypes : types);
   }
 
-  public StoredTable withStatistics(Statistics other) {
+  public StoredTable withStatistics(StatsParameters other) {
     Map<String, String> changed = new HashMap<>(parameters);
     changed.keySet().removeAll(statistics.asMap().keySet());
     changed.putAll(other.asMap());
@@ -165,25 +165,25 @@ public final class StoredTable {
         serdeParameters,
         changed,
         databaseParameters,
-        leastRows);
+        minRows);
   }
 
   /** One of this table's partitions, which has its own location and format. */
-  public Subject partition(
+  public StatsTarget partition(
       long partitionId,
       String partitionName,
       Descriptor ownDescriptor,
-      Statistics ownStatistics,
-      long ownLeastRows) {
-    return new Subject(
+      StatsParameters ownStatistics,
+      long ownMinRows) {
+    return new StatsTarget(
         this,
-        Subject.Kind.PARTITION,
+        StatsTarget.Kind.PARTITION,
         partitionId,
         partitionName,
         ownDescriptor.location(),
         storage(ownDescriptor),
         ownStatistics,
-        ownLeastRows);
+        ownMinRows);
   }
 
   /** Both engines take read options from the table, whichever partition they read. */

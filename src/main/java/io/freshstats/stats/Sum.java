@@ -35,7 +35,7 @@ public final class Sum {
     }
 
     /** The part of a partition as we last recorded it. */
-    public static Share ofRecord(String partitionName, Statistics stored) {
+    public static Share ofRecord(String partitionName, StatsParameters stored) {
       Optional<Fingerprint> fingerprint = stored.fingerprint();
       if (!fingerprint.isPresent()) {
         return UNMEASURED;

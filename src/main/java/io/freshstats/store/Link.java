@@ -18,7 +18,7 @@ final class Link implements AutoCloseable {
   }
 
   private static final Logger LOG = LoggerFactory.getLogger(Link.class);
-  private static final int MOST_ATTEMPTS = 8;
+  private static final int MAX_ATTEMPTS = 8;
   private static final long LONGEST_WAIT_FOR_DERBY_MILLIS = Duration.ofMinutes(30).toMillis();
 
   final StoreAddress address;
@@ -51,7 +51,7 @@ final class Link implements AutoCloseable {
       } catch (SQLException failure) {
         // A server may also have dropped a connection that was idle during a long scan.
         boolean lost = !rollBack(open);
-        if (attempt == MOST_ATTEMPTS || !(lost || isConflict(failure))) {
+        if (attempt == MAX_ATTEMPTS || !(lost || isConflict(failure))) {
           throw address.failure(Failures.describe(failure));
         }
         pause(ThreadLocalRandom.current().nextLong(20L << attempt));

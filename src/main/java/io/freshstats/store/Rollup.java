@@ -4,8 +4,8 @@ import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonMap;
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.sketch.Entry;
-import io.freshstats.sketch.Merge;
+import io.freshstats.columns.Entry;
+import io.freshstats.columns.SketchUnion;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.TableName;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  */
 public final class Rollup {
   private static final int USUAL_CHILDREN = 16;
-  private static final int MOST_CHILDREN = 64;
+  private static final int MAX_CHILDREN = 64;
 
   private final long id;
   private final String lastLocation;
@@ -53,7 +53,7 @@ public final class Rollup {
       int start = 0;
       for (int end = 1; end <= nodes.size(); end++) {
         boolean boundary = Digest.of(nodes.get(end - 1).lastLocation, level) % USUAL_CHILDREN == 0;
-        if (boundary || end - start == MOST_CHILDREN || end == nodes.size()) {
+        if (boundary || end - start == MAX_CHILDREN || end == nodes.size()) {
           parents.add(parentOf(nodes.subList(start, end)));
           start = end;
         }
@@ -86,13 +86,13 @@ public final class Rollup {
    * @param leaves the headings of the leaves
    */
   public Optional<Entry> read(
-      Store store, Map<Long, Heading> leaves, Set<Integer> columns, boolean withQuantiles) {
+      Store store, Map<Long, EntryHeader> leaves, Set<Integer> columns, boolean withQuantiles) {
     return sum(store, allHeadings(store, leaves), columns, withQuantiles, (id, entry) -> {});
   }
 
   /** As {@link #read}, and stores the inner nodes that had to be made. */
   public Optional<Entry> update(
-      Store store, TableName table, Map<Long, Heading> leaves, Set<Integer> columns) {
+      Store store, TableName table, Map<Long, EntryHeader> leaves, Set<Integer> columns) {
     return sum(
         store,
         allHeadings(store, leaves),
@@ -101,15 +101,15 @@ public final class Rollup {
         (id, entry) -> store.write(table, new TreeMap<>(singletonMap(id, entry))));
   }
 
-  private Map<Long, Heading> allHeadings(Store store, Map<Long, Heading> leaves) {
-    Map<Long, Heading> headings = store.headings(innerIds().collect(toList()));
+  private Map<Long, EntryHeader> allHeadings(Store store, Map<Long, EntryHeader> leaves) {
+    Map<Long, EntryHeader> headings = store.headings(innerIds().collect(toList()));
     headings.putAll(leaves);
     return headings;
   }
 
   private Optional<Entry> sum(
       Store store,
-      Map<Long, Heading> headings,
+      Map<Long, EntryHeader> headings,
       Set<Integer> columns,
       boolean withQuantiles,
       BiConsumer<Long, Entry> made) {
@@ -120,7 +120,7 @@ public final class Rollup {
     if (stored.isPresent() || children.isEmpty()) {
       return stored;
     }
-    Merge merge = new Merge();
+    SketchUnion merge = new SketchUnion();
     for (Rollup child : children) {
       Optional<Entry> part = child.sum(store, headings, columns, withQuantiles, made);
       if (!part.isPresent()) {

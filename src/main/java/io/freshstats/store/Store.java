@@ -5,8 +5,8 @@ import static java.util.Collections.emptySet;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.joining;
 
-import io.freshstats.sketch.Entry;
-import io.freshstats.sketch.Packed;
+import io.freshstats.columns.Entry;
+import io.freshstats.columns.SerializedSketch;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.TableName;
 import java.sql.Connection;
@@ -69,14 +69,14 @@ public final class Store implements AutoCloseable {
   }
 
   /** Those of the entries that exist. */
-  public Map<Long, Heading> headings(List<Long> ids) {
+  public Map<Long, EntryHeader> headings(List<Long> ids) {
     String sql =
         "select entry_id, row_count, covered from freshstats_entries where entry_id in ("
             + String.join(",", Collections.nCopies(IDS_AT_A_TIME, "?"))
             + ")";
     return link.inTransaction(
         connection -> {
-          Map<Long, Heading> headings = new HashMap<>();
+          Map<Long, EntryHeader> headings = new HashMap<>();
           try (PreparedStatement query = connection.prepareStatement(sql)) {
             for (int start = 0; start < ids.size(); start += IDS_AT_A_TIME) {
               for (int i = 0; i < IDS_AT_A_TIME; i++) {
@@ -84,7 +84,7 @@ public final class Store implements AutoCloseable {
               }
               try (ResultSet rows = query.executeQuery()) {
                 while (rows.next()) {
-                  headings.put(rows.getLong(1), new Heading(rows.getLong(2), rows.getString(3)));
+                  headings.put(rows.getLong(1), new EntryHeader(rows.getLong(2), rows.getString(3)));
                 }
               }
             }
@@ -94,8 +94,8 @@ public final class Store implements AutoCloseable {
   }
 
   /** Some columns of an entry; empty if it no longer has them all. */
-  Optional<Entry> read(long id, Heading heading, Set<Integer> columns, boolean withQuantiles) {
-    SortedMap<Integer, Packed> found = new TreeMap<>();
+  Optional<Entry> read(long id, EntryHeader heading, Set<Integer> columns, boolean withQuantiles) {
+    SortedMap<Integer, SerializedSketch> found = new TreeMap<>();
     String sql =
         "select column_no, summary"
             + (withQuantiles ? ", quantiles" : "")
@@ -113,7 +113,7 @@ public final class Store implements AutoCloseable {
                   byte[] summary = rows.getBytes(2);
                   found.put(
                       position,
-                      new Packed(summary, withQuantiles ? rows.getBytes(3) : new byte[0]));
+                      new SerializedSketch(summary, withQuantiles ? rows.getBytes(3) : new byte[0]));
                 }
               }
             }
@@ -142,9 +142,9 @@ public final class Store implements AutoCloseable {
               headings.setLong(1, each.getKey());
               headings.setLong(2, idOf(table));
               headings.setLong(3, entry.rows());
-              headings.setString(4, Heading.covering(entry.columns().keySet()));
+              headings.setString(4, EntryHeader.covering(entry.columns().keySet()));
               headings.addBatch();
-              for (Map.Entry<Integer, Packed> column : entry.columns().entrySet()) {
+              for (Map.Entry<Integer, SerializedSketch> column : entry.columns().entrySet()) {
                 columns.setLong(1, each.getKey());
                 columns.setInt(2, column.getKey());
                 columns.setBytes(3, column.getValue().summary());

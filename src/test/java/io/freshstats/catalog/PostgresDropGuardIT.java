@@ -20,8 +20,8 @@ class PostgresDropGuardIT {
   private final AtomicLong now = new AtomicLong();
   private final PostgresDropGuard guard = new PostgresDropGuard(now::get);
 
-  private Session listener;
-  private Session client;
+  private SqlTransaction listener;
+  private SqlTransaction client;
 
   @BeforeEach
   void createTables() throws Exception {
@@ -31,48 +31,48 @@ class PostgresDropGuardIT {
     client.execute("create table \"PART_COL_PRIVS\" (id int); create table added (id int); commit");
   }
 
-  private Session connect(DatabaseServer database) throws SQLException {
+  private SqlTransaction connect(DatabaseServer database) throws SQLException {
     Connection connection = servers.closeLater(database.connect());
     connection.setAutoCommit(false);
-    return new Session(connection, dialect);
+    return new SqlTransaction(connection, dialect);
   }
 
   @Test
   void rowsOfPartitionsWaitForADropThatHasBegun() throws SQLException {
     beginDrop();
-    assertThat(addsRow(Owner.PARTITION)).isFalse();
-    assertThat(addsRow(Owner.TABLE)).isTrue();
+    assertThat(addsRow(ParamsTable.PARTITION)).isFalse();
+    assertThat(addsRow(ParamsTable.TABLE)).isTrue();
 
     client.execute("commit");
-    assertThat(addsRow(Owner.PARTITION)).isTrue();
+    assertThat(addsRow(ParamsTable.PARTITION)).isTrue();
   }
 
   @Test
   void anEndlessDropDoesNotKeepThemOutForEver() throws SQLException {
     beginDrop();
-    for (int refusal = 0; refusal < PostgresDropGuard.MOST_REFUSALS; refusal++) {
-      assertThat(addsRow(Owner.PARTITION)).isFalse();
+    for (int refusal = 0; refusal < PostgresDropGuard.MAX_REFUSALS; refusal++) {
+      assertThat(addsRow(ParamsTable.PARTITION)).isFalse();
     }
-    assertThat(addsRow(Owner.PARTITION)).isTrue();
+    assertThat(addsRow(ParamsTable.PARTITION)).isTrue();
 
     now.addAndGet(PostgresDropGuard.WAIVER_MILLIS);
-    assertThat(addsRow(Owner.PARTITION)).isFalse();
+    assertThat(addsRow(ParamsTable.PARTITION)).isFalse();
   }
 
   @Test
   void dropsWithGapsBetweenThemAreAllYieldedTo() throws SQLException {
-    for (int drop = 0; drop < 2 * PostgresDropGuard.MOST_REFUSALS; drop++) {
+    for (int drop = 0; drop < 2 * PostgresDropGuard.MAX_REFUSALS; drop++) {
       beginDrop();
-      assertThat(addsRow(Owner.PARTITION)).isFalse();
+      assertThat(addsRow(ParamsTable.PARTITION)).isFalse();
       client.execute("commit");
-      assertThat(addsRow(Owner.PARTITION)).isTrue();
+      assertThat(addsRow(ParamsTable.PARTITION)).isTrue();
     }
   }
 
   @Test
   void anAutoCreatedSchemaNeedNotHaveTheTable() throws SQLException {
     client.execute("drop table \"PART_COL_PRIVS\"; commit");
-    assertThat(addsRow(Owner.PARTITION)).isTrue();
+    assertThat(addsRow(ParamsTable.PARTITION)).isTrue();
   }
 
   private void beginDrop() throws SQLException {
@@ -80,7 +80,7 @@ class PostgresDropGuardIT {
   }
 
   /** Whether another connection sees the new row afterwards. */
-  private boolean addsRow(Owner owner) throws SQLException {
+  private boolean addsRow(ParamsTable owner) throws SQLException {
     long before = committedRows();
     listener.execute("insert into added values (1)");
     try {

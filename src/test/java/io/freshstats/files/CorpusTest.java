@@ -83,9 +83,9 @@ class CorpusTest {
 
   private static Measurement measure(Table table, Configuration configuration) {
     try (Measurer measurer = new Measurer(settings(), configuration)) {
-      List<Finding> findings =
+      List<MeasureResult> findings =
           measurer
-              .measure("t", List.of(stored(table).subject()), Effort.ALL_COUNTS, TableListing.NONE)
+              .measure("t", List.of(stored(table).target()), CountMode.ALL_COUNTS, TableListing.NONE)
               .join();
       return findings
           .get(0)

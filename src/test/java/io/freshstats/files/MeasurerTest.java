@@ -9,10 +9,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
-import io.freshstats.stats.Rule;
+import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.Storage;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.testing.Client;
 import io.freshstats.testing.guests.FaultyFileSystem;
 import java.io.IOException;
@@ -46,23 +46,23 @@ class MeasurerTest {
     measurer.close();
   }
 
-  private static Subject hiveText(Object location) {
-    return stored(Client.textTable("t", location)).subject();
+  private static StatsTarget hiveText(Object location) {
+    return stored(Client.textTable("t", location)).target();
   }
 
-  private Subject spark(String provider, Map<String, String> options) {
-    return Subject.of(Storage.spark(directory.toString(), provider, options));
+  private StatsTarget spark(String provider, Map<String, String> options) {
+    return StatsTarget.of(Storage.spark(directory.toString(), provider, options));
   }
 
-  private Finding find(Subject subject) {
+  private MeasureResult find(StatsTarget subject) {
     return measurer
-        .measure("t", List.of(subject), Effort.ALL_COUNTS, TableListing.NONE)
+        .measure("t", List.of(subject), CountMode.ALL_COUNTS, TableListing.NONE)
         .join()
         .get(0);
   }
 
-  private Measurement measure(Subject subject) {
-    Finding finding = find(subject);
+  private Measurement measure(StatsTarget subject) {
+    MeasureResult finding = find(subject);
     return finding.measurement().orElseThrow(() -> new AssertionError(finding.problem()));
   }
 
@@ -138,7 +138,7 @@ class MeasurerTest {
   @Test
   void aBadFileIsNamedAndNotReadAgainEvenAfterARestart() {
     Path bad = write(directory.resolve("cut.parquet"), "PAR1 secret content, and no footer");
-    Subject table = spark("parquet", Map.of());
+    StatsTarget table = spark("parquet", Map.of());
     Measurement measured = measure(table);
     assertThat(measured.size()).isEqualTo(34);
     assertThat(measured.rows().reason()).contains(bad.toString()).doesNotContain("secret");
@@ -148,7 +148,7 @@ class MeasurerTest {
     assertThat(measurer.metrics().filesRead()).isEqualTo(1);
 
     restartWith();
-    Subject fingerprinted = table.withStatistics(new Rule(table, measured).apply(0));
+    StatsTarget fingerprinted = table.withStatistics(new StatsPolicy(table, measured).apply(0));
     assertThat(measure(fingerprinted).rows().state()).isEqualTo(RowCount.State.UNCOUNTABLE);
     assertThat(measurer.metrics().filesRead()).isZero();
   }
@@ -160,7 +160,7 @@ class MeasurerTest {
     Path gate = write(directory.resolve(".answer-hangs"), "");
     var findings =
         measurer.measure(
-            "t", List.of(hiveText("faulty://" + directory)), Effort.ALL_COUNTS, TableListing.NONE);
+            "t", List.of(hiveText("faulty://" + directory)), CountMode.ALL_COUNTS, TableListing.NONE);
     eventually().until(() -> Files.size(gate) > 0);
     Files.delete(file);
     Files.delete(gate);

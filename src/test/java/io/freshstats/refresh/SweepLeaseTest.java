@@ -7,7 +7,7 @@ import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import io.freshstats.catalog.SweepRecord;
-import io.freshstats.catalog.TableOutline;
+import io.freshstats.stats.TableOutline;
 import io.freshstats.stats.TableName;
 import java.sql.SQLException;
 import org.junit.jupiter.api.BeforeEach;

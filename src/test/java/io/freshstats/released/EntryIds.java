@@ -1,6 +1,6 @@
 package io.freshstats.released;
 
-import io.freshstats.spark.bridge.Part;
+import io.freshstats.spark.bridge.ScanPartition;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.Fingerprint;
 import io.freshstats.stats.Measurement;
@@ -69,8 +69,8 @@ public final class EntryIds {
 
   public static void main(String[] args) {
     for (Kind kind : Kind.values()) {
-      Part whole = new SparkTable(table(kind, false)).whole();
-      Part partition =
+      ScanPartition whole = new SparkTable(table(kind, false)).whole();
+      ScanPartition partition =
           new SparkTable(table(kind, true)).part(new Path(LOCATION, "p=1"), InternalRow.empty());
       System.out.println(kind + " table " + whole.listed(FILES).entryId());
       System.out.println(kind + " partition " + partition.listed(FILES).entryId());

@@ -3,10 +3,10 @@ package io.freshstats.released;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.freshstats.sketch.ColumnSketch;
-import io.freshstats.sketch.Merge;
+import io.freshstats.columns.ColumnSketch;
+import io.freshstats.columns.SketchUnion;
 import io.freshstats.stats.TableName;
-import io.freshstats.store.Heading;
+import io.freshstats.store.EntryHeader;
 import io.freshstats.store.Rollup;
 import io.freshstats.store.Store;
 import io.freshstats.store.StoreAddress;
@@ -35,8 +35,8 @@ class StoredColumnsTest {
   void opensWholeAndGivesTheSameStatistics() throws Exception {
     try (Store store = Store.openIfExists(restore("store-format-1.sql")).orElseThrow()) {
       assertThat(store.tables()).containsExactly(TABLE);
-      Map<Long, Heading> all = store.headings(TREE.ids().toList());
-      assertThat(all.values()).map(Heading::rows).containsExactlyInAnyOrder(12L, 22L, 34L);
+      Map<Long, EntryHeader> all = store.headings(TREE.ids().toList());
+      assertThat(all.values()).map(EntryHeader::rows).containsExactlyInAnyOrder(12L, 22L, 34L);
       assertThat(all.values()).allSatisfy(each -> assertThat(each.columns()).containsOnly(0, 1, 9));
 
       // From the stored sum alone, and then from the partitions alone.
@@ -52,8 +52,8 @@ class StoredColumnsTest {
     assertThat(TREE.ids()).containsExactlyInAnyOrder(1825236603276394637L, 1L, 2L);
   }
 
-  private static void assertStatistics(Store store, Map<Long, Heading> leaves) {
-    Merge sum = new Merge().add(TREE.read(store, leaves, Set.of(0, 1, 9), true).orElseThrow());
+  private static void assertStatistics(Store store, Map<Long, EntryHeader> leaves) {
+    SketchUnion sum = new SketchUnion().add(TREE.read(store, leaves, Set.of(0, 1, 9), true).orElseThrow());
     assertThat(sum.rows()).isEqualTo(34);
 
     ColumnSketch decimals = sum.column(0);

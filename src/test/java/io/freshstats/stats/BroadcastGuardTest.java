@@ -1,6 +1,6 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
 import static io.freshstats.testing.Tables.stored;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -133,13 +133,13 @@ class BroadcastGuardTest {
 
   @Test
   void aTextPartitionThatInflatesUnusuallyHasARawDataSizeOnlyWhileItDoes() {
-    Subject partition = Tables.partition(Map.of(), 0);
+    StatsTarget partition = Tables.partition(Map.of(), 0);
     Measurement inflating = guard.guardPartition(partition, files(MB, 10, decoded(300 * MB, 0)));
-    Subject guarded = partition.withStatistics(new Rule(partition, inflating).apply(0));
+    StatsTarget guarded = partition.withStatistics(new StatsPolicy(partition, inflating).apply(0));
     assertThat(guarded.statistics().number(RAW_DATA_SIZE)).hasValue(300 * MB);
     assertThat(Amendments.retract(guarded).asMap()).isEmpty();
 
     Measurement ordinary = guard.guardPartition(guarded, files(2 * MB, 10, decoded(8 * MB, 0)));
-    assertThat(new Rule(guarded, ordinary).apply(0).number(RAW_DATA_SIZE)).isEmpty();
+    assertThat(new StatsPolicy(guarded, ordinary).apply(0).number(RAW_DATA_SIZE)).isEmpty();
   }
 }

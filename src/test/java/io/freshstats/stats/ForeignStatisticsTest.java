@@ -1,10 +1,10 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.Statistics.ACCURACY_MARK;
-import static io.freshstats.stats.Statistics.NUM_FILES;
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.ACCURACY_FLAG;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 import static io.freshstats.testing.Tables.partition;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -33,14 +33,14 @@ class ForeignStatisticsTest {
   }
 
   private void refresh(Measurement measured) {
-    Statistics result = new Rule(partition(parameters, 0), measured).apply(now);
+    StatsParameters result = new StatsPolicy(partition(parameters, 0), measured).apply(now);
     parameters.clear();
     parameters.putAll(result.asMap());
   }
 
   private void refreshPastTheGrace(Measurement measured) {
     refresh(measured);
-    now += Rule.GRACE_MILLIS;
+    now += StatsPolicy.GRACE_MILLIS;
     refresh(measured);
   }
 
@@ -105,49 +105,49 @@ class ForeignStatisticsTest {
     refresh(files(6, RowCount.exact(3)));
 
     engineWrites(40_000_000, 3);
-    parameters.put(ACCURACY_MARK, FLAGGED);
+    parameters.put(ACCURACY_FLAG, FLAGGED);
     refresh(files(40_000_000, RowCount.PENDING).lastWrittenByHive(true));
 
-    assertThat(parameters).doesNotContainKeys(ACCURACY_MARK, NUM_ROWS);
+    assertThat(parameters).doesNotContainKeys(ACCURACY_FLAG, NUM_ROWS);
   }
 
   @Test
   void theSuspicionOfAFlaggedCountOutlastsAWriteOfSizesAlone() {
     engineWrites(6, 3);
-    parameters.put(ACCURACY_MARK, FLAGGED);
+    parameters.put(ACCURACY_FLAG, FLAGGED);
     refresh(files(6, RowCount.exact(3)));
 
     engineWrites(100, 3);
     refresh(files(100, RowCount.PENDING));
 
-    assertThat(new Rule(partition(parameters, 0), files(100, RowCount.PENDING)).storedCount())
+    assertThat(new StatsPolicy(partition(parameters, 0), files(100, RowCount.PENDING)).storedCount())
         .isEmpty();
   }
 
   @Test
   void aFlaggedCountOfMinusOneIsReplacedAndTheColumnsKeepTheirFlags() {
     engineWrites(6, -1);
-    parameters.put(ACCURACY_MARK, FLAGGED);
+    parameters.put(ACCURACY_FLAG, FLAGGED);
 
     refreshPastTheGrace(files(6, RowCount.exact(3)));
 
     assertThat(parameters)
         .containsEntry(NUM_ROWS, "3")
-        .containsEntry(ACCURACY_MARK, "{\"COLUMN_STATS\":{\"a\":\"true\"}}");
+        .containsEntry(ACCURACY_FLAG, "{\"COLUMN_STATS\":{\"a\":\"true\"}}");
   }
 
   @Test
   void hivesOwnInsertHasLongToBringItsCount() {
     Measurement inserted = files(6, RowCount.exact(3)).lastWrittenByHive(true);
     engineWrites(6, 0);
-    parameters.put(ACCURACY_MARK, FLAGGED);
+    parameters.put(ACCURACY_FLAG, FLAGGED);
 
     refreshPastTheGrace(inserted);
-    assertThat(parameters).containsEntry(ACCURACY_MARK, FLAGGED).containsEntry(NUM_ROWS, "0");
+    assertThat(parameters).containsEntry(ACCURACY_FLAG, FLAGGED).containsEntry(NUM_ROWS, "0");
 
-    now += Rule.HIVE_GRACE_MILLIS;
+    now += StatsPolicy.HIVE_GRACE_MILLIS;
     refresh(inserted);
-    assertThat(parameters).doesNotContainKey(ACCURACY_MARK).containsEntry(NUM_ROWS, "3");
+    assertThat(parameters).doesNotContainKey(ACCURACY_FLAG).containsEntry(NUM_ROWS, "3");
   }
 
   @ParameterizedTest

@@ -42,7 +42,7 @@ class SkipTest {
     Table table = Client.partitionedTable("t", "/warehouse/t-__PLACEHOLDER__");
     table.putToParameters(PROVIDER, "csv");
     table.getSd().getSerdeInfo().putToParameters("PATH", "/real");
-    assertThat(stored(table).subject().storage().location()).isEqualTo("/real");
+    assertThat(stored(table).target().storage().location()).isEqualTo("/real");
     assertThat(Skip.of(stored(table))).contains(Skip.PARTITIONS_ON_DISK);
 
     table.putToParameters("spark.sql.partitionProvider", "catalog");

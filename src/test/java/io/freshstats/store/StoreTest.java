@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.freshstats.sketch.Collector;
-import io.freshstats.sketch.Entry;
-import io.freshstats.sketch.Merge;
+import io.freshstats.columns.Collector;
+import io.freshstats.columns.Entry;
+import io.freshstats.columns.SketchUnion;
 import io.freshstats.stats.TableName;
 import io.freshstats.testing.DatabaseServer;
 import io.freshstats.testing.MetastoreExtension;
@@ -94,11 +94,11 @@ class StoreTest {
           }
         });
     try (Store store = Store.openOrCreate(address)) {
-      Map<Long, Heading> headings = store.headings(List.copyOf(entries.keySet()));
+      Map<Long, EntryHeader> headings = store.headings(List.copyOf(entries.keySet()));
       Rollup before = tree(entries.keySet());
       Entry total = before.update(store, table, headings, COLUMNS).orElseThrow();
       assertThat(total.rows()).isEqualTo(80_200);
-      assertThat(new Merge().add(total).column(3).distinctValues()).isEqualTo(400);
+      assertThat(new SketchUnion().add(total).column(3).distinctValues()).isEqualTo(400);
       assertThat(before.read(store, headings, Set.of(1), false)).isEmpty();
 
       Set<Long> newNodes = tree(entries(1, 401).keySet()).ids().collect(toSet());
@@ -115,7 +115,7 @@ class StoreTest {
     try (Store store = Store.openOrCreate(address)) {
       store.write(dropped, entries(1001, 1002));
       store.write(shrunk, entries(1003, 1004));
-      Map<Long, Heading> before = store.headings(List.of(1001L, 1002L, 1003L, 1004L));
+      Map<Long, EntryHeader> before = store.headings(List.of(1001L, 1002L, 1003L, 1004L));
       store.forget(dropped);
       store.retain(shrunk, Set.of(1004L));
 

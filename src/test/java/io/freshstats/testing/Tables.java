@@ -1,11 +1,11 @@
 package io.freshstats.testing;
 
-import io.freshstats.catalog.HiveObjects;
+import io.freshstats.hive.HiveObjects;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.Descriptor;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.api.Table;
@@ -18,20 +18,20 @@ public final class Tables {
     return HiveObjects.table(table, Map.of());
   }
 
-  public static Subject table(Map<String, String> parameters) {
-    return stored(Client.textTable("t", "/t")).subject().withStatistics(Statistics.of(parameters));
+  public static StatsTarget table(Map<String, String> parameters) {
+    return stored(Client.textTable("t", "/t")).target().withStatistics(StatsParameters.of(parameters));
   }
 
-  public static Subject parquetTable(Map<String, String> parameters) {
+  public static StatsTarget parquetTable(Map<String, String> parameters) {
     Table table = Client.textTable("t", "/t");
     table.putToParameters("spark.sql.sources.provider", "parquet");
-    return stored(table).subject().withStatistics(Statistics.of(parameters));
+    return stored(table).target().withStatistics(StatsParameters.of(parameters));
   }
 
-  public static Subject partition(Map<String, String> parameters, long leastRows) {
+  public static StatsTarget partition(Map<String, String> parameters, long minRows) {
     return stored(Client.partitionedTable("t", "/t"))
         .partition(
-            1, "p=1", new Descriptor("/t/p=1", "", ""), Statistics.of(parameters), leastRows);
+            1, "p=1", new Descriptor("/t/p=1", "", ""), StatsParameters.of(parameters), minRows);
   }
 
   /** Settings from names without their prefix, each followed by its value. */

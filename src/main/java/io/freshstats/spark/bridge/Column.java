@@ -2,7 +2,7 @@ package io.freshstats.spark.bridge;
 
 import static java.util.Collections.emptyList;
 
-import io.freshstats.sketch.Collector;
+import io.freshstats.columns.Collector;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.BigInteger;

@@ -1,6 +1,6 @@
 package io.freshstats.spark.bridge;
 
-import io.freshstats.sketch.ColumnSketch;
+import io.freshstats.columns.ColumnSketch;
 import io.freshstats.support.Failures;
 import java.math.BigDecimal;
 import java.util.Arrays;

@@ -9,10 +9,10 @@ import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Fingerprint;
 import io.freshstats.stats.Measurement;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.Storage;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -49,10 +49,10 @@ public final class SparkTable {
   private final long layoutDigest;
 
   public SparkTable(CatalogTable table) {
-    this(table, Statistics.of(emptyMap()));
+    this(table, StatsParameters.of(emptyMap()));
   }
 
-  private SparkTable(CatalogTable table, Statistics hidden) {
+  private SparkTable(CatalogTable table, StatsParameters hidden) {
     Map<String, String> parameters = Scala.javaMap(table.properties());
     parameters.putAll(hidden.asMap());
     // Spark takes its own keys out of the properties that it shows.
@@ -96,17 +96,17 @@ public final class SparkTable {
    * The statistics as the metastore holds them, with the listener's fingerprint, which Spark hides
    * from the table that it shows. It costs a call to the metastore.
    */
-  public static Statistics rawStatistics(SparkSession session, TableName name) {
+  public static StatsParameters rawStatistics(SparkSession session, TableName name) {
     Object catalog = Scala.call(session.sessionState().catalog().externalCatalog(), "unwrapped");
     if (!catalog.getClass().getName().equals("org.apache.spark.sql.hive.HiveExternalCatalog")) {
-      return Statistics.of(emptyMap());
+      return StatsParameters.of(emptyMap());
     }
     CatalogTable raw = Scala.call(catalog, "getRawTable", name.database(), name.table());
-    return Statistics.of(Scala.javaMap(raw.properties()));
+    return StatsParameters.of(Scala.javaMap(raw.properties()));
   }
 
   /** The same table with its {@link #rawStatistics}. */
-  public SparkTable with(Statistics raw) {
+  public SparkTable with(StatsParameters raw) {
     return new SparkTable(catalogTable, raw);
   }
 
@@ -121,7 +121,7 @@ public final class SparkTable {
   private static long layoutDigest(
       CatalogTable table, StoredTable stored, Map<String, String> options) {
     StringBuilder layout =
-        new StringBuilder(stored.name() + " " + stored.subject().storage().format());
+        new StringBuilder(stored.name() + " " + stored.target().storage().format());
     for (StructField field : table.dataSchema().fields()) {
       String type = field.dataType().catalogString().replaceAll("(var)?char\\(\\d+\\)", "string");
       layout.append('\n').append((field.name() + " " + type).toLowerCase(Locale.ROOT));
@@ -159,19 +159,19 @@ public final class SparkTable {
 
   /** What the listener last found in its files. Only a table {@link #with} raw statistics knows. */
   public Optional<Measurement> listenersTotal() {
-    return stored.subject().statistics().fingerprint().map(Fingerprint::measurement);
+    return stored.target().statistics().fingerprint().map(Fingerprint::measurement);
   }
 
   /** Whether the listener has suppressed its size, so that its last total is outdated. */
   public boolean isUnsized() {
-    OptionalLong size = stored.subject().statistics().number(Statistics.SPARK_TOTAL_SIZE);
+    OptionalLong size = stored.target().statistics().number(StatsParameters.SPARK_TOTAL_SIZE);
     return size.orElse(0) == BroadcastGuard.UNKNOWN_SIZE;
   }
 
   /** The size to plan some of its bytes on: raised as the listener's guard raised the whole. */
   public long guarded(long bytes) {
     long whole = stored.lastMeasuredSize();
-    long planned = stored.subject().statistics().plannedSize().orElse(whole);
+    long planned = stored.target().statistics().plannedSize().orElse(whole);
     if (planned == BroadcastGuard.UNKNOWN_SIZE) {
       return bytes == 0 ? 0 : planned;
     }
@@ -181,7 +181,7 @@ public final class SparkTable {
   /** Differs after any change of the table that the catalog has heard of. */
   public long version() {
     return Digest.of(
-        stored.subject().statistics() + " " + stored.subject().storage().location(),
+        stored.target().statistics() + " " + stored.target().storage().location(),
         layoutDigest,
         stored.lastAlteredAt(),
         Scala.optional(catalogTable.stats()).map(it -> it.sizeInBytes().longValue()).orElse(-1L));
@@ -214,7 +214,7 @@ public final class SparkTable {
   }
 
   /** All partitions, from the catalog; an unpartitioned table is its own one. */
-  public List<Part> parts(SparkSession session) {
+  public List<ScanPartition> parts(SparkSession session) {
     if (!stored.isPartitioned()) {
       return singletonList(whole());
     }
@@ -223,29 +223,29 @@ public final class SparkTable {
         session, Scala.callForList(catalog, "listPartitions", identifier(name()), Scala.none()));
   }
 
-  public List<Part> parts(SparkSession session, List<CatalogTablePartition> partitions) {
+  public List<ScanPartition> parts(SparkSession session, List<CatalogTablePartition> partitions) {
     StructType schema = catalogTable.partitionSchema();
     String zone = session.sessionState().conf().sessionLocalTimeZone();
-    List<Part> parts = new ArrayList<>();
+    List<ScanPartition> parts = new ArrayList<>();
     for (CatalogTablePartition partition : partitions) {
       String name = new TreeMap<>(Scala.javaMap(partition.spec())).toString();
-      Statistics statistics = Statistics.of(Scala.javaMap(partition.parameters()));
-      Subject subject = stored.partition(0, name, descriptor(partition.storage()), statistics, 0);
-      parts.add(new Part(this, subject, () -> partition.toRow(schema, zone), partition));
+      StatsParameters statistics = StatsParameters.of(Scala.javaMap(partition.parameters()));
+      StatsTarget subject = stored.partition(0, name, descriptor(partition.storage()), statistics, 0);
+      parts.add(new ScanPartition(this, subject, () -> partition.toRow(schema, zone), partition));
     }
     return parts;
   }
 
-  public Part whole() {
-    return new Part(this, stored.subject(), InternalRow::empty, null);
+  public ScanPartition whole() {
+    return new ScanPartition(this, stored.target(), InternalRow::empty, null);
   }
 
   /** A partition of which only the place and the values are known, in the table's format. */
-  public Part part(Path location, InternalRow values) {
-    Storage format = stored.subject().storage();
+  public ScanPartition part(Path location, InternalRow values) {
+    Storage format = stored.target().storage();
     Descriptor descriptor = new Descriptor(location.toString(), format.format(), format.serde());
-    Subject subject =
-        stored.partition(0, values.toString(), descriptor, Statistics.of(emptyMap()), 0);
-    return new Part(this, subject, () -> values, null);
+    StatsTarget subject =
+        stored.partition(0, values.toString(), descriptor, StatsParameters.of(emptyMap()), 0);
+    return new ScanPartition(this, subject, () -> values, null);
   }
 }

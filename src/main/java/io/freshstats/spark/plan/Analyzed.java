@@ -4,13 +4,13 @@ import static java.util.Collections.emptyMap;
 import static java.util.Collections.emptySet;
 import static java.util.stream.Collectors.toSet;
 
-import io.freshstats.sketch.Entry;
-import io.freshstats.sketch.Merge;
+import io.freshstats.columns.Entry;
+import io.freshstats.columns.SketchUnion;
 import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.ColumnStatistics;
-import io.freshstats.spark.bridge.ListedPart;
-import io.freshstats.spark.bridge.Slice;
-import io.freshstats.store.Heading;
+import io.freshstats.spark.bridge.ListedPartition;
+import io.freshstats.spark.bridge.PartitionSet;
+import io.freshstats.store.EntryHeader;
 import io.freshstats.store.Store;
 import io.freshstats.support.Threads;
 import java.util.ArrayList;
@@ -47,24 +47,24 @@ final class Analyzed {
     this.columns = columns;
   }
 
-  static Analyzed read(@Nullable Store store, Slice slice, Collection<Column> wanted, int bins) {
+  static Analyzed read(@Nullable Store store, PartitionSet slice, Collection<Column> wanted, int bins) {
     Set<Integer> asked = wanted.stream().map(Column::position).collect(toSet());
     if (store == null) {
       return new Analyzed(emptyMap(), asked, emptyMap());
     }
-    Map<Long, Heading> headings = store.headings(slice.entryIds());
+    Map<Long, EntryHeader> headings = store.headings(slice.entryIds());
     Set<Integer> covered = new TreeSet<>(asked);
     covered.removeIf(
         position ->
             !headings.values().stream().allMatch(it -> it.covers(Collections.singleton(position))));
-    List<ListedPart> analyzed = new ArrayList<>(slice.filled());
+    List<ListedPartition> analyzed = new ArrayList<>(slice.filled());
     analyzed.removeIf(part -> !headings.containsKey(part.entryId()));
     Optional<Entry> total =
-        new Slice(analyzed).rollup().flatMap(tree -> tree.read(store, headings, covered, bins > 0));
+        new PartitionSet(analyzed).rollup().flatMap(tree -> tree.read(store, headings, covered, bins > 0));
     if (!total.isPresent()) {
       return new Analyzed(emptyMap(), asked, emptyMap());
     }
-    Merge merged = new Merge().add(total.get());
+    SketchUnion merged = new SketchUnion().add(total.get());
     Map<Integer, CatalogColumnStat> columns = new HashMap<>();
     for (Column column : wanted) {
       if (covered.contains(column.position())) {

@@ -6,9 +6,9 @@ import static java.util.stream.Collectors.toSet;
 
 import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.ColumnStatistics;
-import io.freshstats.spark.bridge.ListedPart;
+import io.freshstats.spark.bridge.ListedPartition;
 import io.freshstats.spark.bridge.Scala;
-import io.freshstats.spark.bridge.Slice;
+import io.freshstats.spark.bridge.PartitionSet;
 import io.freshstats.spark.bridge.SparkSettings;
 import io.freshstats.spark.bridge.SparkTable;
 import java.util.ArrayList;
@@ -29,12 +29,12 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 /** Decides the statistics of one scan. docs/spark-extension.md has the cases as a table. */
 final class Estimator {
   /** The share of the bytes that may await analysis while the rest still speaks for the columns. */
-  private static final double MOST_AWAITING = 0.2;
+  private static final double MAX_AWAITING = 0.2;
 
   private final Planning planning;
-  private final Shared shared;
+  private final ExtensionState shared;
 
-  Estimator(SparkSession session, SparkSettings settings, Shared shared) {
+  Estimator(SparkSession session, SparkSettings settings, ExtensionState shared) {
     this.planning = new Planning(session, settings);
     this.shared = shared;
   }
@@ -45,7 +45,7 @@ final class Estimator {
     Optional<CatalogStatistics> published =
         Scala.optional(table.catalogTable().stats())
             .filter(it -> it.rowCount().isDefined() && !it.colStats().isEmpty());
-    Optional<Slice> slice = sliceOf(scan, table, published.isPresent());
+    Optional<PartitionSet> slice = sliceOf(scan, table, published.isPresent());
     if (!slice.isPresent()) {
       if (scan.isPruned()) {
         return Optional.empty();
@@ -63,9 +63,9 @@ final class Estimator {
     return withRows(scan, table, slice.get(), usage, published);
   }
 
-  private Optional<Slice> sliceOf(TableScan scan, SparkTable table, boolean hasPublished) {
+  private Optional<PartitionSet> sliceOf(TableScan scan, SparkTable table, boolean hasPublished) {
     if (scan.listing().isPresent()) {
-      return Optional.of(Slices.fromListing(table, scan.listing().get()));
+      return Optional.of(PartitionSetResolver.fromListing(table, scan.listing().get()));
     }
     Optional<List<CatalogTablePartition>> chosen = scan.prunedPartitions();
     if (chosen.isPresent()) {
@@ -83,7 +83,7 @@ final class Estimator {
   private Optional<CatalogStatistics> withRows(
       TableScan scan,
       SparkTable table,
-      Slice slice,
+      PartitionSet slice,
       Usage usage,
       Optional<CatalogStatistics> published) {
     Map<String, Column> columns = table.columns();
@@ -96,11 +96,11 @@ final class Estimator {
     int bins =
         planning.settings.histogramBins(published.filter(Estimator::hasHistograms).isPresent());
     Analyzed analyzed = shared.stored.get(planning, table, slice, positions, bins);
-    List<ListedPart> awaiting = new ArrayList<>(slice.filled());
+    List<ListedPartition> awaiting = new ArrayList<>(slice.filled());
     awaiting.removeIf(part -> analyzed.rows.containsKey(part.entryId()));
     Optional<CatalogStatistics> sizeOnly = Optional.of(sizeOnly(table, slice.size()));
 
-    boolean storeSpeaks = new Slice(awaiting).size() <= MOST_AWAITING * slice.size();
+    boolean storeSpeaks = new PartitionSet(awaiting).size() <= MAX_AWAITING * slice.size();
     if (!storeSpeaks
         && !(published.isPresent() && describesFiles(published.get(), scan, table, slice))) {
       return sizeOnly;
@@ -114,7 +114,7 @@ final class Estimator {
     }
     Map<Long, Long> rowsById = counted.get();
     rowsById.putAll(analyzed.rows);
-    ToLongFunction<ListedPart> rowsOf = part -> requireNonNull(rowsById.get(part.entryId()));
+    ToLongFunction<ListedPartition> rowsOf = part -> requireNonNull(rowsById.get(part.entryId()));
     long rows = slice.filled().stream().mapToLong(rowsOf).sum();
 
     Map<String, CatalogColumnStat> statistics = new HashMap<>();
@@ -154,7 +154,7 @@ final class Estimator {
 
   /** Whether what ANALYZE published is of today's files, as far as can be told. */
   private static boolean describesFiles(
-      CatalogStatistics published, TableScan scan, SparkTable table, Slice slice) {
+      CatalogStatistics published, TableScan scan, SparkTable table, PartitionSet slice) {
     long size = published.sizeInBytes().longValue();
     if (!scan.isPruned()) {
       return size == slice.size();

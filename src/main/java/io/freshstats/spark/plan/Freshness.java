@@ -1,7 +1,7 @@
 package io.freshstats.spark.plan;
 
 import io.freshstats.spark.bridge.SparkTable;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.LruCache;
 import io.freshstats.support.Threads;
@@ -19,7 +19,7 @@ final class Freshness {
   /** Up to this many files are simply listed again, which also finds writes that fired no event. */
   static final int FEW_FILES = 1000;
 
-  private static final int MOST_TABLES = 1000;
+  private static final int MAX_TABLES = 1000;
 
   private static final class Seen {
     final WeakReference<FileIndex> index;
@@ -33,22 +33,22 @@ final class Freshness {
   }
 
   private static final class Fetched {
-    final Statistics raw;
+    final StatsParameters raw;
     final long version;
     final long at = Threads.now();
 
-    Fetched(Statistics raw, long version) {
+    Fetched(StatsParameters raw, long version) {
       this.raw = raw;
       this.version = version;
     }
   }
 
   /** By the identity of Spark's index, since equal ones can hold listings of different ages. */
-  private final LruCache<Integer, Seen> seen = new LruCache<>(MOST_TABLES);
+  private final LruCache<Integer, Seen> seen = new LruCache<>(MAX_TABLES);
 
-  private final LruCache<TableName, SparkTable> latest = new LruCache<>(MOST_TABLES);
+  private final LruCache<TableName, SparkTable> latest = new LruCache<>(MAX_TABLES);
 
-  private final LruCache<TableName, Fetched> fetched = new LruCache<>(MOST_TABLES);
+  private final LruCache<TableName, Fetched> fetched = new LruCache<>(MAX_TABLES);
 
   void check(SparkSession session, TableScan scan, Duration interval) {
     if (!scan.index.isPresent()) {

@@ -24,16 +24,16 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
       Pattern.compile(".*\\.Prune(FileSource|HiveTable)Partitions");
 
   private final SparkSession session;
-  private final Shared shared;
+  private final ExtensionState shared;
 
-  private StatisticsRule(SparkSession session, Shared shared) {
+  private StatisticsRule(SparkSession session, ExtensionState shared) {
     this.session = session;
     this.shared = shared;
   }
 
   /** Spark makes the rule anew for each query, so all that is remembered lies outside it. */
   public static void injectInto(SparkSessionExtensions extensions) {
-    Shared shared = new Shared();
+    ExtensionState shared = new ExtensionState();
     extensions.injectPreCBORule(Scala.function(session -> new StatisticsRule(session, shared)));
   }
 

@@ -1,7 +1,7 @@
 package io.freshstats.spark.plan;
 
 import io.freshstats.spark.bridge.Column;
-import io.freshstats.spark.bridge.Slice;
+import io.freshstats.spark.bridge.PartitionSet;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.Digest;
 import io.freshstats.store.Store;
@@ -45,7 +45,7 @@ final class StoredStatistics {
    *
    * @throws StoreUnavailableException if it fails or takes too long, and for a minute after that
    */
-  Analyzed get(Planning planning, SparkTable table, Slice slice, Set<Integer> positions, int bins) {
+  Analyzed get(Planning planning, SparkTable table, PartitionSet slice, Set<Integer> positions, int bins) {
     StoreAddress address = planning.settings.store();
     if (address.isAbsent()) {
       return Analyzed.NOTHING;

@@ -1,4 +1,4 @@
-package io.freshstats.sketch;
+package io.freshstats.columns;
 
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -21,13 +21,13 @@ public final class ColumnSketch {
   /** A rank error of about 1%, in at most 7 KB. */
   static final int QUANTILE_ACCURACY = 256;
 
-  private final Tally tally = new Tally();
+  private final ExactCounts tally = new ExactCounts();
   private final Union distinct = new Union(LOG_BUCKETS);
   private final KllDoublesSketch quantiles = KllDoublesSketch.newHeapInstance(QUANTILE_ACCURACY);
 
-  public ColumnSketch add(Packed other) {
+  public ColumnSketch add(SerializedSketch other) {
     ByteBuffer summary = ByteBuffer.wrap(other.summary());
-    tally.add(Tally.unpack(summary));
+    tally.add(ExactCounts.unpack(summary));
     byte[] buckets = new byte[summary.remaining()];
     summary.get(buckets);
     distinct.update(HllSketch.heapify(buckets));
@@ -37,12 +37,12 @@ public final class ColumnSketch {
     return this;
   }
 
-  public Packed pack() {
+  public SerializedSketch pack() {
     return pack(tally, distinct.getResult(TgtHllType.HLL_4), quantiles);
   }
 
-  static Packed pack(Tally tally, HllSketch distinct, KllDoublesSketch quantiles) {
-    return new Packed(
+  static SerializedSketch pack(ExactCounts tally, HllSketch distinct, KllDoublesSketch quantiles) {
+    return new SerializedSketch(
         tally.pack(distinct.toCompactByteArray()),
         quantiles.isEmpty() ? new byte[0] : quantiles.toByteArray());
   }

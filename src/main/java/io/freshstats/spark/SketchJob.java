@@ -5,9 +5,9 @@ import static java.util.Collections.singletonList;
 import static java.util.Collections.singletonMap;
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.sketch.Entry;
+import io.freshstats.columns.Entry;
 import io.freshstats.spark.bridge.Column;
-import io.freshstats.spark.bridge.Part;
+import io.freshstats.spark.bridge.ScanPartition;
 import io.freshstats.spark.bridge.Scala;
 import io.freshstats.spark.bridge.SparkTable;
 import java.io.IOException;
@@ -46,7 +46,7 @@ import scala.runtime.AbstractFunction0;
  * Instead the relation is rebuilt to hold just these partitions, with one partition column that
  * numbers them. It is planned without the optimizer, so that no cached copy can stand in for it.
  */
-final class Scan {
+final class SketchJob {
   private static final String NUMBER = "freshstats_partition_number";
   private static final String EXECUTION = "org.apache.spark.sql.execution.";
 
@@ -56,7 +56,7 @@ final class Scan {
   private final boolean partitioned;
   private final StructType numberSchema = new StructType().add(NUMBER, DataTypes.IntegerType);
 
-  Scan(SparkSession spark, SparkTable table, Set<Integer> positions) {
+  SketchJob(SparkSession spark, SparkTable table, Set<Integer> positions) {
     // A copy has the user's settings, and none of the listings that the original has cached.
     session = Scala.call(spark, "cloneSession");
     SQLConf conf = session.sessionState().conf();
@@ -77,7 +77,7 @@ final class Scan {
   }
 
   /** An entry for each part, in their order. */
-  List<Entry> run(List<Part> parts) {
+  List<Entry> run(List<ScanPartition> parts) {
     List<Tuple2<Integer, byte[]>> results =
         Scala.call(
             session,
@@ -106,7 +106,7 @@ final class Scan {
         .collect();
   }
 
-  private LogicalPlan plan(List<Part> parts) {
+  private LogicalPlan plan(List<ScanPartition> parts) {
     List<Attribute> output = Scala.callForList(relation, "output");
     List<Attribute> wanted = new ArrayList<>();
     for (Column column : columns) {
@@ -132,9 +132,9 @@ final class Scan {
     return Scala.create(Project.class, Scala.seq(wanted), source);
   }
 
-  private LogicalPlan numbered(HiveTableRelation table, List<Part> parts, Attribute number) {
+  private LogicalPlan numbered(HiveTableRelation table, List<ScanPartition> parts, Attribute number) {
     List<CatalogTablePartition> partitions = new ArrayList<>();
-    for (Part part : parts) {
+    for (ScanPartition part : parts) {
       Object spec = Scala.map(singletonMap(NUMBER, Integer.toString(partitions.size())));
       partitions.add(Scala.copy(part.partition().get(), "spec", spec));
     }
@@ -155,7 +155,7 @@ final class Scan {
         Scala.some(Scala.seq(partitions)));
   }
 
-  private LogicalPlan numbered(LogicalRelation table, List<Part> parts, Attribute number) {
+  private LogicalPlan numbered(LogicalRelation table, List<ScanPartition> parts, Attribute number) {
     HadoopFsRelation files = (HadoopFsRelation) table.relation();
     List<String> partitionColumns = Arrays.asList(files.partitionSchema().fieldNames());
     List<Attribute> output = Scala.callForList(table, "output");
@@ -174,11 +174,11 @@ final class Scan {
         table, "relation", chosen, "output", Scala.seq(output), "catalogTable", Scala.none());
   }
 
-  private InMemoryFileIndex index(List<Part> parts) {
+  private InMemoryFileIndex index(List<ScanPartition> parts) {
     Configuration hadoop = session.sessionState().newHadoopConf();
     List<Path> paths = new ArrayList<>();
     List<PartitionPath> numbered = new ArrayList<>();
-    for (Part part : parts) {
+    for (ScanPartition part : parts) {
       try {
         Path path = part.path().getFileSystem(hadoop).makeQualified(part.path());
         numbered.add(new PartitionPath(new GenericInternalRow(new Object[] {paths.size()}), path));

@@ -4,20 +4,20 @@ import io.freshstats.stats.Measurement;
 import io.freshstats.store.Rollup;
 
 /** A part with the files that it had when it was listed. */
-public final class ListedPart {
-  private final Part part;
+public final class ListedPartition {
+  private final ScanPartition part;
   private final Measurement files;
   private final String location;
   private final long entryId;
 
-  ListedPart(Part part, Measurement files, String location, long entryId) {
+  ListedPartition(ScanPartition part, Measurement files, String location, long entryId) {
     this.part = part;
     this.files = files;
     this.location = location;
     this.entryId = entryId;
   }
 
-  public Part part() {
+  public ScanPartition part() {
     return part;
   }
 

@@ -4,7 +4,7 @@ import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
 /** A partition or a table as the catalog holds it: the thing that statistics are about. */
-public final class Subject {
+public final class StatsTarget {
   /** Decides which parameters it gets. */
   public enum Kind {
     PARTITION,
@@ -19,18 +19,18 @@ public final class Subject {
   private final String partitionName;
   private final String descriptorLocation;
   private final Storage storage;
-  private final Statistics statistics;
-  private final long leastRows;
+  private final StatsParameters statistics;
+  private final long minRows;
 
-  Subject(
+  StatsTarget(
       @Nullable StoredTable table,
       Kind kind,
       long id,
       String partitionName,
       String descriptorLocation,
       Storage storage,
-      Statistics statistics,
-      long leastRows) {
+      StatsParameters statistics,
+      long minRows) {
     this.table = table;
     this.kind = kind;
     this.id = id;
@@ -38,13 +38,13 @@ public final class Subject {
     this.descriptorLocation = descriptorLocation;
     this.storage = storage;
     this.statistics = statistics;
-    this.leastRows = leastRows;
+    this.minRows = minRows;
   }
 
   /** A directory that no catalog knows. */
-  public static Subject of(Storage storage) {
-    Statistics none = Statistics.of(Collections.emptyMap());
-    return new Subject(null, Kind.TABLE, 0, "", storage.location(), storage, none, 0);
+  public static StatsTarget of(Storage storage) {
+    StatsParameters none = StatsParameters.of(Collections.emptyMap());
+    return new StatsTarget(null, Kind.TABLE, 0, "", storage.location(), storage, none, 0);
   }
 
   public Kind kind() {
@@ -89,7 +89,7 @@ public final class Subject {
     return storage;
   }
 
-  public Statistics statistics() {
+  public StatsParameters statistics() {
     return statistics;
   }
 
@@ -97,13 +97,13 @@ public final class Subject {
    * The greatest null, true or false count in its Hive column statistics. Trino fails a query if
    * {@code numRows} is lower.
    */
-  long leastRows() {
-    return leastRows;
+  long minRows() {
+    return minRows;
   }
 
-  public Subject withStatistics(Statistics other) {
-    return new Subject(
-        table, kind, id, partitionName, descriptorLocation, storage, other, leastRows);
+  public StatsTarget withStatistics(StatsParameters other) {
+    return new StatsTarget(
+        table, kind, id, partitionName, descriptorLocation, storage, other, minRows);
   }
 
   /** Names it for a person. */

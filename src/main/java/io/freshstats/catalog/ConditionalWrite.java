@@ -3,7 +3,7 @@ package io.freshstats.catalog;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,19 +22,19 @@ import java.util.stream.Collectors;
  * read with before its files were listed. That keeps an older scan from overwriting a newer one,
  * whether that was made here or in another metastore.
  */
-final class GiveWayWrite {
-  private final Session session;
+final class ConditionalWrite {
+  private final SqlTransaction session;
   private final Dialect dialect;
-  private final List<Edit> edits;
-  private final Owner owner;
+  private final List<StatsUpdate> edits;
+  private final ParamsTable owner;
   private final List<Long> ids;
 
-  GiveWayWrite(Session session, List<Edit> edits) {
+  ConditionalWrite(SqlTransaction session, List<StatsUpdate> edits) {
     this.session = session;
     this.dialect = session.dialect();
     this.edits = edits;
-    this.owner = Owner.of(edits.get(0).subject());
-    this.ids = edits.stream().map(edit -> edit.subject().id()).collect(Collectors.toList());
+    this.owner = ParamsTable.of(edits.get(0).target());
+    this.ids = edits.stream().map(edit -> edit.target().id()).collect(Collectors.toList());
   }
 
   void run() throws SQLException {
@@ -67,8 +67,8 @@ final class GiveWayWrite {
         emptyList(),
         ids,
         row -> locations.put(row.getLong(1), Objects.toString(row.getString(2), "")));
-    for (Edit edit : edits) {
-      if (!edit.subject().descriptorLocation().equals(locations.get(edit.subject().id()))) {
+    for (StatsUpdate edit : edits) {
+      if (!edit.target().descriptorLocation().equals(locations.get(edit.target().id()))) {
         throw new ConflictException("it was dropped or moved during the look");
       }
     }
@@ -77,12 +77,12 @@ final class GiveWayWrite {
   /** Locks every row and not only ours, to notice a user's alter that is under way. */
   private void lockParameters() throws SQLException {
     Map<Long, Map<String, String>> found = owner.readParameters(session, ids, dialect.updateLock());
-    for (Edit edit : edits) {
-      Map<String, String> expected = new HashMap<>(edit.subject().statistics().asMap());
+    for (StatsUpdate edit : edits) {
+      Map<String, String> expected = new HashMap<>(edit.target().statistics().asMap());
       if (dialect.insertsFirst()) {
         expected.putAll(edit.added());
       }
-      Statistics current = Statistics.of(found.getOrDefault(edit.subject().id(), emptyMap()));
+      StatsParameters current = StatsParameters.of(found.getOrDefault(edit.target().id(), emptyMap()));
       if (!current.asMap().equals(expected)) {
         throw new ConflictException("its statistics were changed during the look");
       }
@@ -91,8 +91,8 @@ final class GiveWayWrite {
 
   private void insert() throws SQLException {
     NewParameters added = new NewParameters(owner.parameterTable, owner.id);
-    for (Edit edit : edits) {
-      edit.added().forEach((key, value) -> added.add(edit.subject().id(), key, value));
+    for (StatsUpdate edit : edits) {
+      edit.added().forEach((key, value) -> added.add(edit.target().id(), key, value));
     }
     dialect.insert(session, added);
   }
@@ -100,7 +100,7 @@ final class GiveWayWrite {
   private void replaceAndRemove() throws SQLException {
     List<List<?>> replaced = new ArrayList<>();
     List<List<?>> removed = new ArrayList<>();
-    for (Edit edit : edits) {
+    for (StatsUpdate edit : edits) {
       edit.replaced().forEach((key, value) -> replaced.add(Arrays.asList(value, id(edit), key)));
       edit.removed().forEach(key -> removed.add(Arrays.asList(id(edit), key)));
     }
@@ -109,7 +109,7 @@ final class GiveWayWrite {
     session.update("delete from " + owner.parameterTable + row, removed);
   }
 
-  private static Object id(Edit edit) {
-    return edit.subject().id();
+  private static Object id(StatsUpdate edit) {
+    return edit.target().id();
   }
 }

@@ -1,14 +1,14 @@
-package io.freshstats.sketch;
+package io.freshstats.columns;
 
 import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** The running sum of entries, in memory that depends on the number of columns alone. */
-public final class Merge {
+public final class SketchUnion {
   private final SortedMap<Integer, ColumnSketch> columns = new TreeMap<>();
   private long rows;
 
-  public Merge add(Entry entry) {
+  public SketchUnion add(Entry entry) {
     rows += entry.rows();
     entry.columns().forEach((position, packed) -> column(position).add(packed));
     return this;
@@ -24,7 +24,7 @@ public final class Merge {
   }
 
   public Entry pack() {
-    SortedMap<Integer, Packed> packed = new TreeMap<>();
+    SortedMap<Integer, SerializedSketch> packed = new TreeMap<>();
     columns.forEach((position, column) -> packed.put(position, column.pack()));
     return new Entry(rows, packed);
   }

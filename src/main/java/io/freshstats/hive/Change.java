@@ -1,10 +1,10 @@
-package io.freshstats.catalog;
+package io.freshstats.hive;
 
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Statistics;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import java.lang.reflect.Method;
@@ -58,14 +58,14 @@ public final class Change {
       boolean wasServed,
       boolean hasFiles) {
     StoredTable stored = HiveObjects.table(thrift, emptyMap());
-    Statistics statistics = stored.subject().statistics();
+    StatsParameters statistics = stored.target().statistics();
     boolean toRetract = wasServed || statistics.isFingerprinted();
     this.table = stored.name();
     this.partitions = partitions;
     this.wholeTable = wholeTable;
     this.concernsUs =
         (wholeTable || !partitions.isEmpty())
-            && Skip.of(stored).map(skip -> skip.retractsFigures() && toRetract).orElse(true);
+            && Skip.of(stored).map(skip -> skip.removesOurStatistics() && toRetract).orElse(true);
     this.lostSparkSize = statistics.lostSparkSize();
     this.bringsFirstFiles =
         hasFiles && statistics.fingerprint().filter(it -> it.measurement().size() == 0).isPresent();
@@ -88,8 +88,8 @@ public final class Change {
     while (partitions.hasNext()) {
       Partition partition = partitions.next();
       names.add(HiveObjects.partitionName(table, partition.getValues()));
-      Statistics statistics = Statistics.of(HiveObjects.copy(partition.getParameters()));
-      hasFiles |= statistics.number(Statistics.TOTAL_SIZE).orElse(0) > 0;
+      StatsParameters statistics = StatsParameters.of(HiveObjects.copy(partition.getParameters()));
+      hasFiles |= statistics.number(StatsParameters.TOTAL_SIZE).orElse(0) > 0;
     }
     return new Change(table, names, /* wholeTable= */ false, /* wasServed= */ false, hasFiles);
   }

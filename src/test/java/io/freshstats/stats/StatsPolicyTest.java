@@ -1,14 +1,14 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.Statistics.ACCURACY_MARK;
-import static io.freshstats.stats.Statistics.FINGERPRINT;
-import static io.freshstats.stats.Statistics.NUM_FILES;
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
-import static io.freshstats.stats.Statistics.SPARK_NUM_ROWS;
-import static io.freshstats.stats.Statistics.SPARK_PREFIX;
-import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.ACCURACY_FLAG;
+import static io.freshstats.stats.StatsParameters.FINGERPRINT;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.SPARK_NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.SPARK_PREFIX;
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 import static io.freshstats.testing.Figures.TABLE_FINGERPRINT;
 import static io.freshstats.testing.Tables.parquetTable;
 import static io.freshstats.testing.Tables.partition;
@@ -21,9 +21,9 @@ import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-class RuleTest {
+class StatsPolicyTest {
   private static final long NOW = 1_800_000_000_000L;
-  private static final long LATER = NOW + Rule.GRACE_MILLIS;
+  private static final long LATER = NOW + StatsPolicy.GRACE_MILLIS;
   private static final String MARKED =
       "{\"BASIC_STATS\":\"true\",\"COLUMN_STATS\":{\"a\":\"true\"}}";
   private static final String COLUMN = SPARK_PREFIX + "colStats.a.max";
@@ -38,7 +38,7 @@ class RuleTest {
       Map.of(SPARK_TOTAL_SIZE, "300", SPARK_NUM_ROWS, "30", COLUMN, "9");
   private static final Map<String, String> HIVES =
       Map.of(
-          ACCURACY_MARK,
+          ACCURACY_FLAG,
           MARKED,
           TOTAL_SIZE,
           "300",
@@ -49,8 +49,8 @@ class RuleTest {
           RAW_DATA_SIZE,
           "7");
 
-  private static Map<String, String> apply(Subject subject, Measurement measured) {
-    return new Rule(subject, measured).apply(NOW).asMap();
+  private static Map<String, String> apply(StatsTarget subject, Measurement measured) {
+    return new StatsPolicy(subject, measured).apply(NOW).asMap();
   }
 
   private static Map<String, String> plus(Map<String, String> base, Map<String, String> more) {
@@ -109,7 +109,7 @@ class RuleTest {
 
   @Test
   void aMarkThatFitsIsKeptAndItsCountUsed() {
-    Rule rule = new Rule(table(HIVES), FILES.withRows(RowCount.PENDING));
+    StatsPolicy rule = new StatsPolicy(table(HIVES), FILES.withRows(RowCount.PENDING));
     assertThat(rule.storedCount().orElseThrow().value()).hasValue(30);
     assertThat(apply(table(HIVES), FILES))
         .containsAllEntriesOf(HIVES)
@@ -120,35 +120,35 @@ class RuleTest {
   void aMarkThatTheFilesContradictIsDroppedAfterItsGrace() {
     Map<String, String> inGrace = apply(table(HIVES), MORE_FILES);
     assertThat(inGrace).containsAllEntriesOf(HIVES).containsEntry(SPARK_TOTAL_SIZE, "500");
-    assertThat(new Rule(table(inGrace), MORE_FILES).apply(LATER).asMap())
+    assertThat(new StatsPolicy(table(inGrace), MORE_FILES).apply(LATER).asMap())
         .containsEntry(NUM_ROWS, "50")
         .containsEntry(RAW_DATA_SIZE, "12")
-        .doesNotContainKey(ACCURACY_MARK);
+        .doesNotContainKey(ACCURACY_FLAG);
 
     Map<String, String> finished =
         plus(inGrace, Map.of(TOTAL_SIZE, "500", NUM_FILES, "3", NUM_ROWS, "50"));
-    assertThat(new Rule(table(finished), MORE_FILES).apply(LATER).asMap())
-        .containsKeys(ACCURACY_MARK, RAW_DATA_SIZE);
+    assertThat(new StatsPolicy(table(finished), MORE_FILES).apply(LATER).asMap())
+        .containsKeys(ACCURACY_FLAG, RAW_DATA_SIZE);
   }
 
   @Test
   void aMarkedCountIsCheckedIfItIsZeroOrOutlivedItsFiles() {
-    Subject zero = table(plus(HIVES, Map.of(NUM_ROWS, "0")));
-    assertThat(new Rule(zero, FILES).storedCount()).isEmpty();
-    assertThat(new Rule(zero, FILES).disputes()).isTrue();
+    StatsTarget zero = table(plus(HIVES, Map.of(NUM_ROWS, "0")));
+    assertThat(new StatsPolicy(zero, FILES).storedCount()).isEmpty();
+    assertThat(new StatsPolicy(zero, FILES).disputes()).isTrue();
 
-    Subject overwritten = table(apply(table(HIVES), FILES));
-    assertThat(new Rule(overwritten, SAME_SIZE).storedCount()).isEmpty();
-    assertThat(new Rule(overwritten, SAME_SIZE).disputes()).isTrue();
+    StatsTarget overwritten = table(apply(table(HIVES), FILES));
+    assertThat(new StatsPolicy(overwritten, SAME_SIZE).storedCount()).isEmpty();
+    assertThat(new StatsPolicy(overwritten, SAME_SIZE).disputes()).isTrue();
   }
 
   @Test
   void theMarkOnSparksFalseZeroDoesNotHoldUpTheNextWrite() {
-    Subject zero = table(plus(HIVES, Map.of(NUM_ROWS, "0")));
-    assertThat(apply(zero, FILES)).containsKey(ACCURACY_MARK);
+    StatsTarget zero = table(plus(HIVES, Map.of(NUM_ROWS, "0")));
+    assertThat(apply(zero, FILES)).containsKey(ACCURACY_FLAG);
     assertThat(apply(zero, MORE_FILES))
         .containsEntry(TOTAL_SIZE, "500")
-        .doesNotContainKey(ACCURACY_MARK);
+        .doesNotContainKey(ACCURACY_FLAG);
   }
 
   @Test
@@ -165,8 +165,8 @@ class RuleTest {
     Map<String, String> stored =
         plus(apply(table(Map.of()), FILES.withRows(UNKNOWN)), Map.of(NUM_ROWS, "12"));
     assertThat(apply(table(stored), FILES.withRows(UNKNOWN))).containsEntry(NUM_ROWS, "12");
-    Subject outdated = table(apply(table(stored), MORE_FILES.withRows(UNKNOWN)));
-    assertThat(new Rule(outdated, MORE_FILES.withRows(UNKNOWN)).apply(LATER).asMap())
+    StatsTarget outdated = table(apply(table(stored), MORE_FILES.withRows(UNKNOWN)));
+    assertThat(new StatsPolicy(outdated, MORE_FILES.withRows(UNKNOWN)).apply(LATER).asMap())
         .doesNotContainKey(NUM_ROWS);
   }
 
@@ -174,7 +174,7 @@ class RuleTest {
   void aCountBelowTheColumnStatisticsIsWithheldButRemembered() {
     Map<String, String> stored = apply(partition(Map.of(), 31), FILES);
     assertThat(stored).doesNotContainKey(NUM_ROWS);
-    assertThat(new Rule(partition(stored, 0), FILES).storedCount().orElseThrow().value())
+    assertThat(new StatsPolicy(partition(stored, 0), FILES).storedCount().orElseThrow().value())
         .hasValue(30);
     assertThat(apply(partition(Map.of(), 30), FILES)).containsEntry(NUM_ROWS, "30");
   }
@@ -194,18 +194,18 @@ class RuleTest {
 
   @Test
   void aStrippedSizeIsPutBackOnlyIfTheTableIsLarge() {
-    Statistics ours = new Rule(table(Map.of()), FILES).apply(NOW);
-    Subject stripped = table(ours.withoutSparkKeys().asMap());
+    StatsParameters ours = new StatsPolicy(table(Map.of()), FILES).apply(NOW);
+    StatsTarget stripped = table(ours.withoutSparkKeys().asMap());
     assertThat(Amendments.restore(stripped, new BroadcastGuard(300, 20))).isEqualTo(ours);
 
     BroadcastGuard guard = new BroadcastGuard(301, 20);
-    Statistics suppressed = Amendments.restore(stripped, guard);
+    StatsParameters suppressed = Amendments.restore(stripped, guard);
     assertThat(suppressed.number(SPARK_TOTAL_SIZE)).hasValue(Long.MAX_VALUE);
     assertThat(Amendments.awaitsListing(suppressed, guard)).isTrue();
     assertThat(Amendments.retract(table(suppressed.asMap())).asMap()).isEmpty();
-    assertThat(new Rule(table(suppressed.asMap()), FILES).apply(NOW)).isEqualTo(ours);
+    assertThat(new StatsPolicy(table(suppressed.asMap()), FILES).apply(NOW)).isEqualTo(ours);
 
-    Statistics empty = new Rule(table(Map.of()), NO_FILES).apply(NOW).withoutSparkKeys();
+    StatsParameters empty = new StatsPolicy(table(Map.of()), NO_FILES).apply(NOW).withoutSparkKeys();
     assertThat(Amendments.restore(table(empty.asMap()), guard)).isEqualTo(empty);
   }
 
@@ -239,22 +239,22 @@ class RuleTest {
       }
       stored.keySet().removeIf(key -> random.nextInt(12) == 0);
       if (random.nextInt(6) == 0) {
-        stored.put(ACCURACY_MARK, MARKED);
+        stored.put(ACCURACY_FLAG, MARKED);
       }
-      Subject subject =
+      StatsTarget subject =
           List.of(table(stored), parquetTable(stored), partition(stored, 0)).get(i % 3);
       Measurement look = looks.get(random.nextInt(looks.size()));
       long now = NOW + i * 1000L;
-      Statistics result = new Rule(subject, look).apply(now);
+      StatsParameters result = new StatsPolicy(subject, look).apply(now);
 
       String story = stored + " -> " + result;
-      assertThat(new Rule(subject.withStatistics(result), look).apply(now))
+      assertThat(new StatsPolicy(subject.withStatistics(result), look).apply(now))
           .as(story)
           .isEqualTo(result);
       assertThat(!result.hasSparkKeys() || result.is(SPARK_TOTAL_SIZE, look.size()))
           .as(story)
           .isTrue();
-      if (result.isMarkedAccurate()) {
+      if (result.isFlaggedAccurate()) {
         assertThat(result.withoutSparkKeys().withoutRecord())
             .as(story)
             .isEqualTo(subject.statistics().withoutSparkKeys().withoutRecord());

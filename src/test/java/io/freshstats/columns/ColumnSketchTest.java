@@ -1,4 +1,4 @@
-package io.freshstats.sketch;
+package io.freshstats.columns;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
@@ -63,8 +63,8 @@ class ColumnSketchTest {
     collector.addNull(2);
     collector.addLong(15, 1);
     collector.addLong(-5, 1);
-    Packed stored =
-        new Packed(
+    SerializedSketch stored =
+        new SerializedSketch(
             Base64.getDecoder()
                 .decode(
                     "AAAAAAAAAAIAAAAAAAAAAgAAAAAAAAAAAAAAAAAAAAAAAAgtMC41IDEuNQIBBw4DCAIA21ItBEnC1wY="),

@@ -1,12 +1,12 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.Statistics.ACCURACY_MARK;
-import static io.freshstats.stats.Statistics.NUM_FILES;
-import static io.freshstats.stats.Statistics.NUM_ROWS;
-import static io.freshstats.stats.Statistics.RAW_DATA_SIZE;
-import static io.freshstats.stats.Statistics.SPARK_NUM_ROWS;
-import static io.freshstats.stats.Statistics.SPARK_TOTAL_SIZE;
-import static io.freshstats.stats.Statistics.TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.ACCURACY_FLAG;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.SPARK_NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
 import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
@@ -16,20 +16,20 @@ import java.util.OptionalLong;
  * Decides what the statistics of a partition or table should be, from what is stored and what was
  * measured. Pure, and settled after one step: applied to its own result it changes nothing.
  */
-public final class Rule {
+public final class StatsPolicy {
   /** How long an engine's contradicted statistics are left alone, since its write may be ending. */
   public static final long GRACE_MILLIS = 4000;
 
   /** Hive updates them in a later stage of its query, which may have to wait for its cluster. */
   public static final long HIVE_GRACE_MILLIS = 10 * 60_000;
 
-  private final Subject subject;
-  private final Statistics stored;
+  private final StatsTarget subject;
+  private final StatsParameters stored;
   private final Optional<Measurement> previous;
   private final Measurement measured;
   private final StoredCount count;
 
-  public Rule(Subject subject, Measurement measured) {
+  public StatsPolicy(StatsTarget subject, Measurement measured) {
     this.subject = subject;
     this.stored = subject.statistics();
     this.previous = stored.fingerprint().map(Fingerprint::measurement);
@@ -39,7 +39,7 @@ public final class Rule {
 
   /** The count that the catalog already holds for exactly these files, so that none is opened. */
   public Optional<RowCount> storedCount() {
-    if (stored.isMarkedAccurate()
+    if (stored.isFlaggedAccurate()
         && count.sizeFitsFiles()
         && count.rows.isPresent()
         && !flagIsSuspect()) {
@@ -63,7 +63,7 @@ public final class Rule {
 
   /** Whether a table gets its first size, which Spark's sessions may have cached it without. */
   public boolean bringsFirstFilesToCachedTable() {
-    return subject.kind() != Subject.Kind.PARTITION
+    return subject.kind() != StatsTarget.Kind.PARTITION
         && subject.isReadAsFiles()
         && measured.size() > 0
         && previous.filter(before -> before.size() == 0).isPresent();
@@ -75,7 +75,7 @@ public final class Rule {
    */
   public boolean disputes() {
     OptionalLong rows = measured.rows().value();
-    if (stored.isMarkedAccurate()) {
+    if (stored.isFlaggedAccurate()) {
       return !count.sizeFitsFiles()
           || (rows.isPresent() ? !rows.equals(count.rows) : count.isLeftBehind());
     }
@@ -92,7 +92,7 @@ public final class Rule {
   }
 
   private long grace() {
-    if (!stored.isMarkedAccurate()) {
+    if (!stored.isFlaggedAccurate()) {
       return GRACE_MILLIS;
     }
     if (count.isOurs() && count.rows.orElse(0) > 0) {
@@ -113,10 +113,10 @@ public final class Rule {
    * Whether a count is known but would mislead Trino: it is below what the column statistics say,
    * or Trino would take it for typical of far larger partitions that have none.
    */
-  public boolean withholdsCount() {
+  public boolean suppressesCount() {
     OptionalLong rows = measured.rows().value();
     return rows.isPresent()
-        && (rows.getAsLong() < subject.leastRows() || subject.isInSkewedTable())
+        && (rows.getAsLong() < subject.minRows() || subject.isInSkewedTable())
         && !count.isForeignAndCurrent();
   }
 
@@ -125,11 +125,11 @@ public final class Rule {
    *
    * @param now in milliseconds since 1970
    */
-  public Statistics apply(long now) {
+  public StatsParameters apply(long now) {
     boolean inGrace = graceLeft(now) > 0;
-    boolean leftToEngine = inGrace || (stored.isMarkedAccurate() && !disputes());
+    boolean leftToEngine = inGrace || (stored.isFlaggedAccurate() && !disputes());
     Optional<RawDataSize> raw = RawDataSize.ofStored(stored, count, measured.size());
-    Statistics result = stored;
+    StatsParameters result = stored;
     if (!leftToEngine) {
       raw = updated(raw);
       result = withHiveKeys(raw);
@@ -149,7 +149,7 @@ public final class Rule {
   private Supplement supplement(boolean foreignCount) {
     Supplement supplement =
         Supplement.NONE.withIf(foreignCount, Field.FOREIGN, count.rows.orElse(0));
-    if (subject.kind() != Subject.Kind.PARTITION) {
+    if (subject.kind() != StatsTarget.Kind.PARTITION) {
       return supplement
           .withIf(measured.plannedSize() != measured.size(), Field.PLANNED, measured.plannedSize())
           .withIf(measured.isSkewed(), Field.SKEWED);
@@ -165,7 +165,7 @@ public final class Rule {
   private Optional<RawDataSize> updated(Optional<RawDataSize> raw) {
     boolean replaceable = raw.map(it -> it.ours).orElse(true);
     if (replaceable
-        && subject.kind() == Subject.Kind.PARTITION
+        && subject.kind() == StatsTarget.Kind.PARTITION
         && measured.decodedSize().isPresent()) {
       return measured.plannedSize() > measured.size()
           ? Optional.of(RawDataSize.ofGuard(measured))
@@ -174,12 +174,12 @@ public final class Rule {
     return raw.map(it -> it.scaledTo(measured));
   }
 
-  private Statistics withHiveKeys(Optional<RawDataSize> raw) {
-    Statistics result = stored.with(TOTAL_SIZE, measured.size()).with(NUM_FILES, measured.files());
+  private StatsParameters withHiveKeys(Optional<RawDataSize> raw) {
+    StatsParameters result = stored.with(TOTAL_SIZE, measured.size()).with(NUM_FILES, measured.files());
     if (describesTheseFiles()) {
       result = result.withoutBasicFlag();
     } else {
-      result = result.without(RAW_DATA_SIZE, ACCURACY_MARK);
+      result = result.without(RAW_DATA_SIZE, ACCURACY_FLAG);
     }
     if (raw.isPresent()) {
       result = result.with(RAW_DATA_SIZE, raw.get().value);
@@ -188,7 +188,7 @@ public final class Rule {
     }
 
     OptionalLong rows = measured.rows().value();
-    if (rows.isPresent() && !withholdsCount()) {
+    if (rows.isPresent() && !suppressesCount()) {
       return result.with(NUM_ROWS, rows.getAsLong());
     }
     return count.isForeignAndCurrent() ? result : result.without(NUM_ROWS);
@@ -198,7 +198,7 @@ public final class Rule {
   private boolean describesTheseFiles() {
     OptionalLong rows = measured.rows().value();
     boolean wrongCount = rows.isPresent() && count.rows.isPresent() && !rows.equals(count.rows);
-    if (stored.isMarkedAccurate()) {
+    if (stored.isFlaggedAccurate()) {
       // Only the count may be lacking.
       return count.sizeFitsFiles() && !count.rows.isPresent() && !filesChanged();
     }
@@ -210,13 +210,13 @@ public final class Rule {
         : count.sizeFitsFiles() && !wrongCount;
   }
 
-  private Statistics withSparkKeys(Statistics hiveKeys) {
-    Statistics result = sparkKeysDescribeTheseFiles() ? hiveKeys : hiveKeys.withoutSparkKeys();
+  private StatsParameters withSparkKeys(StatsParameters hiveKeys) {
+    StatsParameters result = sparkKeysDescribeTheseFiles() ? hiveKeys : hiveKeys.withoutSparkKeys();
     if (!result.number(SPARK_NUM_ROWS).isPresent()) {
       result = result.without(SPARK_NUM_ROWS);
     }
     boolean analyzed = result.analysisDigest() != 0;
-    if (subject.kind() == Subject.Kind.PARTITION) {
+    if (subject.kind() == StatsTarget.Kind.PARTITION) {
       return result.hasSparkKeys() ? result.with(SPARK_TOTAL_SIZE, measured.size()) : result;
     }
     if (subject.isReadAsFiles() && measured.size() == 0 && (filesChanged() || !analyzed)) {

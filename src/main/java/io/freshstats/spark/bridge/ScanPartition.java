@@ -3,7 +3,7 @@ package io.freshstats.spark.bridge;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.Storage;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.hadoop.fs.Path;
@@ -12,15 +12,15 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
 import org.jspecify.annotations.Nullable;
 
 /** A partition, or a whole unpartitioned table: what one entry of the store describes. */
-public final class Part {
+public final class ScanPartition {
   private final SparkTable table;
-  private final Subject subject;
+  private final StatsTarget subject;
   private final Supplier<InternalRow> values;
   private final @Nullable CatalogTablePartition partition;
 
-  Part(
+  ScanPartition(
       SparkTable table,
-      Subject subject,
+      StatsTarget subject,
       Supplier<InternalRow> values,
       @Nullable CatalogTablePartition partition) {
     this.table = table;
@@ -29,7 +29,7 @@ public final class Part {
     this.partition = partition;
   }
 
-  public Subject subject() {
+  public StatsTarget target() {
     return subject;
   }
 
@@ -46,7 +46,7 @@ public final class Part {
     return values.get();
   }
 
-  public ListedPart listed(Measurement files) {
+  public ListedPartition listed(Measurement files) {
     // Spark spells one location with or without its scheme and host, as it came by it.
     String location = path().toUri().getPath();
     Storage storage = subject.storage();
@@ -54,6 +54,6 @@ public final class Part {
     String format = table.stored().isReadAsFiles() ? "" : storage.format() + " " + storage.serde();
     long entryId =
         Digest.of(location, files.filesDigest(), table.layoutDigest(), Digest.of(format));
-    return new ListedPart(this, files, location, entryId);
+    return new ListedPartition(this, files, location, entryId);
   }
 }

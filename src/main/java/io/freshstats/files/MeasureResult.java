@@ -3,15 +3,15 @@ package io.freshstats.files;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.Failures;
 import java.io.InterruptedIOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How a look at one subject's files ended: in a measurement, a reason to skip, or a failure. */
-public final class Finding {
-  private final Subject subject;
+public final class MeasureResult {
+  private final StatsTarget subject;
   private @Nullable Measurement measurement;
   private RowCount read = RowCount.PENDING;
   private Presence presence = Presence.PRESENT;
@@ -20,12 +20,12 @@ public final class Finding {
   private @Nullable Throwable failure;
   private int readingDigest;
 
-  private Finding(Subject subject) {
+  private MeasureResult(StatsTarget subject) {
     this.subject = subject;
   }
 
-  static Finding measured(Subject subject, Measurement measured, RowCount read, Listing listing) {
-    Finding finding = new Finding(subject);
+  static MeasureResult measured(StatsTarget subject, Measurement measured, RowCount read, Listing listing) {
+    MeasureResult finding = new MeasureResult(subject);
     finding.measurement = measured;
     finding.read = read;
     finding.presence = listing.presence();
@@ -34,20 +34,20 @@ public final class Finding {
     return finding;
   }
 
-  static Finding skipped(Subject subject, Skip skip) {
-    Finding finding = new Finding(subject);
+  static MeasureResult skipped(StatsTarget subject, Skip skip) {
+    MeasureResult finding = new MeasureResult(subject);
     finding.skip = skip;
     return finding;
   }
 
-  static Finding failed(Subject subject, Throwable failure, int readingDigest) {
-    Finding finding = new Finding(subject);
+  static MeasureResult failed(StatsTarget subject, Throwable failure, int readingDigest) {
+    MeasureResult finding = new MeasureResult(subject);
     finding.failure = Failures.unwrap(failure);
     finding.readingDigest = readingDigest;
     return finding;
   }
 
-  public Subject subject() {
+  public StatsTarget target() {
     return subject;
   }
 

@@ -14,12 +14,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Those parameters of a table or partition that hold statistics. We write no others. */
-public final class Statistics {
+public final class StatsParameters {
   public static final String TOTAL_SIZE = "totalSize";
   public static final String NUM_FILES = "numFiles";
   public static final String NUM_ROWS = "numRows";
   public static final String RAW_DATA_SIZE = "rawDataSize";
-  public static final String ACCURACY_MARK = "COLUMN_STATS_ACCURATE";
+  public static final String ACCURACY_FLAG = "COLUMN_STATS_ACCURATE";
   public static final String FINGERPRINT = "freshstats.fingerprint";
   public static final String SUPPLEMENT = "freshstats.supplement";
   public static final String SPARK_PREFIX = "spark.sql.statistics.";
@@ -40,7 +40,7 @@ public final class Statistics {
               NUM_FILES,
               NUM_ROWS,
               RAW_DATA_SIZE,
-              ACCURACY_MARK,
+              ACCURACY_FLAG,
               FINGERPRINT,
               SUPPLEMENT,
               HIDDEN + FINGERPRINT,
@@ -49,7 +49,7 @@ public final class Statistics {
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
 
   /** Hive has written the mark as a bare {@code true}, and writes it as JSON now. */
-  private static final Pattern BASIC_MARK =
+  private static final Pattern BASIC_FLAG =
       Pattern.compile("(?i)^\\s*true\\s*$|\"BASIC_STATS\"\\s*:\\s*\"?true");
 
   private static final Pattern COLUMN_FLAGS =
@@ -57,11 +57,11 @@ public final class Statistics {
 
   private final Map<String, String> values = new TreeMap<>();
 
-  private Statistics() {}
+  private StatsParameters() {}
 
   /** Picks the statistics from an object's parameters. */
-  public static Statistics of(Map<String, String> parameters) {
-    Statistics statistics = new Statistics();
+  public static StatsParameters of(Map<String, String> parameters) {
+    StatsParameters statistics = new StatsParameters();
     parameters.forEach(
         (key, value) -> {
           if (PLAIN_KEYS.contains(key) || key.startsWith(SPARK_PREFIX)) {
@@ -117,7 +117,7 @@ public final class Statistics {
     return fingerprintText() != null;
   }
 
-  public boolean isWithdrawn() {
+  public boolean isInvalidated() {
     return Fingerprint.WITHDRAWN.equals(fingerprintText());
   }
 
@@ -159,40 +159,40 @@ public final class Statistics {
         && number(RAW_DATA_SIZE).equals(supplement.number(Field.RAW));
   }
 
-  Statistics withRecord(Subject.Kind kind, Fingerprint fingerprint, Supplement supplement) {
-    Statistics result = withoutRecord().with(key(kind, FINGERPRINT), fingerprint);
+  StatsParameters withRecord(StatsTarget.Kind kind, Fingerprint fingerprint, Supplement supplement) {
+    StatsParameters result = withoutRecord().with(key(kind, FINGERPRINT), fingerprint);
     return supplement
         .format(fingerprint.measurement())
         .map(text -> result.with(key(kind, SUPPLEMENT), text))
         .orElse(result);
   }
 
-  Statistics withdrawn(Subject.Kind kind) {
+  StatsParameters withdrawn(StatsTarget.Kind kind) {
     return withoutRecord().with(key(kind, FINGERPRINT), Fingerprint.WITHDRAWN);
   }
 
-  Statistics withoutRecord() {
+  StatsParameters withoutRecord() {
     return without(FINGERPRINT, SUPPLEMENT, HIDDEN + FINGERPRINT, HIDDEN + SUPPLEMENT);
   }
 
-  private static String key(Subject.Kind kind, String name) {
-    return kind == Subject.Kind.PARTITION ? name : HIDDEN + name;
+  private static String key(StatsTarget.Kind kind, String name) {
+    return kind == StatsTarget.Kind.PARTITION ? name : HIDDEN + name;
   }
 
   /** Leaves the flags of the columns, from which alone Hive answers no query. */
-  Statistics withoutBasicFlag() {
-    if (!isMarkedAccurate()) {
+  StatsParameters withoutBasicFlag() {
+    if (!isFlaggedAccurate()) {
       return this;
     }
-    Matcher columns = COLUMN_FLAGS.matcher(values.getOrDefault(ACCURACY_MARK, ""));
+    Matcher columns = COLUMN_FLAGS.matcher(values.getOrDefault(ACCURACY_FLAG, ""));
     return columns.find()
-        ? with(ACCURACY_MARK, "{" + columns.group() + "}")
-        : without(ACCURACY_MARK);
+        ? with(ACCURACY_FLAG, "{" + columns.group() + "}")
+        : without(ACCURACY_FLAG);
   }
 
   /** Whether Hive vouches for its figures, and would answer {@code count(*)} from them. */
-  public boolean isMarkedAccurate() {
-    return BASIC_MARK.matcher(values.getOrDefault(ACCURACY_MARK, "")).find();
+  public boolean isFlaggedAccurate() {
+    return BASIC_FLAG.matcher(values.getOrDefault(ACCURACY_FLAG, "")).find();
   }
 
   /** Whether Spark's ANALYZE has written results that the fingerprint does not know of. */
@@ -216,28 +216,28 @@ public final class Statistics {
     return values.keySet().stream().anyMatch(key -> key.startsWith(SPARK_PREFIX));
   }
 
-  Statistics with(String key, Object value) {
-    Statistics copy = of(values);
+  StatsParameters with(String key, Object value) {
+    StatsParameters copy = of(values);
     copy.values.put(key, value.toString());
     return copy;
   }
 
-  Statistics without(String... keys) {
-    Statistics copy = of(values);
+  StatsParameters without(String... keys) {
+    StatsParameters copy = of(values);
     Arrays.stream(keys).forEach(copy.values::remove);
     return copy;
   }
 
   /** Spark cannot read a table that has any of its keys without the size, so they go together. */
-  Statistics withoutSparkKeys() {
-    Statistics copy = of(values);
+  StatsParameters withoutSparkKeys() {
+    StatsParameters copy = of(values);
     copy.values.keySet().removeIf(key -> key.startsWith(SPARK_PREFIX));
     return copy;
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Statistics && values.equals(((Statistics) other).values);
+    return other instanceof StatsParameters && values.equals(((StatsParameters) other).values);
   }
 
   @Override

@@ -8,15 +8,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
 /** The metastore's database: its dialect, the shape of its schema, and transactions on it. */
-public final class Database {
+public final class MetastoreDb {
   /** What is done in one transaction. */
   interface Work<T> {
-    T run(Session session) throws SQLException;
+    T run(SqlTransaction session) throws SQLException;
   }
 
   /** Work without a result. */
   interface Action {
-    void run(Session session) throws SQLException;
+    void run(SqlTransaction session) throws SQLException;
   }
 
   private final Connections connections;
@@ -28,7 +28,7 @@ public final class Database {
    *
    * @throws UnsupportedMetastoreException if we have no safe write for it
    */
-  public Database(Connections connections) throws SQLException {
+  public MetastoreDb(Connections connections) throws SQLException {
     this.connections = connections;
     this.dialect = connections.inTransaction(Dialect::of);
   }
@@ -37,7 +37,7 @@ public final class Database {
     try {
       return connections.inTransaction(
           pooled ->
-              dialect.around(pooled, connection -> work.run(new Session(connection, dialect))));
+              dialect.around(pooled, connection -> work.run(new SqlTransaction(connection, dialect))));
     } catch (SQLException failure) {
       if (anyInChain(failure, dialect::isConflict)) {
         throw new ConflictException(String.valueOf(failure.getMessage()));

@@ -2,8 +2,8 @@ package io.freshstats.catalog;
 
 import static java.util.Collections.emptyList;
 
-import io.freshstats.stats.Statistics;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StatsTarget;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -12,42 +12,42 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** The two kinds of row that own statistics, which Hive's schema lays out alike. */
-enum Owner {
+enum ParamsTable {
   TABLE("TBLS", "TBL_ID", "TABLE_PARAMS", "TAB_COL_STATS"),
   PARTITION("PARTITIONS", "PART_ID", "PARTITION_PARAMS", "PART_COL_STATS");
 
   /** Leaves out the other parameters, of which Impala for one stores very large ones. */
   private static final String ONLY_STATISTICS =
-      Statistics.PLAIN_KEYS.stream()
+      StatsParameters.PLAIN_KEYS.stream()
           .collect(
               Collectors.joining(
                   "','",
                   "(PARAM_KEY in ('",
-                  "') or PARAM_KEY like '" + Statistics.SPARK_PREFIX + "%')"));
+                  "') or PARAM_KEY like '" + StatsParameters.SPARK_PREFIX + "%')"));
 
   final String table;
   final String id;
   final String parameterTable;
   final String columnStatisticsTable;
 
-  Owner(String table, String id, String parameterTable, String columnStatisticsTable) {
+  ParamsTable(String table, String id, String parameterTable, String columnStatisticsTable) {
     this.table = table;
     this.id = id;
     this.parameterTable = parameterTable;
     this.columnStatisticsTable = columnStatisticsTable;
   }
 
-  static Owner of(Subject subject) {
-    return subject.kind() == Subject.Kind.PARTITION ? PARTITION : TABLE;
+  static ParamsTable of(StatsTarget subject) {
+    return subject.kind() == StatsTarget.Kind.PARTITION ? PARTITION : TABLE;
   }
 
   /** The statistics of each owner that has any. */
-  Map<Long, Map<String, String>> readStatistics(Session session, List<Long> ids)
+  Map<Long, Map<String, String>> readStatistics(SqlTransaction session, List<Long> ids)
       throws SQLException {
     return readParameters(session, ids, "and " + ONLY_STATISTICS);
   }
 
-  Map<Long, Map<String, String>> readParameters(Session session, List<Long> ids, String suffix)
+  Map<Long, Map<String, String>> readParameters(SqlTransaction session, List<Long> ids, String suffix)
       throws SQLException {
     Map<Long, Map<String, String>> parameters = new HashMap<>();
     session.queryIn(
@@ -69,8 +69,8 @@ enum Owner {
   }
 
   /** The greatest null, true or false count in the column statistics of each owner. */
-  Map<Long, Long> readLeastRows(Session session, List<Long> ids) throws SQLException {
-    Map<Long, Long> leastRows = new HashMap<>();
+  Map<Long, Long> readMinRows(SqlTransaction session, List<Long> ids) throws SQLException {
+    Map<Long, Long> minRows = new HashMap<>();
     session.queryIn(
         String.format(
             "select %s, max(NUM_NULLS), max(NUM_TRUES), max(NUM_FALSES) from %s"
@@ -79,9 +79,9 @@ enum Owner {
         emptyList(),
         ids,
         row ->
-            leastRows.put(
+            minRows.put(
                 row.getLong(1),
                 Math.max(row.getLong(2), Math.max(row.getLong(3), row.getLong(4)))));
-    return leastRows;
+    return minRows;
   }
 }

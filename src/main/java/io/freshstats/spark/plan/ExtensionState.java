@@ -1,9 +1,9 @@
 package io.freshstats.spark.plan;
 
 /** What the sessions of one application keep between queries. Every part of it is bounded. */
-final class Shared {
+final class ExtensionState {
   final Warnings warnings = new Warnings();
   final Freshness freshness = new Freshness();
-  final Slices slices = new Slices();
+  final PartitionSetResolver slices = new PartitionSetResolver();
   final StoredStatistics stored = new StoredStatistics(warnings);
 }

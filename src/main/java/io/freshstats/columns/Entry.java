@@ -1,4 +1,4 @@
-package io.freshstats.sketch;
+package io.freshstats.columns;
 
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -8,10 +8,10 @@ import java.util.TreeMap;
 /** The rows and column sketches of one partition, or of several together. */
 public final class Entry {
   private final long rows;
-  private final SortedMap<Integer, Packed> columns;
+  private final SortedMap<Integer, SerializedSketch> columns;
 
   /** Columns go by their position in the table. */
-  public Entry(long rows, SortedMap<Integer, Packed> columns) {
+  public Entry(long rows, SortedMap<Integer, SerializedSketch> columns) {
     this.rows = rows;
     this.columns = Collections.unmodifiableSortedMap(columns);
   }
@@ -20,14 +20,14 @@ public final class Entry {
     return rows;
   }
 
-  public SortedMap<Integer, Packed> columns() {
+  public SortedMap<Integer, SerializedSketch> columns() {
     return columns;
   }
 
   /** A form in which to cross Spark's network, whatever its serializer. It is not stored. */
   public byte[] toBytes() {
     int length = Long.BYTES;
-    for (Packed column : columns.values()) {
+    for (SerializedSketch column : columns.values()) {
       length += 3 * Integer.BYTES + column.summary().length + column.quantiles().length;
     }
     ByteBuffer bytes = ByteBuffer.allocate(length).putLong(rows);
@@ -45,9 +45,9 @@ public final class Entry {
   public static Entry fromBytes(byte[] array) {
     ByteBuffer bytes = ByteBuffer.wrap(array);
     long rows = bytes.getLong();
-    SortedMap<Integer, Packed> columns = new TreeMap<>();
+    SortedMap<Integer, SerializedSketch> columns = new TreeMap<>();
     while (bytes.hasRemaining()) {
-      columns.put(bytes.getInt(), new Packed(nextArray(bytes), nextArray(bytes)));
+      columns.put(bytes.getInt(), new SerializedSketch(nextArray(bytes), nextArray(bytes)));
     }
     return new Entry(rows, columns);
   }

@@ -1,4 +1,4 @@
-package io.freshstats.catalog;
+package io.freshstats.hive;
 
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.StoredTable;

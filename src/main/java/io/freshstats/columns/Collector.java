@@ -1,4 +1,4 @@
-package io.freshstats.sketch;
+package io.freshstats.columns;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -11,7 +11,7 @@ import org.apache.datasketches.kll.KllDoublesSketch;
  * comes with the number of rows that hold it, which for a partition column is many.
  */
 public final class Collector {
-  private final Tally tally = new Tally();
+  private final ExactCounts tally = new ExactCounts();
   private final HllSketch distinct = new HllSketch(ColumnSketch.LOG_BUCKETS, TgtHllType.HLL_8);
   private final KllDoublesSketch quantiles =
       KllDoublesSketch.newHeapInstance(ColumnSketch.QUANTILE_ACCURACY);
@@ -76,7 +76,7 @@ public final class Collector {
     }
   }
 
-  public Packed pack() {
+  public SerializedSketch pack() {
     if (leastLong <= greatestLong) {
       tally.include(BigDecimal.valueOf(leastLong, scale));
       tally.include(BigDecimal.valueOf(greatestLong, scale));

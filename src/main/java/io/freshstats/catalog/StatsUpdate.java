@@ -1,27 +1,27 @@
 package io.freshstats.catalog;
 
-import io.freshstats.stats.Statistics;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StatsTarget;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** The step from the statistics that a subject was read with to those that it should have. */
-public final class Edit {
-  private final Subject subject;
-  private final Statistics wanted;
+public final class StatsUpdate {
+  private final StatsTarget subject;
+  private final StatsParameters wanted;
 
-  public Edit(Subject subject, Statistics wanted) {
+  public StatsUpdate(StatsTarget subject, StatsParameters wanted) {
     this.subject = subject;
     this.wanted = wanted;
   }
 
-  public Subject subject() {
+  public StatsTarget target() {
     return subject;
   }
 
-  public Statistics wanted() {
+  public StatsParameters wanted() {
     return wanted;
   }
 

@@ -3,20 +3,20 @@ package io.freshstats.spark.plan;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.files.Effort;
-import io.freshstats.files.Finding;
+import io.freshstats.files.CountMode;
+import io.freshstats.files.MeasureResult;
 import io.freshstats.files.KnownFiles;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
-import io.freshstats.spark.bridge.ListedPart;
-import io.freshstats.spark.bridge.Part;
+import io.freshstats.spark.bridge.ListedPartition;
+import io.freshstats.spark.bridge.ScanPartition;
 import io.freshstats.spark.bridge.Scala;
-import io.freshstats.spark.bridge.Slice;
+import io.freshstats.spark.bridge.PartitionSet;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Fingerprint;
 import io.freshstats.stats.Measurement;
-import io.freshstats.stats.Subject;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.LruCache;
 import io.freshstats.support.Threads;
 import java.io.IOException;
@@ -40,28 +40,28 @@ import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
 /** Finds the files that a scan reads: from Spark's listing if there is one, else from our own. */
-final class Slices {
+final class PartitionSetResolver {
   /** More partitions than this are not listed for a plan. Their fingerprints have to do. */
-  private static final int MOST_LISTED = 1000;
+  private static final int MAX_LISTED = 1000;
 
-  private static final int MOST_CACHED_PARTS = 50_000;
+  private static final int MAX_CACHED_PARTS = 50_000;
 
   private static final class Remembered {
-    final Optional<Slice> slice;
+    final Optional<PartitionSet> slice;
     final long at = Threads.now();
 
-    Remembered(Optional<Slice> slice) {
+    Remembered(Optional<PartitionSet> slice) {
       this.slice = slice;
     }
   }
 
   private final LruCache<Long, Remembered> cache =
-      new LruCache<>(MOST_CACHED_PARTS, it -> 1 + it.slice.map(Slice::parts).orElse(0));
+      new LruCache<>(MAX_CACHED_PARTS, it -> 1 + it.slice.map(PartitionSet::parts).orElse(0));
   private @Nullable Measurer measurer;
 
-  static Slice fromListing(SparkTable table, InMemoryFileIndex index) {
-    List<ListedPart> listed = new ArrayList<>();
-    List<Tuple2<Path, Part>> located = new ArrayList<>();
+  static PartitionSet fromListing(SparkTable table, InMemoryFileIndex index) {
+    List<ListedPartition> listed = new ArrayList<>();
+    List<Tuple2<Path, ScanPartition>> located = new ArrayList<>();
     if (table.stored().isPartitioned()) {
       for (PartitionPath partition :
           Scala.<PartitionPath>callForList(index.partitionSpec(), "partitions")) {
@@ -75,7 +75,7 @@ final class Slices {
     try {
       Map<Path, Measurement> measured =
           KnownFiles.measure(
-              table.stored().subject().storage(),
+              table.stored().target().storage(),
               located.stream().map(Tuple2::_1).collect(toList()),
               Scala.callForList(index, "allFiles"));
       located.forEach(
@@ -83,11 +83,11 @@ final class Slices {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return new Slice(listed);
+    return new PartitionSet(listed);
   }
 
   /** Empty if the files cannot be known at a fair price. */
-  Optional<Slice> ofPartitions(
+  Optional<PartitionSet> ofPartitions(
       Planning planning, SparkTable table, List<CatalogTablePartition> chosen) {
     long key = table.version();
     for (CatalogTablePartition partition : chosen) {
@@ -102,7 +102,7 @@ final class Slices {
         planning, key, () -> survey(planning, table, table.parts(planning.session, chosen)));
   }
 
-  Optional<Slice> ofTable(Planning planning, SparkTable table) {
+  Optional<PartitionSet> ofTable(Planning planning, SparkTable table) {
     return remembered(
         planning,
         Digest.of("all", table.version()),
@@ -119,10 +119,10 @@ final class Slices {
     SessionCatalog catalog = session.sessionState().catalog();
     TableIdentifier name = SparkTable.identifier(table.name());
     return Scala.callForList(catalog, "listPartitionNames", name, Scala.none()).size()
-        <= MOST_LISTED;
+        <= MAX_LISTED;
   }
 
-  private Optional<Slice> remembered(Planning planning, long key, Supplier<Optional<Slice>> look) {
+  private Optional<PartitionSet> remembered(Planning planning, long key, Supplier<Optional<PartitionSet>> look) {
     Remembered known = cache.get(key);
     if (known == null
         || Threads.now() - known.at >= planning.settings.refreshInterval().toMillis()) {
@@ -138,52 +138,52 @@ final class Slices {
     return known.slice;
   }
 
-  private Optional<Slice> survey(Planning planning, SparkTable table, List<Part> parts) {
-    if (parts.size() <= MOST_LISTED) {
-      List<Finding> findings = measure(planning, table, parts, Effort.SIZES_ONLY);
+  private Optional<PartitionSet> survey(Planning planning, SparkTable table, List<ScanPartition> parts) {
+    if (parts.size() <= MAX_LISTED) {
+      List<MeasureResult> findings = measure(planning, table, parts, CountMode.SIZES_ONLY);
       return findings.stream().anyMatch(finding -> finding.skip().isPresent())
           ? Optional.empty()
-          : Optional.of(new Slice(Slice.listed(parts, findings)));
+          : Optional.of(new PartitionSet(PartitionSet.listed(parts, findings)));
     }
-    List<ListedPart> listed = new ArrayList<>();
-    for (Part part : parts) {
-      Optional<Fingerprint> fingerprint = part.subject().statistics().fingerprint();
+    List<ListedPartition> listed = new ArrayList<>();
+    for (ScanPartition part : parts) {
+      Optional<Fingerprint> fingerprint = part.target().statistics().fingerprint();
       if (!fingerprint.isPresent()) {
         return Optional.empty();
       }
       listed.add(part.listed(fingerprint.get().measurement()));
     }
-    return Optional.of(new Slice(listed));
+    return Optional.of(new PartitionSet(listed));
   }
 
   /**
    * The rows of each part by its entry's id, if fingerprints or a moment's reading give them all.
    */
-  Optional<Map<Long, Long>> count(Planning planning, SparkTable table, List<ListedPart> parts) {
+  Optional<Map<Long, Long>> count(Planning planning, SparkTable table, List<ListedPartition> parts) {
     Map<Long, Long> rows = new HashMap<>();
-    List<Part> uncounted = new ArrayList<>();
-    for (ListedPart part : parts) {
+    List<ScanPartition> uncounted = new ArrayList<>();
+    for (ListedPartition part : parts) {
       if (!note(part, rows)) {
         uncounted.add(part.part());
       }
     }
-    if (!uncounted.isEmpty() && uncounted.size() <= MOST_LISTED) {
-      Slice.listed(uncounted, measure(planning, table, uncounted, Effort.QUICK_COUNTS))
+    if (!uncounted.isEmpty() && uncounted.size() <= MAX_LISTED) {
+      PartitionSet.listed(uncounted, measure(planning, table, uncounted, CountMode.QUICK_COUNTS))
           .forEach(part -> note(part, rows));
     }
     return Optional.of(rows)
         .filter(it -> parts.stream().allMatch(part -> it.containsKey(part.entryId())));
   }
 
-  private static boolean note(ListedPart part, Map<Long, Long> rows) {
+  private static boolean note(ListedPartition part, Map<Long, Long> rows) {
     OptionalLong count = part.files().rows().value();
     count.ifPresent(value -> rows.put(part.entryId(), value));
     return count.isPresent();
   }
 
-  private List<Finding> measure(
-      Planning planning, SparkTable table, List<Part> parts, Effort effort) {
-    List<Subject> subjects = parts.stream().map(Part::subject).collect(toList());
+  private List<MeasureResult> measure(
+      Planning planning, SparkTable table, List<ScanPartition> parts, CountMode effort) {
+    List<StatsTarget> subjects = parts.stream().map(ScanPartition::subject).collect(toList());
     try {
       return planning.await(
           measurer(planning.session).measure(table.name(), subjects, effort, TableListing.NONE));

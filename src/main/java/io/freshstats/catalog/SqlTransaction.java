@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
  * <p>Statements are written with keywords in lower case and Hive's identifiers in upper case. Those
  * are quoted here, as PostgreSQL needs them to be.
  */
-final class Session {
+final class SqlTransaction {
   /** Takes one row of a result. */
   interface RowVisitor {
     void visit(ResultSet row) throws SQLException;
@@ -31,7 +31,7 @@ final class Session {
   private final Connection connection;
   private final Dialect dialect;
 
-  Session(Connection connection, Dialect dialect) {
+  SqlTransaction(Connection connection, Dialect dialect) {
     this.connection = connection;
     this.dialect = dialect;
   }

@@ -1,6 +1,5 @@
-package io.freshstats.catalog;
+package io.freshstats.stats;
 
-import io.freshstats.stats.TableName;
 
 /** Just enough of a table to decide when the sweep should come to it. */
 public final class TableOutline {

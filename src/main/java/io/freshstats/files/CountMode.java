@@ -1,7 +1,7 @@
 package io.freshstats.files;
 
 /** How long sizes may be held up for the sake of counts. What is not counted is left pending. */
-public enum Effort {
+public enum CountMode {
   /** No file is opened. */
   SIZES_ONLY,
   /** Counts that take a moment are waited for, which saves a second listing and a second write. */

@@ -1,12 +1,12 @@
-package io.freshstats.sketch;
+package io.freshstats.columns;
 
 /** One column's sketch as bytes. The quantiles are apart, because only histograms need them. */
-public final class Packed {
+public final class SerializedSketch {
   private final byte[] summary;
   private final byte[] quantiles;
 
   /** Takes the arrays over. The quantiles are no bytes for a column that has none. */
-  public Packed(byte[] summary, byte[] quantiles) {
+  public SerializedSketch(byte[] summary, byte[] quantiles) {
     this.summary = summary;
     this.quantiles = quantiles;
   }

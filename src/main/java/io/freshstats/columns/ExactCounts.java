@@ -1,4 +1,4 @@
-package io.freshstats.sketch;
+package io.freshstats.columns;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** What is known exactly of a column's values, and merges without loss. */
-final class Tally {
+final class ExactCounts {
   long nulls;
   long values;
   long totalLength;
@@ -24,7 +24,7 @@ final class Tally {
     max = max == null ? value : max.max(value);
   }
 
-  void add(Tally other) {
+  void add(ExactCounts other) {
     nulls += other.nulls;
     values += other.values;
     totalLength += other.totalLength;
@@ -52,8 +52,8 @@ final class Tally {
   }
 
   /** Reads the fields, and leaves the buffer at the sketch. */
-  static Tally unpack(ByteBuffer summary) {
-    Tally tally = new Tally();
+  static ExactCounts unpack(ByteBuffer summary) {
+    ExactCounts tally = new ExactCounts();
     tally.nulls = summary.getLong();
     tally.values = summary.getLong();
     tally.totalLength = summary.getLong();

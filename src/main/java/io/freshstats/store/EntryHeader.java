@@ -6,11 +6,11 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /** What an entry holds, without its sketches. */
-public final class Heading {
+public final class EntryHeader {
   private final long rows;
   private final BitSet columns;
 
-  Heading(long rows, String covered) {
+  EntryHeader(long rows, String covered) {
     this.rows = rows;
     this.columns = BitSet.valueOf(Base64.getDecoder().decode(covered));
   }

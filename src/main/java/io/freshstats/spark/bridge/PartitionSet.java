@@ -2,9 +2,9 @@ package io.freshstats.spark.bridge;
 
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.files.Finding;
-import io.freshstats.sketch.Collector;
-import io.freshstats.sketch.ColumnSketch;
+import io.freshstats.files.MeasureResult;
+import io.freshstats.columns.Collector;
+import io.freshstats.columns.ColumnSketch;
 import io.freshstats.stats.Digest;
 import io.freshstats.store.Rollup;
 import java.util.ArrayList;
@@ -13,29 +13,29 @@ import java.util.Optional;
 import java.util.function.ToLongFunction;
 
 /** Some or all parts of a table with their files: what a query reads or an analysis covers. */
-public final class Slice {
-  private final List<ListedPart> filled;
+public final class PartitionSet {
+  private final List<ListedPartition> filled;
   private final int parts;
   private final long size;
   private final long digest;
 
-  public Slice(List<ListedPart> all) {
+  public PartitionSet(List<ListedPartition> all) {
     this.filled = all.stream().filter(part -> part.files().size() > 0).collect(toList());
     this.parts = all.size();
     this.size = filled.stream().mapToLong(part -> part.files().size()).sum();
     this.digest =
         filled.stream()
-            .mapToLong(part -> Digest.of(part.part().subject().partitionName(), part.entryId()))
+            .mapToLong(part -> Digest.of(part.part().target().partitionName(), part.entryId()))
             .sum();
   }
 
   /** Pairs parts with what a look at them found, which must be a measurement for each. */
-  public static List<ListedPart> listed(List<Part> parts, List<Finding> findings) {
-    List<ListedPart> listed = new ArrayList<>();
+  public static List<ListedPartition> listed(List<ScanPartition> parts, List<MeasureResult> findings) {
+    List<ListedPartition> listed = new ArrayList<>();
     for (int i = 0; i < parts.size(); i++) {
-      Finding finding = findings.get(i);
+      MeasureResult finding = findings.get(i);
       if (!finding.measurement().isPresent()) {
-        String location = finding.subject().storage().location();
+        String location = finding.target().storage().location();
         throw new IllegalStateException(location + " cannot be measured: " + finding.problem());
       }
       listed.add(parts.get(i).listed(finding.measurement().get()));
@@ -44,12 +44,12 @@ public final class Slice {
   }
 
   /** The parts that hold any bytes. The others have no rows, and no entry. */
-  public List<ListedPart> filled() {
+  public List<ListedPartition> filled() {
     return filled;
   }
 
   public List<Long> entryIds() {
-    return filled.stream().map(ListedPart::entryId).collect(toList());
+    return filled.stream().map(ListedPartition::entryId).collect(toList());
   }
 
   public int parts() {
@@ -69,13 +69,13 @@ public final class Slice {
   public Optional<Rollup> rollup() {
     return filled.isEmpty()
         ? Optional.empty()
-        : Optional.of(Rollup.over(filled.stream().map(ListedPart::leaf).collect(toList())));
+        : Optional.of(Rollup.over(filled.stream().map(ListedPartition::leaf).collect(toList())));
   }
 
   /** The sketch of a partition column, which needs no scan: only the rows of each part. */
-  public ColumnSketch sketch(Column partitionColumn, ToLongFunction<ListedPart> rowsOf) {
+  public ColumnSketch sketch(Column partitionColumn, ToLongFunction<ListedPartition> rowsOf) {
     Collector collector = partitionColumn.newCollector();
-    for (ListedPart part : filled) {
+    for (ListedPartition part : filled) {
       long rows = rowsOf.applyAsLong(part);
       if (rows > 0) {
         partitionColumn.collect(part.part().values(), partitionColumn.position(), rows, collector);
