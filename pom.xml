@@ -21,6 +21,7 @@
     <!-- The oldest Hive that has every event we handle. The tests load the jar on 2.3 to 4.2. -->
     <hive.version>4.1.0</hive.version>
     <hadoop.version>3.4.1</hadoop.version>
+    <auto-value.version>1.11.1</auto-value.version>
     <spark.version>3.5.10</spark.version>
     <!-- True turns a test that lacks a program or the corpus from skipped into failed. -->
     <freshstats.test.strict>false</freshstats.test.strict>
@@ -47,6 +48,16 @@
       <groupId>org.apache.datasketches</groupId>
       <artifactId>datasketches-java</artifactId>
       <version>6.2.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>33.5.0-jre</version>
+      <exclusions>
+        <exclusion><groupId>org.jspecify</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.google.j2objc</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.google.errorprone</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
     </dependency>
     <!-- The parsers behind Spark's json and csv sources, so that odd input counts alike. -->
     <dependency>
@@ -158,6 +169,12 @@
       <scope>provided</scope>
     </dependency>
 
+    <dependency>
+      <groupId>com.google.auto.value</groupId>
+      <artifactId>auto-value-annotations</artifactId>
+      <version>${auto-value.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <!-- @Nullable, for NullAway: whatever lacks it is not null. -->
     <dependency>
       <groupId>org.jspecify</groupId>
@@ -281,8 +298,14 @@
         <configuration>
           <compilerArgs>
             <arg>-Xlint:all,-options,-path,-classfile,-processing,-serial,-try</arg>
-            <arg>-proc:none</arg>
           </compilerArgs>
+          <annotationProcessorPaths>
+            <path>
+              <groupId>com.google.auto.value</groupId>
+              <artifactId>auto-value</artifactId>
+              <version>${auto-value.version}</version>
+            </path>
+          </annotationProcessorPaths>
         </configuration>
         <executions>
           <!-- Test classes that are loaded into a metastore, which may run on Java 8. -->
@@ -330,7 +353,17 @@
             <goals><goal>shade</goal></goals>
             <configuration>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <!-- Leaves out the classes of libraries that ours do not reach. -->
+              <minimizeJar>true</minimizeJar>
               <relocations>
+                <relocation>
+                  <pattern>com.google.common</pattern>
+                  <shadedPattern>io.freshstats.shaded.guava</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.google.thirdparty</pattern>
+                  <shadedPattern>io.freshstats.shaded.guava.thirdparty</shadedPattern>
+                </relocation>
                 <relocation>
                   <pattern>picocli</pattern>
                   <shadedPattern>io.freshstats.shaded.picocli</shadedPattern>
@@ -477,7 +510,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <annotationProcessorPaths>
+              <annotationProcessorPaths combine.children="append">
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
@@ -503,7 +536,7 @@
                     <arg>-Xlint:all,-options,-path,-classfile,-processing,-serial,-try</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.freshstats</arg>
+                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.freshstats</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

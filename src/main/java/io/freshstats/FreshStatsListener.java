@@ -1,9 +1,10 @@
 package io.freshstats;
 
-import io.freshstats.hive.Change;
+import io.freshstats.hive.HiveEvents;
 import io.freshstats.hive.HiveObjects;
 import io.freshstats.refresh.Outcomes;
-import io.freshstats.refresh.Scheduler;
+import io.freshstats.schedule.RefreshQueue;
+import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -15,7 +16,6 @@ import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.MetaStoreEventListener;
 import org.apache.hadoop.hive.metastore.api.Database;
-import org.apache.hadoop.hive.metastore.api.MetaException;
 import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.apache.hadoop.hive.metastore.events.AddPartitionEvent;
@@ -35,20 +35,20 @@ import org.apache.hadoop.hive.metastore.events.ReloadEvent;
  * Keeps the statistics of tables and partitions true to their files. Add it to {@code
  * hive.metastore.event.listeners}.
  *
- * <p>This class only turns events into work for the {@link Scheduler}. Nothing that goes wrong here
- * reaches the client, whose change has already been committed.
+ * <p>This class only turns events into work for the {@link RefreshQueue}. Nothing that goes wrong
+ * here reaches the client, whose change has already been committed.
  *
  * <p>Older metastores lack some of the event classes. That is harmless as long as no event is
  * passed as a {@code ListenerEvent}, which would make the JVM load its class to verify this one.
  */
 public final class FreshStatsListener extends MetaStoreEventListener {
   private interface Reaction {
-    void run(Scheduler scheduler) throws MetaException;
+    void run(RefreshQueue queue) throws Exception;
   }
 
   private static final int PARTITIONS_AT_A_TIME = 1000;
 
-  private final Supplier<Optional<Scheduler>> activeScheduler;
+  private final Supplier<Optional<RefreshQueue>> activeQueue;
   private final Outcomes outcomes;
 
   /** Called by the metastore. */
@@ -57,22 +57,19 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   }
 
   private FreshStatsListener(Configuration configuration, Service service) {
-    this(configuration, service::scheduler, service.outcomes());
+    this(configuration, service::queue, service.outcomes());
   }
 
   FreshStatsListener(
-      Configuration configuration, Supplier<Optional<Scheduler>> scheduler, Outcomes outcomes) {
+      Configuration configuration, Supplier<Optional<RefreshQueue>> queue, Outcomes outcomes) {
     super(configuration);
-    this.activeScheduler = scheduler;
+    this.activeQueue = queue;
     this.outcomes = outcomes;
   }
 
   @Override
   public void onCreateTable(CreateTableEvent event) {
-    react(
-        event.getStatus(),
-        () -> HiveObjects.name(event.getTable()),
-        scheduler -> scheduler.refreshAndWait(Change.ofTable(event.getTable())));
+    submit(event.getStatus(), event::getTable, () -> HiveEvents.ofCreate(event.getTable()));
   }
 
   @Override
@@ -80,13 +77,12 @@ public final class FreshStatsListener extends MetaStoreEventListener {
     react(
         event.getStatus(),
         () -> HiveObjects.name(event.getNewTable()),
-        scheduler -> {
-          Change change = Change.ofAlter(event.getOldTable(), event.getNewTable());
+        queue -> {
           TableName oldName = HiveObjects.name(event.getOldTable());
-          if (!oldName.equals(change.table())) {
-            scheduler.cancel(oldName);
+          if (!oldName.equals(HiveObjects.name(event.getNewTable()))) {
+            queue.cancel(oldName);
           }
-          scheduler.refreshAndWait(change);
+          HiveEvents.ofAlter(event.getOldTable(), event.getNewTable()).ifPresent(queue::submit);
         });
   }
 
@@ -95,32 +91,27 @@ public final class FreshStatsListener extends MetaStoreEventListener {
     react(
         event.getStatus(),
         () -> HiveObjects.name(event.getTable()),
-        scheduler -> scheduler.cancel(HiveObjects.name(event.getTable())));
+        queue -> queue.cancel(HiveObjects.name(event.getTable())));
   }
 
   @Override
   public void onAddPartition(AddPartitionEvent event) {
-    react(
+    submit(
         event.getStatus(),
-        () -> HiveObjects.name(event.getTable()),
-        scheduler -> {
-          Change change = Change.ofPartitions(event.getTable(), event.getPartitionIterator());
-          if (change.bringsFirstFiles()) {
-            // An empty table has no size, so Spark will not end this write with an alter.
-            scheduler.refreshAndWait(change);
-          } else {
-            scheduler.enqueue(change);
-          }
-        });
+        event::getTable,
+        () -> HiveEvents.ofNewPartitions(event.getTable(), event.getPartitionIterator()));
   }
 
   /** The old partition counts too, because a rename drops it. */
   @Override
   public void onAlterPartition(AlterPartitionEvent event) {
-    partitionsChanged(
+    submit(
         event.getStatus(),
         event::getTable,
-        () -> Arrays.asList(event.getOldPartition(), event.getNewPartition()).iterator());
+        () ->
+            HiveEvents.ofPartitions(
+                event.getTable(),
+                Arrays.asList(event.getOldPartition(), event.getNewPartition()).iterator()));
   }
 
   @Override
@@ -128,43 +119,45 @@ public final class FreshStatsListener extends MetaStoreEventListener {
     react(
         event.getStatus(),
         () -> HiveObjects.name(event.getTable()),
-        scheduler -> {
+        queue -> {
           Iterator<List<Partition>> batches = event.getNewPartsIterator(PARTITIONS_AT_A_TIME);
           while (batches.hasNext()) {
-            scheduler.enqueue(Change.ofPartitions(event.getTable(), batches.next().iterator()));
+            HiveEvents.ofPartitions(event.getTable(), batches.next().iterator())
+                .ifPresent(queue::submit);
           }
         });
   }
 
   @Override
   public void onDropPartition(DropPartitionEvent event) {
-    partitionsChanged(event.getStatus(), event::getTable, event::getPartitionIterator);
+    submit(
+        event.getStatus(),
+        event::getTable,
+        () -> HiveEvents.ofPartitions(event.getTable(), event.getPartitionIterator()));
   }
 
   @Override
   public void onLoadPartitionDone(LoadPartitionDoneEvent event) {
-    react(
+    submit(
         event.getStatus(),
-        () -> HiveObjects.name(event.getTable()),
-        scheduler -> scheduler.enqueue(Change.ofSpec(event.getTable(), event.getPartitionName())));
+        event::getTable,
+        () -> HiveEvents.ofSpec(event.getTable(), event.getPartitionName()));
   }
 
   @Override
   public void onInsert(InsertEvent event) {
     react(
         event.getStatus(),
-        () -> Change.ofInsert(event).table(),
-        scheduler -> scheduler.enqueue(Change.ofInsert(event)));
+        () -> HiveEvents.tableOf(event),
+        queue -> HiveEvents.ofInsert(event).ifPresent(queue::submit));
   }
 
   @Override
   public void onReload(ReloadEvent event) {
-    react(
+    submit(
         event.getStatus(),
-        () -> HiveObjects.name(event.getTableObj()),
-        scheduler ->
-            scheduler.enqueue(
-                Change.ofReload(event, event.getTableObj(), event.getPartitionObj())));
+        event::getTableObj,
+        () -> HiveEvents.ofReload(event, event.getTableObj(), event.getPartitionObj()));
   }
 
   @Override
@@ -172,10 +165,10 @@ public final class FreshStatsListener extends MetaStoreEventListener {
     react(
         event.getStatus(),
         () -> event.getOldDatabase().getName(),
-        scheduler -> {
+        queue -> {
           String newName = event.getNewDatabase().getName();
           if (newName != null && !newName.equalsIgnoreCase(event.getOldDatabase().getName())) {
-            scheduler.redirect(tablesOf(event.getOldDatabase()), newName);
+            queue.redirect(tablesOf(event.getOldDatabase()), newName);
           }
         });
   }
@@ -185,7 +178,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
     react(
         event.getStatus(),
         () -> event.getDatabase().getName(),
-        scheduler -> scheduler.cancelAll(tablesOf(event.getDatabase())));
+        queue -> queue.cancelAll(tablesOf(event.getDatabase())));
   }
 
   private static Predicate<TableName> tablesOf(Database database) {
@@ -193,19 +186,19 @@ public final class FreshStatsListener extends MetaStoreEventListener {
     return table -> table.isIn(catalog, database.getName());
   }
 
-  private void partitionsChanged(
-      boolean succeeded, Supplier<Table> table, Supplier<Iterator<Partition>> partitions) {
+  private void submit(
+      boolean succeeded, Supplier<Table> table, Callable<Optional<TableChange>> change) {
     react(
         succeeded,
         () -> HiveObjects.name(table.get()),
-        scheduler -> scheduler.enqueue(Change.ofPartitions(table.get(), partitions.get())));
+        queue -> change.call().ifPresent(queue::submit));
   }
 
   private void react(boolean succeeded, Callable<Object> subject, Reaction reaction) {
     try {
-      Optional<Scheduler> scheduler = activeScheduler.get();
-      if (succeeded && scheduler.isPresent()) {
-        reaction.run(scheduler.get());
+      Optional<RefreshQueue> queue = activeQueue.get();
+      if (succeeded && queue.isPresent()) {
+        reaction.run(queue.get());
       }
     } catch (Throwable failure) {
       try {

@@ -6,7 +6,7 @@ import java.util.function.ToLongFunction;
 import javax.management.JMException;
 import javax.management.ObjectName;
 
-/** Shows the service through JMX. While it is idle the figures are 0. */
+/** Shows the service through JMX. While it is idle its values are 0. */
 final class Metrics implements FreshStatsMXBean {
   private final Service service;
 
@@ -19,8 +19,8 @@ final class Metrics implements FreshStatsMXBean {
         .registerMBean(new Metrics(service), new ObjectName("io.freshstats:type=FreshStats"));
   }
 
-  private long read(ToLongFunction<Engine> figure) {
-    return service.engine().map(figure::applyAsLong).orElse(0L);
+  private long read(ToLongFunction<Components> metric) {
+    return service.components().map(metric::applyAsLong).orElse(0L);
   }
 
   @Override
@@ -30,62 +30,62 @@ final class Metrics implements FreshStatsMXBean {
 
   @Override
   public boolean isActive() {
-    return service.engine().isPresent();
+    return service.components().isPresent();
   }
 
   @Override
   public int getQueuedTables() {
-    return (int) read(engine -> engine.scheduler.queuedTables());
+    return (int) read(components -> components.queue.queuedTables());
   }
 
   @Override
   public int getQueuedPartitions() {
-    return (int) read(engine -> engine.scheduler.queuedPartitions());
+    return (int) read(components -> components.queue.queuedPartitions());
   }
 
   @Override
   public int getWatchedTables() {
-    return (int) read(engine -> engine.scheduler.watchedTables());
+    return (int) read(components -> components.queue.watchedTables());
   }
 
   @Override
   public long getLagMillis() {
-    return read(engine -> engine.scheduler.lagMillis());
+    return read(components -> components.queue.lagMillis());
   }
 
   @Override
   public boolean isSweepRunning() {
-    return service.engine().filter(engine -> engine.sweep.isRunning()).isPresent();
+    return service.components().filter(components -> components.sweep.isRunning()).isPresent();
   }
 
   @Override
   public long getSweepTablesDone() {
-    return read(engine -> engine.sweep.tablesDone());
+    return read(components -> components.sweep.tablesDone());
   }
 
   @Override
   public long getSweepTablesFound() {
-    return read(engine -> engine.sweep.tablesFound());
+    return read(components -> components.sweep.tablesFound());
   }
 
   @Override
   public long getSweepsCompleted() {
-    return read(engine -> engine.sweep.completed());
+    return read(components -> components.sweep.completed());
   }
 
   @Override
   public long getListings() {
-    return read(engine -> engine.measurer.metrics().listings());
+    return read(components -> components.measurer.metrics().listings());
   }
 
   @Override
   public long getFilesRead() {
-    return read(engine -> engine.measurer.metrics().filesRead());
+    return read(components -> components.measurer.metrics().filesRead());
   }
 
   @Override
   public long getBytesRead() {
-    return read(engine -> engine.measurer.metrics().bytesRead());
+    return read(components -> components.measurer.metrics().bytesRead());
   }
 
   @Override

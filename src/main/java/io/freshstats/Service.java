@@ -4,10 +4,11 @@ import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.MetastorePool;
 import io.freshstats.catalog.UnsupportedMetastoreException;
 import io.freshstats.refresh.Outcomes;
-import io.freshstats.refresh.Scheduler;
+import io.freshstats.schedule.RefreshQueue;
 import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.SettingException;
 import io.freshstats.settings.Settings;
+import io.freshstats.support.Clock;
 import io.freshstats.support.Failures;
 import io.freshstats.support.Threads;
 import io.freshstats.support.Version;
@@ -31,8 +32,8 @@ final class Service {
 
   private static @Nullable Service shared;
 
-  private final Outcomes outcomes = new Outcomes();
-  private final CompletableFuture<Engine> engine = new CompletableFuture<>();
+  private final Outcomes outcomes = new Outcomes(Clock.system("log"));
+  private final CompletableFuture<Components> components = new CompletableFuture<>();
   private volatile String state = "starting";
   private boolean sweeping;
 
@@ -87,10 +88,10 @@ final class Service {
         return;
       }
       MetastoreDb database = connect(new MetastorePool(configuration, settings.connections()));
-      Engine started = new Engine(settings, configuration, database, outcomes);
+      Components started = new Components(settings, configuration, database, outcomes);
       started.warmUp();
       state = settings.dryRun() ? "dry run" : "active";
-      engine.complete(started);
+      components.complete(started);
       LOG.info("FreshStats {} has started: {}", Version.get(), state);
     } catch (SettingException | UnsupportedMetastoreException e) {
       state = "idle: " + e.getMessage();
@@ -125,16 +126,16 @@ final class Service {
   private void sweepOnceActive() {
     if (!sweeping) {
       sweeping = true;
-      engine.thenAccept(active -> active.sweep.start());
+      components.thenAccept(active -> active.sweep.start());
     }
   }
 
-  Optional<Engine> engine() {
-    return engine.isDone() ? Optional.of(engine.join()) : Optional.empty();
+  Optional<Components> components() {
+    return components.isDone() ? Optional.of(components.join()) : Optional.empty();
   }
 
-  Optional<Scheduler> scheduler() {
-    return engine().map(active -> active.scheduler);
+  Optional<RefreshQueue> queue() {
+    return components().map(active -> active.queue);
   }
 
   Outcomes outcomes() {

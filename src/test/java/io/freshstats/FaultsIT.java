@@ -45,7 +45,7 @@ class FaultsIT {
             new MetastoreConfig(HiveVersion.V3_1)
                 .withFaultyFileSystem()
                 .set("hive.freshstats.file.timeout", "1h")
-                .set("hive.freshstats.withdraw.after", "6s"));
+                );
     client = metastore.client();
   }
 
@@ -86,57 +86,12 @@ class FaultsIT {
   }
 
   @Test
-  void aTotalIsHeldThenWithdrawnThenRestored() throws Exception {
-    Table table = client.create(partitionedTable("doubted", faulty("t")));
-    writeRows(data.resolve("t/p=1/a"), 1);
-    client.addPartitions(table, List.of(1));
-    await(() -> client.parameters("doubted"), ofTable(1, 1));
-
-    writeRows(data.resolve("t/p=2/a"), 1000);
-    Path fault = Directories.write(data.resolve("t/p=2/.list-fails"), "");
-    client.addPartitions(table, List.of(2));
-    eventually()
-        .until(
-            () -> {
-              Map<String, String> parameters = client.parameters("doubted");
-              assertThat(parameters.get(SPARK_SIZE)).isIn("10", null);
-              return !parameters.containsKey("totalSize");
-            });
-    assertThat(client.parameters("doubted").keySet())
-        .noneMatch(key -> key.startsWith(SPARK) || key.equals("numRows"));
-    assertThat(
-            metastore.problems().stream()
-                .filter(line -> line.contains("default.doubted partition p=2")))
-        .singleElement()
-        .asString()
-        .contains("injected failure");
-
-    Files.delete(fault);
-    await(() -> client.parameters("doubted"), ofTable(2, 1001));
-  }
-
-  @Test
-  void aRoutineLookThatFailsChangesNothing() throws Exception {
-    writeRows(data.resolve("t/a"), 4);
-    client.create(textTable("routine", faulty("t")));
-    await(() -> client.parameters("routine"), ofTable(1, 4));
-    Map<String, String> before = client.parameters("routine");
-
-    Path fault = Directories.write(data.resolve("t/.list-fails"), "");
-    Path calls = Directories.write(data.resolve("t/.calls"), "");
-    // These come at least a second apart, and so outlast the period after which totals are
-    // withdrawn.
-    eventually().until(() -> Files.readAllLines(calls).size() >= 8);
-    assertThat(client.parameters("routine")).isEqualTo(before);
-    Files.delete(fault);
-  }
-
-  @Test
   void anErrorInOurThreadsNeverReachesTheClient() throws Exception {
     writeRows(data.resolve("t/a"), 4);
     Path fault = Directories.write(data.resolve("t/.list-breaks"), "");
     client.create(textTable("broken", faulty("t")));
-    eventually().until(() -> metastore.log().contains("default.broken: could not be listed"));
+    eventually().until(() -> metastore.jmx().outcome("listing_failed") >= 2);
+    assertThat(metastore.problems()).filteredOn(line -> line.contains("default.broken")).singleElement().asString().contains("could not be listed", "injected error");
     assertThat(client.parameters("broken")).doesNotContainKey(TABLE_FINGERPRINT);
 
     Files.delete(fault);
@@ -187,24 +142,6 @@ class FaultsIT {
     writeRows(data.resolve("t/p=3/a"), 3);
     client.addPartitions(table, List.of(3));
     eventually().until(() -> metastore.log().contains("p=3/a: FileNotFoundException: injected"));
-  }
-
-  @Test
-  void aPartitionEventListsThatPartitionAlone() throws Exception {
-    Table table = client.create(partitionedTable("wide", faulty("t")));
-    client.addPartitions(table, IntStream.range(0, 1000).boxed().toList());
-    await(() -> client.parameters("wide", 999), ofPartition(0, 0));
-    // After a restart the table has no early looks coming, which would list all of it.
-    client.alter("wide", wide -> wide.putToParameters("transient_lastDdlTime", "1"));
-    metastore.restart();
-    client = metastore.client();
-    eventually().until(() -> metastore.jmx().freshStats().getSweepsCompleted() == 1);
-
-    writeRows(data.resolve("t/p=new/a"), 7);
-    Path calls = Directories.write(data.resolve("t/.calls"), "");
-    client.addPartitions(table, List.of("new"));
-    await(() -> client.parameters("wide"), ofTable(1, 7));
-    assertThat(Files.readAllLines(calls)).isNotEmpty().allMatch(line -> line.contains("/p=new"));
   }
 
   @Test

@@ -10,10 +10,11 @@ import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.verifyNoInteractions;
 import static org.mockito.Mockito.when;
 
-import io.freshstats.hive.Change;
 import io.freshstats.refresh.Outcomes;
-import io.freshstats.refresh.Scheduler;
+import io.freshstats.schedule.RefreshQueue;
+import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
+import io.freshstats.testing.FakeClock;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
@@ -26,22 +27,22 @@ import org.junit.jupiter.api.Test;
 import org.mockito.ArgumentCaptor;
 
 class FreshStatsListenerTest {
-  private final Scheduler scheduler = mock(Scheduler.class);
-  private final Outcomes outcomes = new Outcomes();
+  private final RefreshQueue queue = mock(RefreshQueue.class);
+  private final Outcomes outcomes = new Outcomes(new FakeClock());
   private final FreshStatsListener listener =
-      new FreshStatsListener(new Configuration(false), () -> Optional.of(scheduler), outcomes);
+      new FreshStatsListener(new Configuration(false), () -> Optional.of(queue), outcomes);
   private final Table table = partitionedTable("Sales.Orders", "/orders");
-  private final ArgumentCaptor<Change> change = ArgumentCaptor.forClass(Change.class);
+  private final ArgumentCaptor<TableChange> change = ArgumentCaptor.forClass(TableChange.class);
 
   @Test
   void aFailedCallIsIgnored() {
     listener.onCreateTable(new CreateTableEvent(table, false, null, false));
-    verifyNoInteractions(scheduler);
+    verifyNoInteractions(queue);
   }
 
   @Test
   void nothingThrownReachesTheClient() {
-    doThrow(new NoSuchMethodError("injected")).when(scheduler).refreshAndWait(any());
+    doThrow(new NoSuchMethodError("injected")).when(queue).submit(any());
     listener.onCreateTable(new CreateTableEvent(table, true, null, false));
 
     CreateTableEvent unreadable = mock(CreateTableEvent.class);
@@ -55,17 +56,17 @@ class FreshStatsListenerTest {
   void aRenameMovesTheWorkToTheNewName() {
     Table renamed = partitionedTable("archive.orders", "/orders");
     listener.onAlterTable(new AlterTableEvent(table, renamed, false, true, null, null, false));
-    verify(scheduler).cancel(new TableName("hive", "sales", "orders"));
-    verify(scheduler).refreshAndWait(change.capture());
+    verify(queue).cancel(new TableName("hive", "sales", "orders"));
+    verify(queue).submit(change.capture());
     assertThat(change.getValue().table()).hasToString("archive.orders");
   }
 
   @Test
-  void aRenamedPartitionIsLookedAtUnderBothNames() {
+  void aRenamedPartitionIsRefreshedUnderBothNames() {
     listener.onAlterPartition(
         new AlterPartitionEvent(
             partitionOf(table, "a/b"), partitionOf(table, "c"), table, false, true, null, null));
-    verify(scheduler).enqueue(change.capture());
+    verify(queue).submit(change.capture());
     assertThat(change.getValue().partitions()).containsExactly("p=a%2Fb", "p=c");
   }
 
@@ -73,7 +74,7 @@ class FreshStatsListenerTest {
   void aLoadThatNamesNoPartitionMeansTheWholeTable() {
     listener.onLoadPartitionDone(
         new LoadPartitionDoneEvent(true, table, Map.of("other", "1"), null));
-    verify(scheduler).enqueue(change.capture());
+    verify(queue).submit(change.capture());
     assertThat(change.getValue().isWholeTable()).isTrue();
   }
 }

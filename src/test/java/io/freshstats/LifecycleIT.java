@@ -1,5 +1,6 @@
 package io.freshstats;
 
+import io.freshstats.testing.QuietTables;
 import static io.freshstats.testing.Client.partitionOf;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
@@ -193,32 +194,28 @@ class LifecycleIT {
   @Test
   void insertLoadDoneReloadAndTruncate() throws Exception {
     writeRows(data.resolve("p=1/a"), 1);
-    client.addPartitions(client.create(partitionedTable("loaded", data)), List.of(1));
-    await(() -> client.parameters("loaded"), ofTable(1, 1));
+    createQuiet("inserted.t");
+    client.fire("inserted.t", List.of("1"), Client.insertEvent(version));
+    await(() -> client.parameters("inserted.t"), ofTable(1, 1));
 
-    writeRows(data.resolve("p=1/b"), 2);
-    client.fire("loaded", List.of("1"), Client.insertEvent(version));
-    await(() -> client.parameters("loaded"), ofTable(2, 3));
-
-    writeRows(data.resolve("p=1/c"), 4);
-    client.thrift.markPartitionForEvent(
-        "default", "loaded", Map.of("p", "1"), PartitionEventType.LOAD_DONE);
-    await(() -> client.parameters("loaded"), ofTable(3, 7));
+    createQuiet("loaded.t");
+    client.thrift.markPartitionForEvent("loaded", "t", Map.of("p", "1"), PartitionEventType.LOAD_DONE);
+    await(() -> client.parameters("loaded.t"), ofTable(1, 1));
 
     if (version.isAtLeast(HiveVersion.V4_0)) {
-      writeRows(data.resolve("p=1/d"), 8);
-      client.fire("loaded", List.of("1"), FireEventRequestData.refreshEvent(true));
-      await(() -> client.parameters("loaded"), ofTable(4, 15));
+      createQuiet("reloaded.t");
+      client.fire("reloaded.t", List.of("1"), FireEventRequestData.refreshEvent(true));
+      await(() -> client.parameters("reloaded.t"), ofTable(1, 1));
     }
     if (version.isAtLeast(HiveVersion.V3_1)) {
-      client.alter("loaded", table -> table.putToParameters("external.table.purge", "true"));
-      client.thrift.truncate_table("default", "loaded", List.of("p=1"));
-      await(() -> client.parameters("loaded"), ofTable(0, 0));
+      createQuiet("truncated.t");
+      client.thrift.truncate_table("truncated", "t", List.of("p=1"));
+      await(() -> client.parameters("truncated.t"), ofTable(0, 0));
     }
   }
 
   @Test
-  void figuresThatAnAlterLostOrSpoiledComeBack() throws Exception {
+  void statisticsThatAnAlterLostOrSpoiledComeBack() throws Exception {
     writeRows(data.resolve("p=1/a"), 1000);
     client.addPartitions(client.create(partitionedTable("spoiled", data)), List.of(1));
     await(() -> client.parameters("spoiled"), ofTable(1, 1000));
@@ -303,16 +300,14 @@ class LifecycleIT {
 
   @Test
   void theCommandRefreshesAndAuditsWithThisVersionsJars() throws Exception {
-    Table table = client.create(partitionedTable("commanded", data));
-    client.addPartitions(table, List.of(1));
-    await(() -> client.parameters("commanded", 1), ofPartition(0, 0));
+    createQuiet("commanded.t");
     writeRows(data.resolve("p=1/a"), 6);
     Release command = Release.checkout().onHostOf(metastore);
     String uri = "--uri=" + metastore.uri();
 
-    command.run("refresh", "commanded", "--partition", "p=1", "--wait", uri).exitsWith(0);
-    assertThat(client.parameters("commanded")).containsAllEntriesOf(ofTable(1, 6));
-    assertThat(command.run("audit", "commanded", uri).exitsWith(0).out()).contains("1 fresh");
+    command.run("refresh", "commanded.t", "--partition", "p=1", "--wait", uri).exitsWith(0);
+    assertThat(client.parameters("commanded.t")).containsAllEntriesOf(ofTable(1, 6));
+    assertThat(command.run("audit", "commanded.t", uri).exitsWith(0).out()).contains("1 fresh");
     assertThat(command.run("doctor", uri).exitsWith(0).out()).contains("Hive " + version);
   }
 
@@ -320,6 +315,13 @@ class LifecycleIT {
   void theServerSweeps() {
     eventually().until(() -> metastore.jmx().freshStats().getSweepsCompleted() == 1);
     assertThat(metastore.jmx().freshStats().getState()).isEqualTo("active");
+  }
+
+  private void createQuiet(String name) throws Exception {
+    Table table = partitionedTable(name, data);
+    table.putToParameters("external.table.purge", "true");
+    QuietTables.create(metastore, table, List.of(1));
+    assertThat(client.parameters(name)).doesNotContainKey(TABLE_FINGERPRINT);
   }
 
   private static Path directoryOf(Table table) {

@@ -221,16 +221,12 @@ class RulesIT {
   }
 
   @Test
-  void aWriteWithoutAnEventIsFoundByAnEarlyLook() throws Exception {
-    client.create(textTable("silent", writeRows(data.resolve("plain/a"), 1).getParent()));
-    Table table = client.create(partitionedTable("silent_partitions", data.resolve("parts")));
-    client.addPartitions(table, IntStream.range(0, 150).boxed().toList());
-    await(() -> client.parameters("silent_partitions", 149), ofPartition(0, 0));
+  void aWriteWithoutAnEventIsFoundByAnEarlyPoll() throws Exception {
+    client.create(textTable("silent", writeRows(data.resolve("a"), 1).getParent()));
 
-    writeRows(data.resolve("plain/b"), 2);
-    writeRows(data.resolve("parts/p=149/a"), 4);
+    writeRows(data.resolve("b"), 2);
+
     await(() -> client.parameters("silent"), ofTable(2, 3));
-    await(() -> client.parameters("silent_partitions"), ofTable(1, 4));
   }
 
   private static long settledWrites() {

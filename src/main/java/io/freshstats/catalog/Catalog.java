@@ -1,10 +1,10 @@
 package io.freshstats.catalog;
 
-import io.freshstats.stats.TableOutline;
 import io.freshstats.stats.StatsParameters;
-import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
+import io.freshstats.stats.TableOutline;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -45,4 +45,10 @@ public interface Catalog {
    *     statistics are no longer those that it was read with
    */
   void write(TableName table, List<StatsUpdate> edits) throws SQLException;
+
+  /** See {@link SweepRecord#read}. */
+  String sweepLease() throws SQLException;
+
+  /** See {@link SweepRecord#replace}. */
+  void replaceSweepLease(String expected, String value) throws SQLException;
 }

@@ -82,7 +82,8 @@ final class ConditionalWrite {
       if (dialect.insertsFirst()) {
         expected.putAll(edit.added());
       }
-      StatsParameters current = StatsParameters.of(found.getOrDefault(edit.target().id(), emptyMap()));
+      StatsParameters current =
+          StatsParameters.of(found.getOrDefault(edit.target().id(), emptyMap()));
       if (!current.asMap().equals(expected)) {
         throw new ConflictException("its statistics were changed during the look");
       }

@@ -1,10 +1,10 @@
 package io.freshstats.catalog;
 
-import io.freshstats.stats.TableOutline;
 import io.freshstats.stats.StatsParameters;
-import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
+import io.freshstats.stats.TableOutline;
 import io.freshstats.support.Failures;
 import io.freshstats.support.LruCache;
 import java.sql.SQLException;
@@ -25,6 +25,9 @@ public final class DryRunCatalog implements Catalog {
   private final Catalog real;
   private final LruCache<Long, StatsParameters> tables = new LruCache<>(REMEMBERED_SUBJECTS);
   private final LruCache<Long, StatsParameters> partitions = new LruCache<>(REMEMBERED_SUBJECTS);
+
+  /** A dry run sweeps as if it were alone. */
+  private volatile String sweepLease = "";
 
   public DryRunCatalog(Catalog real) {
     this.real = real;
@@ -56,7 +59,8 @@ public final class DryRunCatalog implements Catalog {
   }
 
   @Override
-  public List<StatsTarget> partitionsNamed(StoredTable table, List<String> names) throws SQLException {
+  public List<StatsTarget> partitionsNamed(StoredTable table, List<String> names)
+      throws SQLException {
     return pretend(real.partitionsNamed(table, names));
   }
 
@@ -86,7 +90,18 @@ public final class DryRunCatalog implements Catalog {
     for (StatsUpdate edit : edits) {
       StatsTarget subject = edit.target();
       LOG.info("Dry run: {}: would {}", Failures.oneLine(subject.describe(table)), edit);
-      (ParamsTable.of(subject) == ParamsTable.TABLE ? tables : partitions).put(subject.id(), edit.wanted());
+      (ParamsTable.of(subject) == ParamsTable.TABLE ? tables : partitions)
+          .put(subject.id(), edit.wanted());
     }
+  }
+
+  @Override
+  public String sweepLease() {
+    return sweepLease;
+  }
+
+  @Override
+  public void replaceSweepLease(String expected, String value) {
+    sweepLease = value;
   }
 }

@@ -37,7 +37,8 @@ public final class MetastoreDb {
     try {
       return connections.inTransaction(
           pooled ->
-              dialect.around(pooled, connection -> work.run(new SqlTransaction(connection, dialect))));
+              dialect.around(
+                  pooled, connection -> work.run(new SqlTransaction(connection, dialect))));
     } catch (SQLException failure) {
       if (anyInChain(failure, dialect::isConflict)) {
         throw new ConflictException(String.valueOf(failure.getMessage()));

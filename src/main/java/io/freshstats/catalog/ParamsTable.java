@@ -47,8 +47,8 @@ enum ParamsTable {
     return readParameters(session, ids, "and " + ONLY_STATISTICS);
   }
 
-  Map<Long, Map<String, String>> readParameters(SqlTransaction session, List<Long> ids, String suffix)
-      throws SQLException {
+  Map<Long, Map<String, String>> readParameters(
+      SqlTransaction session, List<Long> ids, String suffix) throws SQLException {
     Map<Long, Map<String, String>> parameters = new HashMap<>();
     session.queryIn(
         String.format(

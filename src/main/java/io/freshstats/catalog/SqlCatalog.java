@@ -1,15 +1,15 @@
 package io.freshstats.catalog;
 
-import io.freshstats.stats.TableOutline;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.StatsParameters;
-import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
+import io.freshstats.stats.TableOutline;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -67,7 +67,8 @@ public final class SqlCatalog implements Catalog {
           List<TableOutline> tables = new ArrayList<>();
           names.forEach(
               (id, name) -> {
-                StatsParameters stored = StatsParameters.of(statistics.getOrDefault(id, emptyMap()));
+                StatsParameters stored =
+                    StatsParameters.of(statistics.getOrDefault(id, emptyMap()));
                 long size = stored.number(StatsParameters.TOTAL_SIZE).orElse(0);
                 tables.add(new TableOutline(id, name, partitions.getOrDefault(id, 0L), size));
               });
@@ -128,7 +129,8 @@ public final class SqlCatalog implements Catalog {
   }
 
   @Override
-  public List<StatsTarget> partitionsNamed(StoredTable table, List<String> names) throws SQLException {
+  public List<StatsTarget> partitionsNamed(StoredTable table, List<String> names)
+      throws SQLException {
     String condition = "o.TBL_ID = ? and o.PART_NAME in (?...)";
     return partitions(table, condition, singletonList(table.id()), names);
   }
@@ -156,7 +158,8 @@ public final class SqlCatalog implements Catalog {
                 names.put(row.getLong(4), row.getString(5));
               });
           List<Long> ids = new ArrayList<>(descriptors.keySet());
-          Map<Long, Map<String, String>> statistics = ParamsTable.PARTITION.readStatistics(session, ids);
+          Map<Long, Map<String, String>> statistics =
+              ParamsTable.PARTITION.readStatistics(session, ids);
           Map<Long, Long> minRows =
               columnStatistics ? ParamsTable.PARTITION.readMinRows(session, ids) : emptyMap();
           List<StatsTarget> partitions = new ArrayList<>();
@@ -184,7 +187,8 @@ public final class SqlCatalog implements Catalog {
                       + " left join PARTITION_PARAMS f on f.PART_ID = o.PART_ID and f.PARAM_KEY = ?"
                       + " left join PARTITION_PARAMS s on s.PART_ID = o.PART_ID and s.PARAM_KEY = ?"
                       + " where o.TBL_ID = ?",
-                  Arrays.asList(StatsParameters.FINGERPRINT, StatsParameters.SUPPLEMENT, table.id()),
+                  Arrays.asList(
+                      StatsParameters.FINGERPRINT, StatsParameters.SUPPLEMENT, table.id()),
                   row -> visitor.visit(row.getLong(1), row.getString(2), record(row))));
     }
   }
@@ -200,6 +204,16 @@ public final class SqlCatalog implements Catalog {
   @Override
   public void write(TableName table, List<StatsUpdate> edits) throws SQLException {
     database.run(session -> new ConditionalWrite(session, edits).run());
+  }
+
+  @Override
+  public String sweepLease() throws SQLException {
+    return new SweepRecord(database).read();
+  }
+
+  @Override
+  public void replaceSweepLease(String expected, String value) throws SQLException {
+    new SweepRecord(database).replace(expected, value);
   }
 
   private boolean hasPartitions() throws SQLException {

@@ -1,9 +1,5 @@
 package io.freshstats.cli;
 
-import static io.freshstats.stats.StatsParameters.NUM_FILES;
-import static io.freshstats.stats.StatsParameters.NUM_ROWS;
-import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
-import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.files.CountMode;
@@ -12,15 +8,14 @@ import io.freshstats.files.TableListing;
 import io.freshstats.stats.Fingerprint;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
-import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.StatsParameters;
-import io.freshstats.stats.StoredTable;
+import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.Sum;
 import io.freshstats.stats.TableName;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,12 +23,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Follows a refresh from outside, until the listener's own {@link StatsPolicy} would change no figure.
- * What has been seen to match is not listed again.
+ * Follows a refresh from outside, until the listener's own {@link StatsPolicy} would change no
+ * figure. What has been seen to match is not listed again.
  */
 final class Convergence {
-  private static final List<String> SIZES = Arrays.asList(TOTAL_SIZE, NUM_FILES, SPARK_TOTAL_SIZE);
-
   private final RemoteMetastore metastore;
   private final Inspector inspector;
   private final TableName name;
@@ -78,7 +71,8 @@ final class Convergence {
   }
 
   private void compare(StoredTable table, List<StatsTarget> page, Map<String, String> differences) {
-    for (MeasureResult listed : inspector.measure(table, page, CountMode.SIZES_ONLY, TableListing.NONE)) {
+    for (MeasureResult listed :
+        inspector.measure(table, page, CountMode.SIZES_ONLY, TableListing.NONE)) {
       StatsTarget subject = listed.target();
       if (listed.skip().isPresent()) {
         throw skipped(subject.describe(name), listed.skip().get());
@@ -123,18 +117,7 @@ final class Convergence {
     if (rows.state() == RowCount.State.PENDING || rows.state() == RowCount.State.FAILED) {
       return Optional.of("has not been counted");
     }
-    StatsPolicy rule = new StatsPolicy(subject, measured);
-    long now = System.currentTimeMillis();
-    StatsParameters wanted = rule.apply(now);
-    // What is left to a query of Hive's may stay so for far longer than a pipeline should wait.
-    boolean settled = !rule.disputes() || rule.graceLeft(now) > StatsPolicy.GRACE_MILLIS;
-    // Only the listener sees the column statistics for whose sake it may withhold a count.
-    boolean withheld =
-        !stored.number(NUM_ROWS).isPresent() && seen.get().rows().value().equals(rows.value());
-    boolean matches =
-        settled
-            && SIZES.stream().allMatch(key -> wanted.number(key).equals(stored.number(key)))
-            && (withheld || wanted.number(NUM_ROWS).equals(stored.number(NUM_ROWS)));
+    boolean matches = StatsPolicy.decide(subject, measured).isFresh(System.currentTimeMillis());
     return matches ? Optional.empty() : Optional.of("has figures that differ from its files");
   }
 

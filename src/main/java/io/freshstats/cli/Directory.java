@@ -2,15 +2,15 @@ package io.freshstats.cli;
 
 import static java.util.Collections.singletonList;
 
-import io.freshstats.files.Decoding;
 import io.freshstats.files.CountMode;
+import io.freshstats.files.Decoding;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Storage;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.Storage;
 import io.freshstats.support.Failures;
 import io.freshstats.support.Threads;
 import java.io.IOException;

@@ -7,19 +7,19 @@ import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.files.Decoding;
 import io.freshstats.files.CountMode;
+import io.freshstats.files.Decoding;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
-import io.freshstats.files.Presence;
 import io.freshstats.files.TableListing;
 import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Measurement;
+import io.freshstats.stats.Presence;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.StatsParameters;
-import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.Sum;
 import java.util.ArrayList;
 import java.util.List;
@@ -111,7 +111,8 @@ final class Inspector implements AutoCloseable {
     return result;
   }
 
-  private Optional<Measurement> measureOne(StoredTable table, StatsTarget subject, Inspection result) {
+  private Optional<Measurement> measureOne(
+      StoredTable table, StatsTarget subject, Inspection result) {
     MeasureResult finding =
         measure(table, singletonList(subject), TableListing.NONE, Decoding.NONE, false).get(0);
     if (finding.skip().isPresent()) {
@@ -198,7 +199,8 @@ final class Inspector implements AutoCloseable {
   }
 
   /** A stored count of 0 is no fault by itself: writers leave it behind, and readers ignore it. */
-  private static List<String> faults(OptionalLong size, StatsParameters stored, Measurement measured) {
+  private static List<String> faults(
+      OptionalLong size, StatsParameters stored, Measurement measured) {
     List<String> faults = new ArrayList<>();
     if (size.isPresent() && size.getAsLong() != measured.size()) {
       faults.add(Words.error(size.getAsLong(), measured.size()));

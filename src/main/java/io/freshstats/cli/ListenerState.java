@@ -83,7 +83,7 @@ final class ListenerState {
 
   /** Why the listener leaves a table alone, as far as the catalog shows. */
   Optional<Skip> skip(StoredTable table) {
-    return settings.covers(table.name()) ? Skip.of(table) : Optional.of(Skip.EXCLUDED);
+    return settings.eligibility().skip(table);
   }
 
   Measurer newMeasurer() {

@@ -4,8 +4,8 @@ import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
 import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
 import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
-import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.OptionalLong;

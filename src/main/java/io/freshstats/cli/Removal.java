@@ -1,22 +1,17 @@
 package io.freshstats.cli;
 
-import static java.util.Collections.singletonList;
-import static java.util.stream.Collectors.toList;
-
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.MetastoreDb;
-import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.catalog.SqlCatalog;
-import io.freshstats.catalog.SweepRecord;
-import io.freshstats.stats.TableOutline;
-import io.freshstats.stats.Amendments;
-import io.freshstats.stats.StoredTable;
+import io.freshstats.catalog.StatsUpdate;
+import io.freshstats.refresh.StatsRemover;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
+import io.freshstats.stats.TableOutline;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -48,12 +43,12 @@ final class Removal {
   private static final long PAUSE_MILLIS = 200;
 
   private final Catalog catalog;
-  private final SweepRecord sweepRecord;
+
   private final Terminal terminal;
 
   Removal(MetastoreDb database, Terminal terminal) {
     this.catalog = new SqlCatalog(database);
-    this.sweepRecord = new SweepRecord(database);
+
     this.terminal = terminal;
   }
 
@@ -87,7 +82,7 @@ final class Removal {
   }
 
   void forgetSweep() throws SQLException, InterruptedException {
-    patiently("the database default", () -> sweepRecord.replace(sweepRecord.read(), ""));
+    patiently("the database default", () -> catalog.replaceSweepLease(catalog.sweepLease(), ""));
   }
 
   /**
@@ -114,22 +109,11 @@ final class Removal {
     if (!table.isPresent()) {
       return;
     }
-    long[] ids = catalog.partitionIds(table.get());
-    for (int start = 0; start < ids.length; start += Catalog.PAGE_SIZE) {
-      long[] page = Arrays.copyOfRange(ids, start, Math.min(ids.length, start + Catalog.PAGE_SIZE));
-      visit(catalog.partitionsWithIds(table.get(), page), visitor);
-    }
-    visit(singletonList(table.get().target()), visitor);
-  }
-
-  private static void visit(List<StatsTarget> subjects, Visitor visitor) throws SQLException {
-    List<StatsUpdate> edits =
-        subjects.stream()
-            .map(subject -> new StatsUpdate(subject, Amendments.retract(subject)))
-            .filter(edit -> !edit.changesNothing())
-            .collect(toList());
-    if (!edits.isEmpty()) {
-      visitor.visit(edits);
+    for (StatsRemover remover = new StatsRemover(catalog, table.get()); remover.hasNext(); ) {
+      List<StatsUpdate> page = remover.next();
+      if (!page.isEmpty()) {
+        visitor.visit(page);
+      }
     }
   }
 }

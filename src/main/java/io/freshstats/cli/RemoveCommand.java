@@ -89,7 +89,7 @@ final class RemoveCommand implements Callable<Integer> {
       listener = ListenerState.configured(site);
     }
     for (Removal.Item item : plan) {
-      if (!listener.whyIdle().isPresent() && listener.settings.covers(item.table)) {
+      if (!listener.whyIdle().isPresent() && listener.settings.eligibility().covers(item.table)) {
         throw new CommandException(
             "the listener is on and covers "
                 + item.table

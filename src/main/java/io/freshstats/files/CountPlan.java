@@ -8,9 +8,10 @@ import io.freshstats.stats.DecodedSize;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
+import io.freshstats.stats.StatsDecision;
 import io.freshstats.stats.StatsPolicy;
-import io.freshstats.stats.Storage;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.Storage;
 import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +44,7 @@ final class CountPlan {
         unread = RowCount.declined(String.valueOf(e.getMessage()));
       }
     }
-    StatsPolicy rule = new StatsPolicy(subject, sized);
+    StatsDecision rule = StatsPolicy.decide(subject, sized);
     RowCount rows = settings.countRows() ? rule.storedCount().orElse(unread) : unread;
 
     this.listing = listing;

@@ -10,7 +10,9 @@ public final class Decoding {
   /** Partitions of this size or more are passed over. */
   private final long maxBytes;
 
-  /** How long {@link CountMode#QUICK_COUNTS} may wait for decoded sizes, if longer than for counts. */
+  /**
+   * How long {@link CountMode#QUICK_COUNTS} may wait for decoded sizes, if longer than for counts.
+   */
   final long patienceMillis;
 
   private Decoding(long maxBytes, long patienceMillis) {

@@ -1,5 +1,6 @@
 package io.freshstats.files;
 
+import io.freshstats.stats.Presence;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,6 +1,7 @@
 package io.freshstats.files;
 
 import io.freshstats.stats.Measurement;
+import io.freshstats.stats.Presence;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package io.freshstats.files;
 
 import io.freshstats.stats.Measurement;
+import io.freshstats.stats.Presence;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.StatsTarget;
@@ -24,7 +25,8 @@ public final class MeasureResult {
     this.subject = subject;
   }
 
-  static MeasureResult measured(StatsTarget subject, Measurement measured, RowCount read, Listing listing) {
+  static MeasureResult measured(
+      StatsTarget subject, Measurement measured, RowCount read, Listing listing) {
     MeasureResult finding = new MeasureResult(subject);
     finding.measurement = measured;
     finding.read = read;

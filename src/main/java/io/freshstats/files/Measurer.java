@@ -8,9 +8,9 @@ import io.freshstats.settings.Settings;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.Storage;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.Threads;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -26,12 +26,8 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.UserGroupInformation;
 
-/**
- * Measures the files of partitions and tables. No call of the listener's blocks, and every future
- * completes, with a finding for what went wrong if need be: a file system that hangs holds none of
- * the caller's threads.
- */
-public final class Measurer implements AutoCloseable {
+/** Measures files on Hadoop's file systems, on bounded pools of threads. */
+public final class Measurer implements FileMeasurer, AutoCloseable {
   /** How long {@link CountMode#QUICK_COUNTS} waits for counts once the listings are in. */
   public static final long QUICK_MILLIS = 400;
 
@@ -97,11 +93,7 @@ public final class Measurer implements AutoCloseable {
     return metrics;
   }
 
-  /**
-   * Lists and counts the subjects, and returns their findings in the same order.
-   *
-   * @param owner the table that they belong to, which is held to a fair share of the threads
-   */
+  @Override
   public CompletableFuture<List<MeasureResult>> measure(
       Object owner,
       List<StatsTarget> subjects,
@@ -146,7 +138,7 @@ public final class Measurer implements AutoCloseable {
     return findings;
   }
 
-  /** Lists a table's whole directory at once, where that saves requests. The caller closes it. */
+  @Override
   public CompletableFuture<TableListing> listTable(StoredTable table, int partitions) {
     Optional<Path> root = allowedLocation(table.target()).filter(Lister::listsFlat);
     if (!root.isPresent() || partitions < MIN_PARTITIONS_FOR_TABLE_LISTING) {
@@ -168,10 +160,7 @@ public final class Measurer implements AutoCloseable {
             });
   }
 
-  /**
-   * Whether a partitioned table's directory holds a streaming sink's log. If it cannot be read the
-   * answer is no, since the partitions may lie elsewhere.
-   */
+  @Override
   public CompletableFuture<Boolean> isStreamingSink(StoredTable table) {
     Optional<Path> root = allowedLocation(table.target());
     if (!root.isPresent()) {
@@ -244,7 +233,8 @@ public final class Measurer implements AutoCloseable {
       this.decoding = decoding;
       this.listings = new CallPool.Group(owner);
       this.reads = counter.startReads(owner);
-      this.allowance = new Allowance(effort == CountMode.ALL_COUNTS ? patientEntries : quickEntries);
+      this.allowance =
+          new Allowance(effort == CountMode.ALL_COUNTS ? patientEntries : quickEntries);
     }
 
     void start(StatsTarget subject) {
@@ -317,7 +307,9 @@ public final class Measurer implements AutoCloseable {
   }
 
   private MeasureResult finding(
-      StatsTarget subject, CompletableFuture<CountPlan> listed, CompletableFuture<Contents> counted) {
+      StatsTarget subject,
+      CompletableFuture<CountPlan> listed,
+      CompletableFuture<Contents> counted) {
     try {
       CountPlan plan = listed.join();
       Optional<Skip> skip = plan.listing().skip();

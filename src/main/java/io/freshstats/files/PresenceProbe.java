@@ -1,5 +1,6 @@
 package io.freshstats.files;
 
+import io.freshstats.stats.Presence;
 import io.freshstats.stats.StatsTarget;
 import java.io.IOException;
 import java.util.Map;
@@ -15,7 +16,8 @@ final class PresenceProbe {
     this.policy = policy;
   }
 
-  Presence of(StatsTarget subject, Path location, Listing listing, Lister lister) throws IOException {
+  Presence of(StatsTarget subject, Path location, Listing listing, Lister lister)
+      throws IOException {
     boolean partition = subject.kind() == StatsTarget.Kind.PARTITION;
     if (!listing.isNotFound()) {
       return !partition && listing.isBare() ? Presence.BARE : Presence.PRESENT;

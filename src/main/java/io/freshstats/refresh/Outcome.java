@@ -1,7 +1,7 @@
 package io.freshstats.refresh;
 
 /** How something ended. The names, in lower case, are keys of the MBean's {@code Outcomes}. */
-enum Outcome {
+public enum Outcome {
   WRITTEN,
   UNCHANGED,
   GAVE_WAY,

@@ -1,13 +1,16 @@
 package io.freshstats.refresh;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import io.freshstats.catalog.ConflictException;
 import io.freshstats.stats.Skip;
+import io.freshstats.support.Clock;
 import io.freshstats.support.Failures;
-import io.freshstats.support.LruCache;
-import io.freshstats.support.Threads;
 import java.sql.SQLException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,11 +25,20 @@ public final class Outcomes {
   private static final int LINES_PER_WINDOW = 30;
 
   private final Map<String, LongAdder> counts = new TreeMap<>();
-  private final LruCache<String, Long> loggedAt = new LruCache<>(2000);
-  private long windowStart = Threads.now();
+  private final Clock clock;
+  private final Cache<String, Boolean> logged;
+  private long windowStart;
   private int linesInWindow;
 
-  public Outcomes() {
+  public Outcomes(Clock clock) {
+    this.clock = clock;
+    this.logged =
+        CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumSize(2000)
+            .expireAfterWrite(REPEAT_MILLIS, TimeUnit.MILLISECONDS)
+            .ticker(clock.ticker())
+            .build();
     for (Outcome outcome : Outcome.values()) {
       counts.put(key(outcome), new LongAdder());
     }
@@ -45,7 +57,7 @@ public final class Outcomes {
     return snapshot;
   }
 
-  void count(Outcome outcome, int times) {
+  public void count(Outcome outcome, int times) {
     add(key(outcome), times);
   }
 
@@ -61,16 +73,19 @@ public final class Outcomes {
     }
   }
 
-  void problem(Outcome outcome, String subject, String what) {
+  public void problem(Outcome outcome, String subject, String what) {
     count(outcome, 1);
     if (mayLog(outcome, subject)) {
       LOG.warn("{}: {}", Failures.oneLine(subject), Failures.oneLine(what));
     }
   }
 
-  /** Something was thrown. The database's failures speak for themselves; others get their trace. */
+  /** Something was thrown. A conflict is no fault, and the database's failures need no trace. */
   public void error(String subject, Throwable thrown) {
     Throwable failure = Failures.unwrap(thrown);
+    if (failure instanceof ConflictException) {
+      return;
+    }
     if (failure instanceof SQLException) {
       problem(Outcome.ERROR, subject, "the database failed: " + Failures.describe(failure));
       return;
@@ -82,10 +97,9 @@ public final class Outcomes {
   }
 
   private synchronized boolean mayLog(Outcome outcome, String subject) {
-    long now = Threads.now();
+    long now = clock.millis();
     String key = outcome + subject;
-    Long last = loggedAt.get(key);
-    if (last != null && now - last < REPEAT_MILLIS) {
+    if (logged.getIfPresent(key) != null) {
       return false;
     }
     if (now - windowStart >= WINDOW_MILLIS) {
@@ -99,7 +113,7 @@ public final class Outcomes {
       LOG.warn("Further problems of this minute are not logged; the MBean's Outcomes counts them");
       return false;
     }
-    loggedAt.put(key, now);
+    logged.put(key, true);
     return true;
   }
 }

@@ -1,55 +1,70 @@
 package io.freshstats.refresh;
 
+import com.google.auto.value.AutoValue;
+import com.google.common.collect.ImmutableSet;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-/** Some partitions of a table, or all of it. Past a limit, the names give way to "all". */
-final class Scope {
-  /** Stands for an unpartitioned table, or for every partition. */
-  static final String WHOLE_TABLE = "";
+/** Some partitions of a table, or all of it. */
+@AutoValue
+public abstract class Scope {
+  /**
+   * Stands in the place of a partition's name for an unpartitioned table, or for every partition.
+   */
+  public static final String WHOLE_TABLE = "";
 
-  static final int MAX_NAMES = 10_000;
+  /** Past this many names, a scope is the whole table. */
+  public static final int MAX_NAMES = 10_000;
 
-  private Set<String> names = new LinkedHashSet<>();
-  private boolean whole;
+  public static final Scope NONE = builder().build();
+  public static final Scope WHOLE = builder().add(WHOLE_TABLE).build();
 
-  static Scope whole() {
-    return of(Collections.singleton(WHOLE_TABLE));
+  public abstract boolean isWhole();
+
+  /** None if it is the whole table. */
+  public abstract ImmutableSet<String> names();
+
+  public boolean isEmpty() {
+    return !isWhole() && names().isEmpty();
   }
 
-  static Scope of(Collection<String> names) {
-    Scope scope = new Scope();
+  public static Scope of(Collection<String> names) {
+    Builder scope = builder();
     names.forEach(scope::add);
-    return scope;
+    return scope.build();
   }
 
-  void add(String name) {
-    if (name.equals(WHOLE_TABLE) || names.size() >= MAX_NAMES) {
-      whole = true;
-      names = Collections.emptySet();
-    } else if (!whole) {
-      names.add(name);
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Collects names. */
+  public static final class Builder {
+    private final Set<String> names = new LinkedHashSet<>();
+    private boolean whole;
+
+    public Builder add(String name) {
+      whole |= name.equals(WHOLE_TABLE) || names.size() >= MAX_NAMES;
+      if (whole) {
+        names.clear();
+      } else {
+        names.add(name);
+      }
+      return this;
     }
-  }
 
-  void addAll(Scope other) {
-    if (other.whole) {
-      add(WHOLE_TABLE);
+    public Builder addAll(Scope other) {
+      other.names().forEach(this::add);
+      return other.isWhole() ? add(WHOLE_TABLE) : this;
     }
-    other.names.forEach(this::add);
-  }
 
-  boolean isWhole() {
-    return whole;
-  }
+    public int size() {
+      return names.size();
+    }
 
-  boolean isEmpty() {
-    return !whole && names.isEmpty();
-  }
-
-  Set<String> names() {
-    return Collections.unmodifiableSet(names);
+    public Scope build() {
+      return new AutoValue_Scope(whole, ImmutableSet.copyOf(names));
+    }
   }
 }

@@ -1,14 +1,13 @@
 package io.freshstats.refresh;
 
+import io.freshstats.files.TableListing;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * What a refresh does next, and what it must wait for first. A refresh is cut into steps so that it
- * holds a worker only while it uses the database, and so that tables take turns page by page.
- */
+/** What a refresh does next and what it must wait for first, or the result that it has come to. */
 final class Step {
-  /** The rest of a refresh. */
+  /** The rest of a refresh. If it throws a conflict it is run again, so it writes last. */
   interface Rest {
     Step run() throws SQLException;
   }
@@ -20,35 +19,46 @@ final class Step {
 
   private static final CompletableFuture<?> NOW = CompletableFuture.completedFuture(true);
 
-  static final Step DONE = new Step(NOW, () -> Step.DONE, 0);
-
   final CompletableFuture<?> ready;
   final Rest rest;
+  final Optional<RefreshResult> result;
 
-  /** How many locations are being looked at, for the sweep's rate. */
-  final int locations;
+  /** How many locations are being listed, for the sweep's rate. */
+  int locations;
 
-  private Step(CompletableFuture<?> ready, Rest rest, int locations) {
+  /** The share of the refresh that is behind it; 0 if that is not known. */
+  double progress;
+
+  /** What to close when the refresh ends, however it does. */
+  Optional<TableListing> held = Optional.empty();
+
+  private Step(CompletableFuture<?> ready, Rest rest, Optional<RefreshResult> result) {
     this.ready = ready;
     this.rest = rest;
-    this.locations = locations;
+    this.result = result;
+  }
+
+  static Step done(RefreshResult result) {
+    return new Step(NOW, () -> done(result), Optional.of(result));
   }
 
   /** Goes on after others have had their turn. */
   static Step then(Rest rest) {
-    return new Step(NOW, rest, 0);
+    return new Step(NOW, rest, Optional.empty());
   }
 
   static <T> Step after(CompletableFuture<T> future, RestWith<T> rest) {
-    return new Step(future, () -> rest.run(future.join()), 0);
+    return new Step(future, () -> rest.run(future.join()), Optional.empty());
   }
 
-  Step lookingAt(int count) {
-    return new Step(ready, rest, count);
+  Step listing(int count, double shareDone) {
+    locations = count;
+    progress = shareDone;
+    return this;
   }
 
-  @SuppressWarnings("ReferenceEquality")
-  boolean isDone() {
-    return this == DONE;
+  Step holding(TableListing listing) {
+    held = Optional.of(listing);
+    return this;
   }
 }

@@ -1,2 +1,2 @@
-/** What to do next and when, and one refresh from end to end. */
+/** What a refresh does: a task goes in, and a result comes out. It knows no queue. */
 package io.freshstats.refresh;

@@ -1,6 +1,8 @@
 package io.freshstats.settings;
 
 import io.freshstats.stats.BroadcastGuard;
+import io.freshstats.stats.Eligibility;
+import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.TableName;
 import java.time.Duration;
 import java.util.List;
@@ -92,8 +94,15 @@ public final class Settings {
         read.list(name, fallback, item, "names with * and ?, such as sales.tmp_*"));
   }
 
-  /** Whether the include and exclude patterns let a table in. */
-  public boolean covers(TableName name) {
+  public Eligibility eligibility() {
+    return new Eligibility(this::includes);
+  }
+
+  public StatsPolicy policy() {
+    return new StatsPolicy(guard);
+  }
+
+  private boolean includes(TableName name) {
     String qualified = name.database() + "." + name.table();
     return includedDatabases.matches(name.database())
         && !excludedDatabases.matches(name.database())

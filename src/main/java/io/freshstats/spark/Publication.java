@@ -8,11 +8,11 @@ import io.freshstats.columns.Entry;
 import io.freshstats.columns.SketchUnion;
 import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.ColumnStatistics;
-import io.freshstats.spark.bridge.Scala;
 import io.freshstats.spark.bridge.PartitionSet;
+import io.freshstats.spark.bridge.Scala;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.TableName;
-import io.freshstats.store.EntryHeader;
+import io.freshstats.columns.store.EntryHeader;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -33,7 +33,11 @@ final class Publication {
   private final Map<String, String> unsafeColumns = new LinkedHashMap<>();
 
   Publication(
-      PartitionSet slice, Map<Long, EntryHeader> headings, Entry total, List<Column> wanted, int bins) {
+      PartitionSet slice,
+      Map<Long, EntryHeader> headings,
+      Entry total,
+      List<Column> wanted,
+      int bins) {
     SketchUnion merged = new SketchUnion().add(total);
     size = slice.size();
     rows = total.rows();

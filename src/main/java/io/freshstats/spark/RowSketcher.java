@@ -2,8 +2,8 @@ package io.freshstats.spark;
 
 import io.freshstats.columns.Collector;
 import io.freshstats.columns.Entry;
-import io.freshstats.columns.SketchUnion;
 import io.freshstats.columns.SerializedSketch;
+import io.freshstats.columns.SketchUnion;
 import io.freshstats.spark.bridge.Column;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -7,8 +7,8 @@ import static java.util.stream.Collectors.toList;
 
 import io.freshstats.columns.Entry;
 import io.freshstats.spark.bridge.Column;
-import io.freshstats.spark.bridge.ScanPartition;
 import io.freshstats.spark.bridge.Scala;
+import io.freshstats.spark.bridge.ScanPartition;
 import io.freshstats.spark.bridge.SparkTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -132,7 +132,8 @@ final class SketchJob {
     return Scala.create(Project.class, Scala.seq(wanted), source);
   }
 
-  private LogicalPlan numbered(HiveTableRelation table, List<ScanPartition> parts, Attribute number) {
+  private LogicalPlan numbered(
+      HiveTableRelation table, List<ScanPartition> parts, Attribute number) {
     List<CatalogTablePartition> partitions = new ArrayList<>();
     for (ScanPartition part : parts) {
       Object spec = Scala.map(singletonMap(NUMBER, Integer.toString(partitions.size())));

@@ -5,26 +5,27 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
-import io.freshstats.files.Decoding;
-import io.freshstats.files.CountMode;
-import io.freshstats.files.Measurer;
-import io.freshstats.files.TableListing;
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.SketchUnion;
+import io.freshstats.files.CountMode;
+import io.freshstats.files.Decoding;
+import io.freshstats.files.Measurer;
+import io.freshstats.files.TableListing;
 import io.freshstats.spark.AnalyzeResult.Status;
 import io.freshstats.spark.bridge.Causes;
 import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.ListedPartition;
-import io.freshstats.spark.bridge.ScanPartition;
 import io.freshstats.spark.bridge.PartitionSet;
+import io.freshstats.spark.bridge.ScanPartition;
 import io.freshstats.spark.bridge.SparkSettings;
 import io.freshstats.spark.bridge.SparkTable;
+import io.freshstats.stats.Eligibility;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
-import io.freshstats.store.EntryHeader;
-import io.freshstats.store.Rollup;
-import io.freshstats.store.Store;
+import io.freshstats.columns.store.EntryHeader;
+import io.freshstats.columns.store.Rollup;
+import io.freshstats.columns.store.Store;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -95,7 +96,7 @@ final class TableAnalysis {
   }
 
   private Optional<Skip> skip(SparkTable table) {
-    Optional<Skip> skip = Skip.of(table.stored());
+    Optional<Skip> skip = Eligibility.ALL_NAMES.skip(table.stored());
     if (skip.isPresent()) {
       return skip;
     }
@@ -173,7 +174,8 @@ final class TableAnalysis {
   }
 
   /** Each batch is stored as it ends, so a run that is killed loses one batch at most. */
-  private void scan(Store store, SparkTable table, List<ListedPartition> parts, Set<Integer> positions) {
+  private void scan(
+      Store store, SparkTable table, List<ListedPartition> parts, Set<Integer> positions) {
     SketchJob scan = new SketchJob(spark, table, positions);
     int batchSize =
         Math.max(1, new SparkSettings(spark).batchSketches() / Math.max(1, positions.size()));
@@ -229,7 +231,7 @@ final class TableAnalysis {
   }
 
   private List<ListedPartition> list(List<ScanPartition> parts) {
-    List<StatsTarget> subjects = parts.stream().map(ScanPartition::subject).collect(toList());
+    List<StatsTarget> subjects = parts.stream().map(ScanPartition::target).collect(toList());
     return PartitionSet.listed(
         parts,
         measurer.measureAndWait(

@@ -7,14 +7,14 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The value of {@code freshstats.fingerprint}: which files we saw, and the figures we found.
+ * The value of {@code freshstats.fingerprint}: which files we saw, and what we measured.
  *
  * <p>Format 1 is {@code 1:FILES:READING:SIZE:COUNT:ROWS:ANALYSIS[:DISPUTED]}; docs/how-it-works.md
  * explains the fields. A value in any other format reads as no fingerprint.
  */
 public final class Fingerprint {
-  /** Stands in for a fingerprint whose figures were taken back because they may be too small. */
-  public static final String WITHDRAWN = "1:withdrawn";
+  /** Stands in for a fingerprint whose statistics were removed because they may be too small. */
+  public static final String INVALIDATED = "1:withdrawn";
 
   private static final String NUMBER = "(\\d{1,18})";
   private static final Pattern FORMAT_1 =
@@ -64,7 +64,7 @@ public final class Fingerprint {
       case "?":
         return RowCount.PENDING;
       case "-":
-        return RowCount.uncountable("an earlier look found a file that cannot be counted");
+        return RowCount.uncountable("an earlier refresh found a file that cannot be counted");
       default:
         return RowCount.exact(Long.parseLong(field));
     }
@@ -74,12 +74,12 @@ public final class Fingerprint {
     return measurement;
   }
 
-  /** A digest of the results of Spark's ANALYZE that stood beside this fingerprint. */
+  /** A digest of the results of Spark's ANALYZE that were stored beside this fingerprint. */
   int analysisDigest() {
     return analysisDigest;
   }
 
-  /** Since when, in milliseconds since 1970, the files have contradicted Hive's accuracy mark. */
+  /** Since when, in milliseconds since 1970, the files have contradicted another engine's statistics. */
   OptionalLong disputedSince() {
     return disputedSince;
   }

@@ -2,7 +2,7 @@ package io.freshstats.stats;
 
 import java.util.Optional;
 
-/** What a look at the files of a partition or table found. Immutable. */
+/** What listing and reading the files of a partition or table found. Immutable. */
 public final class Measurement {
   private final long filesDigest;
   private final int readingDigest;

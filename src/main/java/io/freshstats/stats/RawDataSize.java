@@ -38,7 +38,8 @@ final class RawDataSize {
   }
 
   /** The one in the catalog. Empty for the 0 and -1 by which engines mean that they have none. */
-  static Optional<RawDataSize> ofStored(StatsParameters stored, StoredCount count, long measuredSize) {
+  static Optional<RawDataSize> ofStored(
+      StatsParameters stored, StoredCount count, long measuredSize) {
     long value = stored.number(RAW_DATA_SIZE).orElse(-1);
     Supplement recorded = stored.supplement();
     Optional<long[]> known = recorded.numbers(Field.RAW).filter(raw -> raw[0] == value);

@@ -4,7 +4,7 @@ import java.util.OptionalLong;
 
 /** An exact number of rows, or the reason why there is none. */
 public final class RowCount {
-  /** What is known, in the order of falling hope that looking again will give a number. */
+  /** What is known, in the order of falling hope that trying again will give a number. */
   public enum State {
     EXACT,
     /** The files have not been read yet. */

@@ -48,7 +48,7 @@ public final class StatsParameters {
 
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
 
-  /** Hive has written the mark as a bare {@code true}, and writes it as JSON now. */
+  /** Hive has written the flag as a bare {@code true}, and writes it as JSON now. */
   private static final Pattern BASIC_FLAG =
       Pattern.compile("(?i)^\\s*true\\s*$|\"BASIC_STATS\"\\s*:\\s*\"?true");
 
@@ -56,6 +56,10 @@ public final class StatsParameters {
       Pattern.compile("\"COLUMN_STATS\"\\s*:\\s*\\{[^{}]*\\}");
 
   private final Map<String, String> values = new TreeMap<>();
+
+  // Parsed on first use. A race parses twice, to the same immutable value.
+  private volatile @Nullable Optional<Fingerprint> fingerprint;
+  private volatile @Nullable Supplement supplement;
 
   private StatsParameters() {}
 
@@ -75,7 +79,7 @@ public final class StatsParameters {
     return Collections.unmodifiableMap(values);
   }
 
-  /** A figure, unless it is absent, negative or no number. */
+  /** A number, unless it is absent, negative or no number. */
   public OptionalLong number(String key) {
     String value = values.get(key);
     if (key.equals(SPARK_TOTAL_SIZE) && String.valueOf(BroadcastGuard.UNKNOWN_SIZE).equals(value)) {
@@ -86,8 +90,8 @@ public final class StatsParameters {
         : OptionalLong.empty();
   }
 
-  boolean is(String key, long figure) {
-    return number(key).equals(OptionalLong.of(figure));
+  boolean is(String key, long expected) {
+    return number(key).equals(OptionalLong.of(expected));
   }
 
   /**
@@ -103,22 +107,38 @@ public final class StatsParameters {
   }
 
   public Optional<Fingerprint> fingerprint() {
-    return Fingerprint.parse(fingerprintText());
+    Optional<Fingerprint> parsed = fingerprint;
+    if (parsed == null) {
+      parsed = Fingerprint.parse(fingerprintText());
+      fingerprint = parsed;
+    }
+    return parsed;
   }
 
   public Supplement supplement() {
-    return fingerprint()
-        .map(fingerprint -> Supplement.parse(ourValue(SUPPLEMENT), fingerprint.measurement()))
-        .orElse(Supplement.NONE);
+    Supplement parsed = supplement;
+    if (parsed == null) {
+      parsed =
+          fingerprint()
+              .map(it -> Supplement.parse(ourValue(SUPPLEMENT), it.measurement()))
+              .orElse(Supplement.NONE);
+      supplement = parsed;
+    }
+    return parsed;
   }
 
-  /** Whether we have written here, be it figures or their withdrawal. */
+  /** What we last measured here. */
+  public Optional<Measurement> recorded() {
+    return fingerprint().map(it -> it.measurement().withDecodedSize(supplement().decodedSize()));
+  }
+
+  /** Whether we have written here, be it statistics or their invalidation. */
   public boolean isFingerprinted() {
     return fingerprintText() != null;
   }
 
   public boolean isInvalidated() {
-    return Fingerprint.WITHDRAWN.equals(fingerprintText());
+    return Fingerprint.INVALIDATED.equals(fingerprintText());
   }
 
   OptionalLong disputedSince() {
@@ -154,21 +174,21 @@ public final class StatsParameters {
   }
 
   boolean hasOurRawDataSize() {
-    Supplement supplement = supplement();
-    return supplement.has(Field.OWN_RAW)
-        && number(RAW_DATA_SIZE).equals(supplement.number(Field.RAW));
+    return supplement().has(Field.OWN_RAW)
+        && number(RAW_DATA_SIZE).equals(supplement().number(Field.RAW));
   }
 
-  StatsParameters withRecord(StatsTarget.Kind kind, Fingerprint fingerprint, Supplement supplement) {
-    StatsParameters result = withoutRecord().with(key(kind, FINGERPRINT), fingerprint);
-    return supplement
-        .format(fingerprint.measurement())
+  StatsParameters withRecord(
+      StatsTarget.Kind kind, Fingerprint newFingerprint, Supplement newSupplement) {
+    StatsParameters result = withoutRecord().with(key(kind, FINGERPRINT), newFingerprint);
+    return newSupplement
+        .format(newFingerprint.measurement())
         .map(text -> result.with(key(kind, SUPPLEMENT), text))
         .orElse(result);
   }
 
-  StatsParameters withdrawn(StatsTarget.Kind kind) {
-    return withoutRecord().with(key(kind, FINGERPRINT), Fingerprint.WITHDRAWN);
+  StatsParameters invalidated(StatsTarget.Kind kind) {
+    return withoutRecord().with(key(kind, FINGERPRINT), Fingerprint.INVALIDATED);
   }
 
   StatsParameters withoutRecord() {
@@ -190,7 +210,7 @@ public final class StatsParameters {
         : without(ACCURACY_FLAG);
   }
 
-  /** Whether Hive vouches for its figures, and would answer {@code count(*)} from them. */
+  /** Whether Hive has flagged its statistics as accurate, and would answer {@code count(*)} from them. */
   public boolean isFlaggedAccurate() {
     return BASIC_FLAG.matcher(values.getOrDefault(ACCURACY_FLAG, "")).find();
   }
@@ -216,21 +236,27 @@ public final class StatsParameters {
     return values.keySet().stream().anyMatch(key -> key.startsWith(SPARK_PREFIX));
   }
 
+  private StatsParameters copy() {
+    StatsParameters copy = new StatsParameters();
+    copy.values.putAll(values);
+    return copy;
+  }
+
   StatsParameters with(String key, Object value) {
-    StatsParameters copy = of(values);
+    StatsParameters copy = copy();
     copy.values.put(key, value.toString());
     return copy;
   }
 
   StatsParameters without(String... keys) {
-    StatsParameters copy = of(values);
+    StatsParameters copy = copy();
     Arrays.stream(keys).forEach(copy.values::remove);
     return copy;
   }
 
   /** Spark cannot read a table that has any of its keys without the size, so they go together. */
   StatsParameters withoutSparkKeys() {
-    StatsParameters copy = of(values);
+    StatsParameters copy = copy();
     copy.values.keySet().removeIf(key -> key.startsWith(SPARK_PREFIX));
     return copy;
   }

@@ -1,246 +1,140 @@
 package io.freshstats.stats;
 
-import static io.freshstats.stats.StatsParameters.ACCURACY_FLAG;
 import static io.freshstats.stats.StatsParameters.NUM_FILES;
 import static io.freshstats.stats.StatsParameters.NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
-import static io.freshstats.stats.StatsParameters.SPARK_NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
 import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 
 import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
-import java.util.OptionalLong;
 
 /**
- * Decides what the statistics of a partition or table should be, from what is stored and what was
- * measured. Pure, and settled after one step: applied to its own result it changes nothing.
+ * What the statistics of a table or partition should be, in every situation. Pure. Where the files
+ * have not been measured, it touches only what has our fingerprint.
  */
 public final class StatsPolicy {
-  /** How long an engine's contradicted statistics are left alone, since its write may be ending. */
-  public static final long GRACE_MILLIS = 4000;
+  /** A mount that is down comes back, but a table that was emptied by path stays so. */
+  private static final long BARE_PATIENCE_MILLIS = 30_000;
 
-  /** Hive updates them in a later stage of its query, which may have to wait for its cluster. */
-  public static final long HIVE_GRACE_MILLIS = 10 * 60_000;
+  private final BroadcastGuard guard;
 
-  private final StatsTarget subject;
-  private final StatsParameters stored;
-  private final Optional<Measurement> previous;
-  private final Measurement measured;
-  private final StoredCount count;
-
-  public StatsPolicy(StatsTarget subject, Measurement measured) {
-    this.subject = subject;
-    this.stored = subject.statistics();
-    this.previous = stored.fingerprint().map(Fingerprint::measurement);
-    this.measured = measured;
-    this.count = new StoredCount(stored, measured);
+  public StatsPolicy(BroadcastGuard guard) {
+    this.guard = guard;
   }
 
-  /** The count that the catalog already holds for exactly these files, so that none is opened. */
-  public Optional<RowCount> storedCount() {
-    if (stored.isFlaggedAccurate()
-        && count.sizeFitsFiles()
-        && count.rows.isPresent()
-        && !flagIsSuspect()) {
-      return Optional.of(RowCount.exact(count.rows.getAsLong()));
-    }
-    return previous
-        .filter(measured::countsLike)
-        .map(Measurement::rows)
-        .filter(rows -> rows.state() != RowCount.State.PENDING);
-  }
-
-  /** The decoded size that the catalog already holds for exactly these files. */
-  public Optional<DecodedSize> storedDecodedSize() {
-    return previous.filter(measured::countsLike).flatMap(same -> stored.supplement().decodedSize());
-  }
-
-  /** Whether the files differ from those of the fingerprint. False without a fingerprint. */
-  public boolean filesChanged() {
-    return count.filesChanged();
-  }
-
-  /** Whether a table gets its first size, which Spark's sessions may have cached it without. */
-  public boolean bringsFirstFilesToCachedTable() {
-    return subject.kind() != StatsTarget.Kind.PARTITION
-        && subject.isReadAsFiles()
-        && measured.size() > 0
-        && previous.filter(before -> before.size() == 0).isPresent();
+  /** What follows from a measurement of the files, and whether the statistics are fresh. */
+  public static StatsDecision decide(StatsTarget target, Measurement measured) {
+    return new StatsDecision(target, measured);
   }
 
   /**
-   * Whether the files contradict statistics that we cannot simply replace: those that Hive has
-   * flagged as accurate, or another engine's count where we have none.
-   */
-  public boolean disputes() {
-    OptionalLong rows = measured.rows().value();
-    if (stored.isFlaggedAccurate()) {
-      return !count.sizeFitsFiles()
-          || (rows.isPresent() ? !rows.equals(count.rows) : count.isLeftBehind());
-    }
-    return !rows.isPresent()
-        && count.rows.orElse(0) > 0
-        && !count.isOurs()
-        && !count.isForeignAndCurrent();
-  }
-
-  /** How much longer disputed statistics are left to their engine; 0 if they are not. */
-  public long graceLeft(long now) {
-    long elapsed = Math.abs(now - stored.disputedSince().orElse(now));
-    return disputes() ? Math.max(0, grace() - elapsed) : 0;
-  }
-
-  private long grace() {
-    if (!stored.isFlaggedAccurate()) {
-      return GRACE_MILLIS;
-    }
-    if (count.isOurs() && count.rows.orElse(0) > 0) {
-      // ANALYZE NOSCAN has flagged a count of ours, from which Hive would answer queries.
-      return 0;
-    }
-    if (measured.isLastWrittenByHive()) {
-      return HIVE_GRACE_MILLIS;
-    }
-    // Spark's write to a new partition leaves a flagged 0 beside its files. If the files have
-    // changed once more, nobody is about to correct it.
-    boolean abandoned =
-        stored.is(NUM_ROWS, 0) && stored.number(TOTAL_SIZE).orElse(0) > 0 && !count.sizeFitsFiles();
-    return abandoned ? 0 : GRACE_MILLIS;
-  }
-
-  /**
-   * Whether a count is known but would mislead Trino: it is below what the column statistics say,
-   * or Trino would take it for typical of far larger partitions that have none.
-   */
-  public boolean suppressesCount() {
-    OptionalLong rows = measured.rows().value();
-    return rows.isPresent()
-        && (rows.getAsLong() < subject.minRows() || subject.isInSkewedTable())
-        && !count.isForeignAndCurrent();
-  }
-
-  /**
-   * The statistics to store.
+   * Whether to store a measurement. One of a location that is not there says "empty" of files that
+   * may only be out of sight.
    *
-   * @param now in milliseconds since 1970
+   * @param changeExpected whether an event has said that the files may have changed
+   * @param missingForMillis for how long the table has had such a location
    */
-  public StatsParameters apply(long now) {
-    boolean inGrace = graceLeft(now) > 0;
-    boolean leftToEngine = inGrace || (stored.isFlaggedAccurate() && !disputes());
-    Optional<RawDataSize> raw = RawDataSize.ofStored(stored, count, measured.size());
-    StatsParameters result = stored;
-    if (!leftToEngine) {
-      raw = updated(raw);
-      result = withHiveKeys(raw);
-    }
-    result = withSparkKeys(result);
-
-    boolean foreignCount = leftToEngine ? count.rows.isPresent() : count.isForeignAndCurrent();
-    Supplement supplement = supplement(foreignCount);
-    OptionalLong dispute =
-        inGrace ? OptionalLong.of(stored.disputedSince().orElse(now)) : OptionalLong.empty();
-    return result.withRecord(
-        subject.kind(),
-        new Fingerprint(measured, result.analysisDigest(), dispute),
-        raw.map(it -> it.recordIn(supplement)).orElse(supplement));
-  }
-
-  private Supplement supplement(boolean foreignCount) {
-    Supplement supplement =
-        Supplement.NONE.withIf(foreignCount, Field.FOREIGN, count.rows.orElse(0));
-    if (subject.kind() != StatsTarget.Kind.PARTITION) {
-      return supplement
-          .withIf(measured.plannedSize() != measured.size(), Field.PLANNED, measured.plannedSize())
-          .withIf(measured.isSkewed(), Field.SKEWED);
-    }
-    return measured
-        .decodedSize()
-        .filter(decoded -> measured.size() > 0)
-        .map(supplement::with)
-        .orElse(supplement)
-        .withIf(measured.rows().isRuledOut() && !foreignCount, Field.UNCOUNTED);
-  }
-
-  private Optional<RawDataSize> updated(Optional<RawDataSize> raw) {
-    boolean replaceable = raw.map(it -> it.ours).orElse(true);
-    if (replaceable
-        && subject.kind() == StatsTarget.Kind.PARTITION
-        && measured.decodedSize().isPresent()) {
-      return measured.plannedSize() > measured.size()
-          ? Optional.of(RawDataSize.ofGuard(measured))
-          : Optional.empty();
-    }
-    return raw.map(it -> it.scaledTo(measured));
-  }
-
-  private StatsParameters withHiveKeys(Optional<RawDataSize> raw) {
-    StatsParameters result = stored.with(TOTAL_SIZE, measured.size()).with(NUM_FILES, measured.files());
-    if (describesTheseFiles()) {
-      result = result.withoutBasicFlag();
-    } else {
-      result = result.without(RAW_DATA_SIZE, ACCURACY_FLAG);
-    }
-    if (raw.isPresent()) {
-      result = result.with(RAW_DATA_SIZE, raw.get().value);
-    } else if (stored.hasOurRawDataSize()) {
-      result = result.without(RAW_DATA_SIZE);
-    }
-
-    OptionalLong rows = measured.rows().value();
-    if (rows.isPresent() && !suppressesCount()) {
-      return result.with(NUM_ROWS, rows.getAsLong());
-    }
-    return count.isForeignAndCurrent() ? result : result.without(NUM_ROWS);
-  }
-
-  /** Whether what other engines stored, such as the flags of their columns, still holds. */
-  private boolean describesTheseFiles() {
-    OptionalLong rows = measured.rows().value();
-    boolean wrongCount = rows.isPresent() && count.rows.isPresent() && !rows.equals(count.rows);
-    if (stored.isFlaggedAccurate()) {
-      // Only the count may be lacking.
-      return count.sizeFitsFiles() && !count.rows.isPresent() && !filesChanged();
-    }
-    if (count.isUndisturbed()) {
+  public static boolean trusts(
+      StatsTarget target,
+      Measurement measured,
+      Presence presence,
+      boolean changeExpected,
+      long missingForMillis) {
+    StatsParameters stored = target.statistics();
+    boolean partition = target.kind() == StatsTarget.Kind.PARTITION;
+    Optional<Measurement> before = stored.fingerprint().map(Fingerprint::measurement);
+    if (presence == Presence.PRESENT
+        || (!changeExpected && before.filter(measured::countsLike).isPresent())) {
       return true;
     }
-    return previous.isPresent()
-        ? count.isForeignAndCurrent() && !count.isLeftBehind()
-        : count.sizeFitsFiles() && !wrongCount;
-  }
-
-  private StatsParameters withSparkKeys(StatsParameters hiveKeys) {
-    StatsParameters result = sparkKeysDescribeTheseFiles() ? hiveKeys : hiveKeys.withoutSparkKeys();
-    if (!result.number(SPARK_NUM_ROWS).isPresent()) {
-      result = result.without(SPARK_NUM_ROWS);
+    if (presence == Presence.BARE) {
+      boolean neverHadData = !partition && !before.isPresent() && !stored.claimsData();
+      return changeExpected || neverHadData || missingForMillis >= BARE_PATIENCE_MILLIS;
     }
-    boolean analyzed = result.analysisDigest() != 0;
-    if (subject.kind() == StatsTarget.Kind.PARTITION) {
-      return result.hasSparkKeys() ? result.with(SPARK_TOTAL_SIZE, measured.size()) : result;
-    }
-    if (subject.isReadAsFiles() && measured.size() == 0 && (filesChanged() || !analyzed)) {
-      // Spark would cache a zero, which would outlive the first write by anyone else. That holds
-      // for the one that its TRUNCATE writes too, only because the table had statistics from us.
-      return result.withoutSparkKeys();
-    }
-    return result.with(SPARK_TOTAL_SIZE, analyzed ? measured.size() : measured.plannedSize());
-  }
-
-  private boolean sparkKeysDescribeTheseFiles() {
-    if (!previous.isPresent() || stored.hasUnseenAnalysis()) {
-      return stored.is(SPARK_TOTAL_SIZE, measured.size());
-    }
-    return count.filesAreUnchanged();
+    return presence == Presence.DELETED && (partition || changeExpected);
   }
 
   /**
-   * A flagged count is checked against the files if it says that they hold nothing, or if the files
-   * changed and it did not. Writers that carry a flag forward without counting leave both behind.
+   * Fills the place of the size that Spark strips from a table with each write. Without one, Spark
+   * would plan on Hive's outdated statistics until the next refresh has ended. A large table gets
+   * its old size back, and a small one's is {@linkplain #suppress suppressed}.
    */
-  private boolean flagIsSuspect() {
-    return count.outlivedItsFiles()
-        || stored.disputedSince().isPresent()
-        || (stored.is(NUM_ROWS, 0) && measured.size() > 0);
+  public StatsParameters restore(StatsTarget table, long now) {
+    return table.statistics().lostSparkSize() ? suppress(table, now) : table.statistics();
+  }
+
+  /**
+   * Hides the size of a small table that has been written to, since it may be far too small by now.
+   * The key stays, with the value that Spark assumes without it: a session that cached the table
+   * with no statistics would not tell the metastore of its next write.
+   *
+   * @param now is stored, so that a listing from before this write fails its conditional write
+   */
+  public StatsParameters suppress(StatsTarget table, long now) {
+    StatsParameters stored = table.statistics();
+    Optional<Fingerprint> fingerprint = stored.fingerprint();
+    if (!fingerprint.isPresent() || stored.analysisDigest() != 0) {
+      return stored;
+    }
+    if (!isSmall(stored)) {
+      return stored.lostSparkSize()
+          ? stored.with(SPARK_TOTAL_SIZE, stored.plannedSize().orElse(0))
+          : stored;
+    }
+    return stored
+        .with(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE)
+        .withRecord(
+            table.kind(), fingerprint.get(), stored.supplement().with(Field.UNVERIFIED, now));
+  }
+
+  /** Whether a small table has been written to, so that only a later listing may give it a size. */
+  public boolean awaitsListing(StatsParameters table) {
+    return isSmall(table) && (table.lostSparkSize() || table.supplement().has(Field.UNVERIFIED));
+  }
+
+  private boolean isSmall(StatsParameters stored) {
+    return stored.fingerprint().filter(it -> guard.isSmall(it.measurement().size())).isPresent();
+  }
+
+  /** Removes every size of ours and Spark's that may have become too small, and records that. */
+  public static StatsParameters invalidate(StatsTarget target) {
+    StatsParameters stored = target.statistics();
+    if (!stored.isFingerprinted() || stored.isInvalidated()) {
+      return stored;
+    }
+    return remove(target).withoutSparkKeys().invalidated(target.kind());
+  }
+
+  /** Removes what we wrote and nobody will keep fresh. What others wrote stays. */
+  public static StatsParameters remove(StatsTarget target) {
+    StatsParameters stored = target.statistics();
+    StatsParameters result = stored.withoutRecord();
+    Optional<Measurement> ours = stored.fingerprint().map(Fingerprint::measurement);
+    if (!ours.isPresent()) {
+      return result;
+    }
+    Measurement written = ours.get();
+    if (stored.hasOurRawDataSize()) {
+      result = result.without(RAW_DATA_SIZE);
+    }
+    boolean countIsOurs = new StoredCount(stored, written).isOurs();
+    if (!stored.isFlaggedAccurate() && (countIsOurs || !stored.number(NUM_ROWS).isPresent())) {
+      result = result.without(NUM_ROWS);
+      // The metastore refreshes a table's size by itself, so the statistics may differ in part.
+      if (stored.is(TOTAL_SIZE, written.size()) && stored.is(NUM_FILES, written.files())) {
+        result = result.without(TOTAL_SIZE, NUM_FILES);
+      }
+    } else if (target.isPartitionedTable() && stored.is(TOTAL_SIZE, written.size())) {
+      // Spark would plan on it, and no engine keeps it up for a whole partitioned table.
+      result = result.without(TOTAL_SIZE, NUM_FILES);
+    }
+    boolean sparkSizeIsOurs =
+        target.kind() != StatsTarget.Kind.PARTITION
+            && stored.analysisDigest() == 0
+            && (stored.is(SPARK_TOTAL_SIZE, written.size())
+                || stored.is(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE)
+                || stored.number(SPARK_TOTAL_SIZE).equals(stored.plannedSize()));
+    return sparkSizeIsOurs ? result.withoutSparkKeys() : result;
   }
 }

@@ -112,7 +112,7 @@ public final class StoredTable {
         .filter(provider -> !provider.equalsIgnoreCase("hive"));
   }
 
-  /** The table itself as a subject of statistics. */
+  /** The table itself as the target of statistics. */
   public StatsTarget target() {
     Storage storage =
         storage(new Descriptor(location(), descriptor.inputFormat(), descriptor.serde()));

@@ -36,14 +36,10 @@ public final class Sum {
 
     /** The part of a partition as we last recorded it. */
     public static Share ofRecord(String partitionName, StatsParameters stored) {
-      Optional<Fingerprint> fingerprint = stored.fingerprint();
-      if (!fingerprint.isPresent()) {
-        return UNMEASURED;
-      }
-      Supplement supplement = stored.supplement();
-      Measurement measured =
-          fingerprint.get().measurement().withDecodedSize(supplement.decodedSize());
-      return new Share(partitionName, measured, supplement.has(Field.UNCOUNTED));
+      return stored
+          .recorded()
+          .map(it -> new Share(partitionName, it, stored.supplement().has(Field.UNCOUNTED)))
+          .orElse(UNMEASURED);
     }
 
     @SuppressWarnings("ReferenceEquality") // An empty partition without a count has equal fields.

@@ -1,6 +1,5 @@
 package io.freshstats.stats;
 
-
 /** Just enough of a table to decide when the sweep should come to it. */
 public final class TableOutline {
   private final long id;

@@ -1,2 +1,2 @@
-/** Immutable values, and the pure rules from stored and measured figures to parameter changes. */
+/** Immutable values, and every pure decision about statistics. */
 package io.freshstats.stats;

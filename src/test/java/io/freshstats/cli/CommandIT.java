@@ -1,5 +1,6 @@
 package io.freshstats.cli;
 
+import io.freshstats.testing.QuietTables;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
@@ -163,7 +164,17 @@ class CommandIT {
   }
 
   @Test
-  void aWaitRunsOutWhileTheListenerCannotList() throws Exception {
+  void aRefreshOfAWholeTableIsWhatBringsItsStatistics() throws Exception {
+    Path data = writeRows(servers.newDirectory("data").resolve("a"), 2).getParent();
+    QuietTables.create(metastore, textTable("quiet.t", data), List.of());
+    assertThat(client.parameters("quiet.t")).doesNotContainKey(SPARK_SIZE);
+
+    run("refresh", "quiet.t", "--wait").exitsWith(0);
+
+    assertThat(client.parameters("quiet.t")).containsAllEntriesOf(ofTable(1, 2));
+  }
+
+  @Test void aWaitRunsOutWhileTheListenerCannotList() throws Exception {
     Path data = writeRows(servers.newDirectory("data").resolve("a"), 2).getParent();
     Path fault = Directories.write(data.resolve(".list-fails"), "");
     client.create(textTable("unseen", "faulty://" + data));

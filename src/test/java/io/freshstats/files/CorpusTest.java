@@ -1,5 +1,6 @@
 package io.freshstats.files;
 
+import org.junit.jupiter.api.Tag;
 import static io.freshstats.testing.Tables.settings;
 import static io.freshstats.testing.Tables.stored;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.TestFactory;
 /**
  * Each row of the corpus's two tables, from a Thrift table to its count, as the listener does it.
  */
+@Tag("corpus")
 class CorpusTest {
   private static final String HIVE = "org.apache.hadoop.hive.";
   private static final Map<String, List<String>> HIVE_FORMATS =
@@ -85,7 +87,8 @@ class CorpusTest {
     try (Measurer measurer = new Measurer(settings(), configuration)) {
       List<MeasureResult> findings =
           measurer
-              .measure("t", List.of(stored(table).target()), CountMode.ALL_COUNTS, TableListing.NONE)
+              .measure(
+                  "t", List.of(stored(table).target()), CountMode.ALL_COUNTS, TableListing.NONE)
               .join();
       return findings
           .get(0)

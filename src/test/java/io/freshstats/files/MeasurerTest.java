@@ -9,10 +9,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
-import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.Storage;
+import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.Storage;
 import io.freshstats.testing.Client;
 import io.freshstats.testing.guests.FaultyFileSystem;
 import java.io.IOException;
@@ -148,7 +148,7 @@ class MeasurerTest {
     assertThat(measurer.metrics().filesRead()).isEqualTo(1);
 
     restartWith();
-    StatsTarget fingerprinted = table.withStatistics(new StatsPolicy(table, measured).apply(0));
+    StatsTarget fingerprinted = table.withStatistics(StatsPolicy.decide(table, measured).apply(0));
     assertThat(measure(fingerprinted).rows().state()).isEqualTo(RowCount.State.UNCOUNTABLE);
     assertThat(measurer.metrics().filesRead()).isZero();
   }
@@ -160,7 +160,10 @@ class MeasurerTest {
     Path gate = write(directory.resolve(".answer-hangs"), "");
     var findings =
         measurer.measure(
-            "t", List.of(hiveText("faulty://" + directory)), CountMode.ALL_COUNTS, TableListing.NONE);
+            "t",
+            List.of(hiveText("faulty://" + directory)),
+            CountMode.ALL_COUNTS,
+            TableListing.NONE);
     eventually().until(() -> Files.size(gate) > 0);
     Files.delete(file);
     Files.delete(gate);

@@ -1,5 +1,6 @@
 package io.freshstats.formats;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.testing.Needs;
@@ -12,6 +13,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Files from the formats' own projects, written by many implementations over many years. */
+@Tag("corpus")
 class CorpusFilesTest {
   @Test
   void everyFileGivesItsAnswer() throws IOException {

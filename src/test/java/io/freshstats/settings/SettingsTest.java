@@ -96,6 +96,7 @@ class SettingsTest {
             "*_test",
             "tables.exclude",
             "TMP_*,\n sales.log?");
-    assertThat(settings.covers(new TableName(null, database, table))).isEqualTo(covered);
+    assertThat(settings.eligibility().covers(new TableName(null, database, table)))
+        .isEqualTo(covered);
   }
 }

@@ -135,11 +135,12 @@ class BroadcastGuardTest {
   void aTextPartitionThatInflatesUnusuallyHasARawDataSizeOnlyWhileItDoes() {
     StatsTarget partition = Tables.partition(Map.of(), 0);
     Measurement inflating = guard.guardPartition(partition, files(MB, 10, decoded(300 * MB, 0)));
-    StatsTarget guarded = partition.withStatistics(new StatsPolicy(partition, inflating).apply(0));
+    StatsTarget guarded =
+        partition.withStatistics(StatsPolicy.decide(partition, inflating).apply(0));
     assertThat(guarded.statistics().number(RAW_DATA_SIZE)).hasValue(300 * MB);
-    assertThat(Amendments.retract(guarded).asMap()).isEmpty();
+    assertThat(StatsPolicy.remove(guarded).asMap()).isEmpty();
 
     Measurement ordinary = guard.guardPartition(guarded, files(2 * MB, 10, decoded(8 * MB, 0)));
-    assertThat(new StatsPolicy(guarded, ordinary).apply(0).number(RAW_DATA_SIZE)).isEmpty();
+    assertThat(StatsPolicy.decide(guarded, ordinary).apply(0).number(RAW_DATA_SIZE)).isEmpty();
   }
 }

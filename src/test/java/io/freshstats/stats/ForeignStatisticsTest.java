@@ -33,14 +33,14 @@ class ForeignStatisticsTest {
   }
 
   private void refresh(Measurement measured) {
-    StatsParameters result = new StatsPolicy(partition(parameters, 0), measured).apply(now);
+    StatsParameters result = StatsPolicy.decide(partition(parameters, 0), measured).apply(now);
     parameters.clear();
     parameters.putAll(result.asMap());
   }
 
   private void refreshPastTheGrace(Measurement measured) {
     refresh(measured);
-    now += StatsPolicy.GRACE_MILLIS;
+    now += StatsDecision.GRACE_MILLIS;
     refresh(measured);
   }
 
@@ -50,9 +50,9 @@ class ForeignStatisticsTest {
     for (RowCount ours : List.of(RowCount.PENDING, RowCount.exact(3), RowCount.DISABLED, NONE)) {
       refreshPastTheGrace(files(6, ours));
       assertThat(parameters).as("ours: %s", ours).containsEntry(NUM_ROWS, "3");
-      assertThat(Amendments.retract(partition(parameters, 0)).asMap())
+      assertThat(StatsPolicy.remove(partition(parameters, 0)).asMap())
           .isEqualTo(Map.of(TOTAL_SIZE, "6", NUM_FILES, "1", NUM_ROWS, "3"));
-      assertThat(Amendments.withdraw(partition(parameters, 0)).number(NUM_ROWS)).hasValue(3);
+      assertThat(StatsPolicy.invalidate(partition(parameters, 0)).number(NUM_ROWS)).hasValue(3);
     }
   }
 
@@ -120,7 +120,9 @@ class ForeignStatisticsTest {
     engineWrites(100, 3);
     refresh(files(100, RowCount.PENDING));
 
-    assertThat(new StatsPolicy(partition(parameters, 0), files(100, RowCount.PENDING)).storedCount())
+    assertThat(
+            StatsPolicy.decide(partition(parameters, 0), files(100, RowCount.PENDING))
+                .storedCount())
         .isEmpty();
   }
 
@@ -145,7 +147,7 @@ class ForeignStatisticsTest {
     refreshPastTheGrace(inserted);
     assertThat(parameters).containsEntry(ACCURACY_FLAG, FLAGGED).containsEntry(NUM_ROWS, "0");
 
-    now += StatsPolicy.HIVE_GRACE_MILLIS;
+    now += StatsDecision.HIVE_GRACE_MILLIS;
     refresh(inserted);
     assertThat(parameters).doesNotContainKey(ACCURACY_FLAG).containsEntry(NUM_ROWS, "3");
   }

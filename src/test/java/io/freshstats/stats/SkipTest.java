@@ -34,7 +34,7 @@ class SkipTest {
   void byParameter(String key, String value, Skip expected) {
     Table table = Client.textTable("t", "/t");
     table.putToParameters(key, value);
-    assertThat(Skip.of(stored(table))).isEqualTo(Optional.ofNullable(expected));
+    assertThat(Eligibility.ALL_NAMES.skip(stored(table))).isEqualTo(Optional.ofNullable(expected));
   }
 
   @Test
@@ -43,9 +43,9 @@ class SkipTest {
     table.putToParameters(PROVIDER, "csv");
     table.getSd().getSerdeInfo().putToParameters("PATH", "/real");
     assertThat(stored(table).target().storage().location()).isEqualTo("/real");
-    assertThat(Skip.of(stored(table))).contains(Skip.PARTITIONS_ON_DISK);
+    assertThat(Eligibility.ALL_NAMES.skip(stored(table))).contains(Skip.PARTITIONS_ON_DISK);
 
     table.putToParameters("spark.sql.partitionProvider", "catalog");
-    assertThat(Skip.of(stored(table))).isEmpty();
+    assertThat(Eligibility.ALL_NAMES.skip(stored(table))).isEmpty();
   }
 }

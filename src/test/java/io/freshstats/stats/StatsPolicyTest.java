@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 
 class StatsPolicyTest {
   private static final long NOW = 1_800_000_000_000L;
-  private static final long LATER = NOW + StatsPolicy.GRACE_MILLIS;
+  private static final long LATER = NOW + StatsDecision.GRACE_MILLIS;
   private static final String MARKED =
       "{\"BASIC_STATS\":\"true\",\"COLUMN_STATS\":{\"a\":\"true\"}}";
   private static final String COLUMN = SPARK_PREFIX + "colStats.a.max";
@@ -50,7 +50,7 @@ class StatsPolicyTest {
           "7");
 
   private static Map<String, String> apply(StatsTarget subject, Measurement measured) {
-    return new StatsPolicy(subject, measured).apply(NOW).asMap();
+    return StatsPolicy.decide(subject, measured).apply(NOW).asMap();
   }
 
   private static Map<String, String> plus(Map<String, String> base, Map<String, String> more) {
@@ -109,7 +109,7 @@ class StatsPolicyTest {
 
   @Test
   void aMarkThatFitsIsKeptAndItsCountUsed() {
-    StatsPolicy rule = new StatsPolicy(table(HIVES), FILES.withRows(RowCount.PENDING));
+    StatsDecision rule = StatsPolicy.decide(table(HIVES), FILES.withRows(RowCount.PENDING));
     assertThat(rule.storedCount().orElseThrow().value()).hasValue(30);
     assertThat(apply(table(HIVES), FILES))
         .containsAllEntriesOf(HIVES)
@@ -120,26 +120,26 @@ class StatsPolicyTest {
   void aMarkThatTheFilesContradictIsDroppedAfterItsGrace() {
     Map<String, String> inGrace = apply(table(HIVES), MORE_FILES);
     assertThat(inGrace).containsAllEntriesOf(HIVES).containsEntry(SPARK_TOTAL_SIZE, "500");
-    assertThat(new StatsPolicy(table(inGrace), MORE_FILES).apply(LATER).asMap())
+    assertThat(StatsPolicy.decide(table(inGrace), MORE_FILES).apply(LATER).asMap())
         .containsEntry(NUM_ROWS, "50")
         .containsEntry(RAW_DATA_SIZE, "12")
         .doesNotContainKey(ACCURACY_FLAG);
 
     Map<String, String> finished =
         plus(inGrace, Map.of(TOTAL_SIZE, "500", NUM_FILES, "3", NUM_ROWS, "50"));
-    assertThat(new StatsPolicy(table(finished), MORE_FILES).apply(LATER).asMap())
+    assertThat(StatsPolicy.decide(table(finished), MORE_FILES).apply(LATER).asMap())
         .containsKeys(ACCURACY_FLAG, RAW_DATA_SIZE);
   }
 
   @Test
   void aMarkedCountIsCheckedIfItIsZeroOrOutlivedItsFiles() {
     StatsTarget zero = table(plus(HIVES, Map.of(NUM_ROWS, "0")));
-    assertThat(new StatsPolicy(zero, FILES).storedCount()).isEmpty();
-    assertThat(new StatsPolicy(zero, FILES).disputes()).isTrue();
+    assertThat(StatsPolicy.decide(zero, FILES).storedCount()).isEmpty();
+    assertThat(StatsPolicy.decide(zero, FILES).disputes()).isTrue();
 
     StatsTarget overwritten = table(apply(table(HIVES), FILES));
-    assertThat(new StatsPolicy(overwritten, SAME_SIZE).storedCount()).isEmpty();
-    assertThat(new StatsPolicy(overwritten, SAME_SIZE).disputes()).isTrue();
+    assertThat(StatsPolicy.decide(overwritten, SAME_SIZE).storedCount()).isEmpty();
+    assertThat(StatsPolicy.decide(overwritten, SAME_SIZE).disputes()).isTrue();
   }
 
   @Test
@@ -166,7 +166,7 @@ class StatsPolicyTest {
         plus(apply(table(Map.of()), FILES.withRows(UNKNOWN)), Map.of(NUM_ROWS, "12"));
     assertThat(apply(table(stored), FILES.withRows(UNKNOWN))).containsEntry(NUM_ROWS, "12");
     StatsTarget outdated = table(apply(table(stored), MORE_FILES.withRows(UNKNOWN)));
-    assertThat(new StatsPolicy(outdated, MORE_FILES.withRows(UNKNOWN)).apply(LATER).asMap())
+    assertThat(StatsPolicy.decide(outdated, MORE_FILES.withRows(UNKNOWN)).apply(LATER).asMap())
         .doesNotContainKey(NUM_ROWS);
   }
 
@@ -174,39 +174,40 @@ class StatsPolicyTest {
   void aCountBelowTheColumnStatisticsIsWithheldButRemembered() {
     Map<String, String> stored = apply(partition(Map.of(), 31), FILES);
     assertThat(stored).doesNotContainKey(NUM_ROWS);
-    assertThat(new StatsPolicy(partition(stored, 0), FILES).storedCount().orElseThrow().value())
+    assertThat(StatsPolicy.decide(partition(stored, 0), FILES).storedCount().orElseThrow().value())
         .hasValue(30);
     assertThat(apply(partition(Map.of(), 30), FILES)).containsEntry(NUM_ROWS, "30");
   }
 
   @Test
   void amendmentsTouchOnlyWhatIsOurs() {
-    assertThat(Amendments.withdraw(table(ANALYZED)).asMap()).isEqualTo(ANALYZED);
-    assertThat(Amendments.retract(table(HIVES)).asMap()).isEqualTo(HIVES);
+    assertThat(StatsPolicy.invalidate(table(ANALYZED)).asMap()).isEqualTo(ANALYZED);
+    assertThat(StatsPolicy.remove(table(HIVES)).asMap()).isEqualTo(HIVES);
 
     Map<String, String> ours = apply(table(Map.of()), FILES);
-    assertThat(Amendments.retract(table(ours)).asMap()).isEmpty();
-    assertThat(Amendments.retract(table(apply(table(plus(HIVES, ANALYZED)), FILES))).asMap())
+    assertThat(StatsPolicy.remove(table(ours)).asMap()).isEmpty();
+    assertThat(StatsPolicy.remove(table(apply(table(plus(HIVES, ANALYZED)), FILES))).asMap())
         .isEqualTo(plus(HIVES, ANALYZED));
-    assertThat(Amendments.withdraw(table(plus(ours, ANALYZED))).asMap())
-        .isEqualTo(Map.of(TABLE_FINGERPRINT, Fingerprint.WITHDRAWN));
+    assertThat(StatsPolicy.invalidate(table(plus(ours, ANALYZED))).asMap())
+        .isEqualTo(Map.of(TABLE_FINGERPRINT, Fingerprint.INVALIDATED));
   }
 
   @Test
   void aStrippedSizeIsPutBackOnlyIfTheTableIsLarge() {
-    StatsParameters ours = new StatsPolicy(table(Map.of()), FILES).apply(NOW);
+    StatsParameters ours = StatsPolicy.decide(table(Map.of()), FILES).apply(NOW);
     StatsTarget stripped = table(ours.withoutSparkKeys().asMap());
-    assertThat(Amendments.restore(stripped, new BroadcastGuard(300, 20))).isEqualTo(ours);
+    assertThat(new StatsPolicy(new BroadcastGuard(300, 20)).restore(stripped, NOW)).isEqualTo(ours);
 
-    BroadcastGuard guard = new BroadcastGuard(301, 20);
-    StatsParameters suppressed = Amendments.restore(stripped, guard);
+    StatsPolicy policy = new StatsPolicy(new BroadcastGuard(301, 20));
+    StatsParameters suppressed = policy.restore(stripped, NOW);
     assertThat(suppressed.number(SPARK_TOTAL_SIZE)).hasValue(Long.MAX_VALUE);
-    assertThat(Amendments.awaitsListing(suppressed, guard)).isTrue();
-    assertThat(Amendments.retract(table(suppressed.asMap())).asMap()).isEmpty();
-    assertThat(new StatsPolicy(table(suppressed.asMap()), FILES).apply(NOW)).isEqualTo(ours);
+    assertThat(policy.awaitsListing(suppressed)).isTrue();
+    assertThat(StatsPolicy.remove(table(suppressed.asMap())).asMap()).isEmpty();
+    assertThat(StatsPolicy.decide(table(suppressed.asMap()), FILES).apply(NOW)).isEqualTo(ours);
 
-    StatsParameters empty = new StatsPolicy(table(Map.of()), NO_FILES).apply(NOW).withoutSparkKeys();
-    assertThat(Amendments.restore(table(empty.asMap()), guard)).isEqualTo(empty);
+    StatsParameters empty =
+        StatsPolicy.decide(table(Map.of()), NO_FILES).apply(NOW).withoutSparkKeys();
+    assertThat(policy.restore(table(empty.asMap()), NOW)).isEqualTo(empty);
   }
 
   @Test
@@ -245,10 +246,10 @@ class StatsPolicyTest {
           List.of(table(stored), parquetTable(stored), partition(stored, 0)).get(i % 3);
       Measurement look = looks.get(random.nextInt(looks.size()));
       long now = NOW + i * 1000L;
-      StatsParameters result = new StatsPolicy(subject, look).apply(now);
+      StatsParameters result = StatsPolicy.decide(subject, look).apply(now);
 
       String story = stored + " -> " + result;
-      assertThat(new StatsPolicy(subject.withStatistics(result), look).apply(now))
+      assertThat(StatsPolicy.decide(subject.withStatistics(result), look).apply(now))
           .as(story)
           .isEqualTo(result);
       assertThat(!result.hasSparkKeys() || result.is(SPARK_TOTAL_SIZE, look.size()))

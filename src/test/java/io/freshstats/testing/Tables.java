@@ -4,8 +4,8 @@ import io.freshstats.hive.HiveObjects;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.StatsParameters;
-import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.api.Table;
@@ -19,7 +19,9 @@ public final class Tables {
   }
 
   public static StatsTarget table(Map<String, String> parameters) {
-    return stored(Client.textTable("t", "/t")).target().withStatistics(StatsParameters.of(parameters));
+    return stored(Client.textTable("t", "/t"))
+        .target()
+        .withStatistics(StatsParameters.of(parameters));
   }
 
   public static StatsTarget parquetTable(Map<String, String> parameters) {

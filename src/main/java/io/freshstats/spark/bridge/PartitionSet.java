@@ -2,11 +2,11 @@ package io.freshstats.spark.bridge;
 
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.files.MeasureResult;
 import io.freshstats.columns.Collector;
 import io.freshstats.columns.ColumnSketch;
+import io.freshstats.files.MeasureResult;
 import io.freshstats.stats.Digest;
-import io.freshstats.store.Rollup;
+import io.freshstats.columns.store.Rollup;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +30,8 @@ public final class PartitionSet {
   }
 
   /** Pairs parts with what a look at them found, which must be a measurement for each. */
-  public static List<ListedPartition> listed(List<ScanPartition> parts, List<MeasureResult> findings) {
+  public static List<ListedPartition> listed(
+      List<ScanPartition> parts, List<MeasureResult> findings) {
     List<ListedPartition> listed = new ArrayList<>();
     for (int i = 0; i < parts.size(); i++) {
       MeasureResult finding = findings.get(i);

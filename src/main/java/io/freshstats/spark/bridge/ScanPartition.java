@@ -2,8 +2,8 @@ package io.freshstats.spark.bridge;
 
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Measurement;
-import io.freshstats.stats.Storage;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.Storage;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.hadoop.fs.Path;

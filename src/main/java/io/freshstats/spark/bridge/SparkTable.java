@@ -10,9 +10,9 @@ import io.freshstats.stats.Digest;
 import io.freshstats.stats.Fingerprint;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.Storage;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -230,7 +230,8 @@ public final class SparkTable {
     for (CatalogTablePartition partition : partitions) {
       String name = new TreeMap<>(Scala.javaMap(partition.spec())).toString();
       StatsParameters statistics = StatsParameters.of(Scala.javaMap(partition.parameters()));
-      StatsTarget subject = stored.partition(0, name, descriptor(partition.storage()), statistics, 0);
+      StatsTarget subject =
+          stored.partition(0, name, descriptor(partition.storage()), statistics, 0);
       parts.add(new ScanPartition(this, subject, () -> partition.toRow(schema, zone), partition));
     }
     return parts;

@@ -10,8 +10,8 @@ import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.ColumnStatistics;
 import io.freshstats.spark.bridge.ListedPartition;
 import io.freshstats.spark.bridge.PartitionSet;
-import io.freshstats.store.EntryHeader;
-import io.freshstats.store.Store;
+import io.freshstats.columns.store.EntryHeader;
+import io.freshstats.columns.store.Store;
 import io.freshstats.support.Threads;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -47,7 +47,8 @@ final class Analyzed {
     this.columns = columns;
   }
 
-  static Analyzed read(@Nullable Store store, PartitionSet slice, Collection<Column> wanted, int bins) {
+  static Analyzed read(
+      @Nullable Store store, PartitionSet slice, Collection<Column> wanted, int bins) {
     Set<Integer> asked = wanted.stream().map(Column::position).collect(toSet());
     if (store == null) {
       return new Analyzed(emptyMap(), asked, emptyMap());
@@ -60,7 +61,9 @@ final class Analyzed {
     List<ListedPartition> analyzed = new ArrayList<>(slice.filled());
     analyzed.removeIf(part -> !headings.containsKey(part.entryId()));
     Optional<Entry> total =
-        new PartitionSet(analyzed).rollup().flatMap(tree -> tree.read(store, headings, covered, bins > 0));
+        new PartitionSet(analyzed)
+            .rollup()
+            .flatMap(tree -> tree.read(store, headings, covered, bins > 0));
     if (!total.isPresent()) {
       return new Analyzed(emptyMap(), asked, emptyMap());
     }

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
 import io.freshstats.files.CountMode;
-import io.freshstats.files.MeasureResult;
 import io.freshstats.files.KnownFiles;
+import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
 import io.freshstats.spark.bridge.ListedPartition;
-import io.freshstats.spark.bridge.ScanPartition;
-import io.freshstats.spark.bridge.Scala;
 import io.freshstats.spark.bridge.PartitionSet;
+import io.freshstats.spark.bridge.Scala;
+import io.freshstats.spark.bridge.ScanPartition;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Fingerprint;
@@ -122,7 +122,8 @@ final class PartitionSetResolver {
         <= MAX_LISTED;
   }
 
-  private Optional<PartitionSet> remembered(Planning planning, long key, Supplier<Optional<PartitionSet>> look) {
+  private Optional<PartitionSet> remembered(
+      Planning planning, long key, Supplier<Optional<PartitionSet>> look) {
     Remembered known = cache.get(key);
     if (known == null
         || Threads.now() - known.at >= planning.settings.refreshInterval().toMillis()) {
@@ -138,7 +139,8 @@ final class PartitionSetResolver {
     return known.slice;
   }
 
-  private Optional<PartitionSet> survey(Planning planning, SparkTable table, List<ScanPartition> parts) {
+  private Optional<PartitionSet> survey(
+      Planning planning, SparkTable table, List<ScanPartition> parts) {
     if (parts.size() <= MAX_LISTED) {
       List<MeasureResult> findings = measure(planning, table, parts, CountMode.SIZES_ONLY);
       return findings.stream().anyMatch(finding -> finding.skip().isPresent())
@@ -159,7 +161,8 @@ final class PartitionSetResolver {
   /**
    * The rows of each part by its entry's id, if fingerprints or a moment's reading give them all.
    */
-  Optional<Map<Long, Long>> count(Planning planning, SparkTable table, List<ListedPartition> parts) {
+  Optional<Map<Long, Long>> count(
+      Planning planning, SparkTable table, List<ListedPartition> parts) {
     Map<Long, Long> rows = new HashMap<>();
     List<ScanPartition> uncounted = new ArrayList<>();
     for (ListedPartition part : parts) {
@@ -183,7 +186,7 @@ final class PartitionSetResolver {
 
   private List<MeasureResult> measure(
       Planning planning, SparkTable table, List<ScanPartition> parts, CountMode effort) {
-    List<StatsTarget> subjects = parts.stream().map(ScanPartition::subject).collect(toList());
+    List<StatsTarget> subjects = parts.stream().map(ScanPartition::target).collect(toList());
     try {
       return planning.await(
           measurer(planning.session).measure(table.name(), subjects, effort, TableListing.NONE));

@@ -4,8 +4,8 @@ import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.PartitionSet;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.Digest;
-import io.freshstats.store.Store;
-import io.freshstats.store.StoreAddress;
+import io.freshstats.columns.store.Store;
+import io.freshstats.columns.store.StoreAddress;
 import io.freshstats.support.LruCache;
 import io.freshstats.support.Threads;
 import java.util.ArrayList;
@@ -45,7 +45,8 @@ final class StoredStatistics {
    *
    * @throws StoreUnavailableException if it fails or takes too long, and for a minute after that
    */
-  Analyzed get(Planning planning, SparkTable table, PartitionSet slice, Set<Integer> positions, int bins) {
+  Analyzed get(
+      Planning planning, SparkTable table, PartitionSet slice, Set<Integer> positions, int bins) {
     StoreAddress address = planning.settings.store();
     if (address.isAbsent()) {
       return Analyzed.NOTHING;

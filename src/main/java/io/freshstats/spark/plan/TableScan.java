@@ -2,7 +2,7 @@ package io.freshstats.spark.plan;
 
 import io.freshstats.spark.bridge.Scala;
 import io.freshstats.spark.bridge.SparkTable;
-import io.freshstats.stats.Skip;
+import io.freshstats.stats.Eligibility;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
@@ -34,7 +34,8 @@ final class TableScan {
 
   /** Empty for any other leaf, and for the tables that the listener skips too. */
   static Optional<TableScan> of(LogicalPlan leaf) {
-    return recognize(leaf).filter(scan -> !Skip.of(scan.table.stored()).isPresent());
+    return recognize(leaf)
+        .filter(scan -> !Eligibility.ALL_NAMES.skip(scan.table.stored()).isPresent());
   }
 
   private static Optional<TableScan> recognize(LogicalPlan leaf) {

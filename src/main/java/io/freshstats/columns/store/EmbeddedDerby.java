@@ -1,0 +1,64 @@
+package io.freshstats.columns.store;
+
+import io.freshstats.support.Threads;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Shuts an embedded database down soon after this JVM's last use of it, so that another process can
+ * open it. The moment's delay saves a restart between the tables of one query.
+ */
+final class EmbeddedDerby {
+  private static final long LINGER_MILLIS = 500;
+  private static final ScheduledExecutorService TIMER = Threads.timer("derby");
+  private static final Map<Path, EmbeddedDerby> DATABASES = new ConcurrentHashMap<>();
+
+  final Object turn = new Object();
+  private int users;
+  private long uses;
+
+  private EmbeddedDerby() {}
+
+  static EmbeddedDerby in(Path directory) {
+    return DATABASES.computeIfAbsent(
+        directory.toAbsolutePath().normalize(), unused -> new EmbeddedDerby());
+  }
+
+  /** Whether a failure to connect means that another process has, or is making, the database. */
+  static boolean isInUse(SQLException failure) {
+    for (SQLException each = failure; each != null; each = each.getNextException()) {
+      if (Arrays.asList("XSDB6", "XBM0J", "XBM0A").contains(each.getSQLState())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  synchronized void acquire() {
+    users++;
+    uses++;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The task catches what can go wrong.
+  synchronized void release(StoreAddress address) {
+    long lastUse = uses;
+    if (--users == 0) {
+      TIMER.schedule(() -> shutDown(address, lastUse), LINGER_MILLIS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  private synchronized void shutDown(StoreAddress address, long lastUse) {
+    if (uses == lastUse) {
+      try {
+        address.connect("shutdown").close();
+      } catch (SQLException expected) {
+        // Derby reports a shutdown that succeeded as a failure to connect.
+      }
+    }
+  }
+}

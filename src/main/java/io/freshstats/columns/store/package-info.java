@@ -1,0 +1,2 @@
+/** The database of column sketches. */
+package io.freshstats.columns.store;

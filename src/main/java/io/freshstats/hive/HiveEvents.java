@@ -1,0 +1,139 @@
+package io.freshstats.hive;
+
+import static java.util.Collections.emptyList;
+import static java.util.Collections.emptyMap;
+import static java.util.Collections.singletonList;
+
+import io.freshstats.stats.Eligibility;
+import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StoredTable;
+import io.freshstats.stats.TableChange;
+import io.freshstats.stats.TableName;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.hadoop.hive.metastore.Warehouse;
+import org.apache.hadoop.hive.metastore.api.MetaException;
+import org.apache.hadoop.hive.metastore.api.Partition;
+import org.apache.hadoop.hive.metastore.api.Table;
+import org.apache.hadoop.hive.metastore.events.InsertEvent;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns what the metastore's events carry into changes. A result is empty if the event alone shows
+ * that there is nothing to do, as for a view or an Iceberg table.
+ */
+public final class HiveEvents {
+  private static final Optional<Method> INSERT_TABLE =
+      HiveObjects.getter(InsertEvent.class, "getTableObj");
+
+  private HiveEvents() {}
+
+  public static Optional<TableChange> ofCreate(Table table) {
+    return ifServed(table).map(TableChange::ofDdl);
+  }
+
+  /** A table that has just become skipped may have statistics of ours on its partitions alone. */
+  public static Optional<TableChange> ofAlter(Table before, Table after) {
+    return ifServed(before).isPresent()
+        ? Optional.of(TableChange.ofDdl(HiveObjects.table(after, emptyMap())))
+        : ofCreate(after);
+  }
+
+  public static Optional<TableChange> ofNewPartitions(Table table, Iterator<Partition> partitions)
+      throws MetaException {
+    List<String> names = new ArrayList<>();
+    boolean haveFiles = false;
+    while (partitions.hasNext()) {
+      Partition partition = partitions.next();
+      names.add(HiveObjects.partitionName(table, partition.getValues()));
+      // The metastore has listed them, unless it has just made their directory.
+      haveFiles |= StatsParameters.of(HiveObjects.copy(partition.getParameters())).claimsData();
+    }
+    Optional<StoredTable> served = names.isEmpty() ? Optional.empty() : ifServed(table);
+    return served.isPresent()
+        ? Optional.of(TableChange.ofNewPartitions(served.get(), names, haveFiles))
+        : Optional.empty();
+  }
+
+  public static Optional<TableChange> ofPartitions(Table table, Iterator<Partition> partitions)
+      throws MetaException {
+    return ofNewPartitions(table, partitions)
+        .map(change -> TableChange.of(change.table(), change.partitions()));
+  }
+
+  /** A change of the partition with these values, or of the table if they do not name one. */
+  public static Optional<TableChange> ofSpec(Table table, Map<String, String> spec)
+      throws MetaException {
+    Map<String, String> byKey = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    byKey.putAll(spec);
+    List<String> values =
+        table.getPartitionKeys().stream()
+            .map(key -> byKey.get(key.getName()))
+            .collect(Collectors.toList());
+    return ofWrite(table, values.contains(null) ? emptyList() : values);
+  }
+
+  /** Hive 2.3 gives names where later versions give objects. */
+  @SuppressWarnings("unchecked")
+  public static Optional<TableChange> ofInsert(InsertEvent event) throws MetaException {
+    if (INSERT_TABLE.isPresent()) {
+      return ofWrite(event.getTableObj(), valuesOf(event.getPartitionObj()));
+    }
+    Map<String, String> spec = (Map<String, String>) get(event, "getPartitionKeyValues");
+    return Optional.of(
+        TableChange.of(
+            tableOf(event),
+            spec.isEmpty() ? emptyList() : singletonList(Warehouse.makePartName(spec, false))));
+  }
+
+  public static TableName tableOf(InsertEvent event) {
+    return INSERT_TABLE.isPresent()
+        ? HiveObjects.name(event.getTableObj())
+        : new TableName(null, (String) get(event, "getDb"), (String) get(event, "getTable"));
+  }
+
+  /** Hive 4.2 can reload several partitions in one event, and then leaves the single one unset. */
+  @SuppressWarnings("unchecked")
+  public static Optional<TableChange> ofReload(
+      Object event, Table table, @Nullable Partition partition) throws MetaException {
+    List<Partition> several =
+        HiveObjects.getter(event.getClass(), "getPartitions")
+            .map(getter -> (List<Partition>) HiveObjects.call(getter, event))
+            .orElse(emptyList());
+    return several.isEmpty()
+        ? ofWrite(table, valuesOf(partition))
+        : ofPartitions(table, several.iterator());
+  }
+
+  private static List<String> valuesOf(@Nullable Partition partition) {
+    return partition == null ? emptyList() : partition.getValues();
+  }
+
+  private static Optional<TableChange> ofWrite(Table table, List<String> values)
+      throws MetaException {
+    List<String> names =
+        values.isEmpty() ? emptyList() : singletonList(HiveObjects.partitionName(table, values));
+    return ifServed(table).map(stored -> TableChange.of(stored.name(), names));
+  }
+
+  /** The table, if it gets statistics from us or still has some that must be removed. */
+  private static Optional<StoredTable> ifServed(Table thrift) {
+    return Optional.of(HiveObjects.table(thrift, emptyMap()))
+        .filter(
+            table ->
+                !Eligibility.ALL_NAMES.skip(table).isPresent()
+                    || table.target().statistics().isFingerprinted());
+  }
+
+  private static Object get(InsertEvent event, String getter) {
+    Method method = HiveObjects.getter(InsertEvent.class, getter).get();
+    return Objects.requireNonNull(HiveObjects.call(method, event), getter);
+  }
+}

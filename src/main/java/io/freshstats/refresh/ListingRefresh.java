@@ -1,0 +1,148 @@
+package io.freshstats.refresh;
+
+import io.freshstats.catalog.StatsUpdate;
+import io.freshstats.files.CountMode;
+import io.freshstats.files.Decoding;
+import io.freshstats.files.FileMeasurer;
+import io.freshstats.files.MeasureResult;
+import io.freshstats.files.Measurer;
+import io.freshstats.files.TableListing;
+import io.freshstats.refresh.RefreshResult.Leftover;
+import io.freshstats.refresh.RefreshResult.Observation;
+import io.freshstats.refresh.RefreshResult.Status;
+import io.freshstats.settings.Settings;
+import io.freshstats.stats.RowCount;
+import io.freshstats.stats.Skip;
+import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
+import io.freshstats.support.Clock;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Refreshes partitions, or an unpartitioned table, page by page: read, measure, decide, write. */
+final class ListingRefresh {
+  private final RefreshTask task;
+  private final StoredTable table;
+  private final PartitionPager pager;
+  private final FileMeasurer measurer;
+  private final UpdatePlanner planner;
+  private final StatsWriter writer;
+  private final ConflictBackoff backoff;
+  private final Clock clock;
+  private final Decoding decoding;
+  private final RefreshResult.Builder result;
+
+  private CountMode countMode;
+  private TableListing tableListing = TableListing.NONE;
+  private Step.RestWith<Skip> ifSkipped = skip -> Step.done(RefreshResult.of(Status.NOT_SERVED));
+
+  ListingRefresh(
+      RefreshTask task,
+      StoredTable table,
+      Settings settings,
+      PartitionPager pager,
+      FileMeasurer measurer,
+      UpdatePlanner planner,
+      StatsWriter writer,
+      ConflictBackoff backoff,
+      Clock clock) {
+    this.task = task;
+    this.table = table;
+    this.pager = pager;
+    this.measurer = measurer;
+    this.planner = planner;
+    this.writer = writer;
+    this.backoff = backoff;
+    this.clock = clock;
+    this.countMode =
+        task.kind() == RefreshKind.COUNTS ? CountMode.ALL_COUNTS : CountMode.QUICK_COUNTS;
+    boolean inTotal = table.lastMeasuredSize() > 0 && task.kind() != RefreshKind.PARTITIONS;
+    // Until the decoded sizes are in, the table has no size to show a client that waits.
+    this.decoding =
+        Decoding.of(settings.guard(), table, inTotal ? 0 : pager.size())
+            .waitingUpTo(task.awaited() ? settings.waitLimit().toMillis() : 0);
+    this.result =
+        planner
+            .result
+            .observe(Observation.PARTITIONED, table.isPartitioned())
+            .observe(
+                Observation.FOLLOWS_WRITE,
+                settings.policy().awaitsListing(table.target().statistics()));
+    result.activeAt(table.lastAlteredAt());
+  }
+
+  /** Takes what to do if the files of an unpartitioned table show that it must be skipped. */
+  Step begin(Step.RestWith<Skip> onSkip) {
+    ifSkipped = onSkip;
+    return Step.after(
+        measurer.listTable(table, task.scope().isWhole() ? pager.size() : 0),
+        listing -> {
+          tableListing = listing;
+          return Step.then(this::readPage).holding(listing);
+        });
+  }
+
+  private Step readPage() throws SQLException {
+    if (!pager.hasNext()) {
+      return Step.done(planner.finish());
+    }
+    List<StatsTarget> page = new ArrayList<>(pager.next());
+    if (task.kind() == RefreshKind.COUNTS) {
+      page.removeIf(this::isAlreadyRead);
+    }
+    return measure(page, 0);
+  }
+
+  private boolean isAlreadyRead(StatsTarget target) {
+    return target
+        .statistics()
+        .recorded()
+        .filter(it -> it.rows().state() != RowCount.State.PENDING)
+        .filter(it -> it.decodedSize().isPresent() || !decoding.covers(it.size()))
+        .isPresent();
+  }
+
+  private Step measure(List<StatsTarget> page, int attempt) {
+    return Step.after(
+            measurer.measure(table.name(), page, countMode, tableListing, decoding),
+            measured -> write(measured, attempt))
+        .listing(page.size(), pager.progress());
+  }
+
+  private Step write(List<MeasureResult> measured, int attempt) throws SQLException {
+    List<StatsUpdate> updates = new ArrayList<>();
+    for (MeasureResult each : measured) {
+      if (each.skip().isPresent() && !table.isPartitioned()) {
+        return ifSkipped.run(each.skip().get());
+      }
+      updates.add(planner.plan(each));
+    }
+    long start = clock.millis();
+    List<StatsTarget> conflicted = writer.writeAll(table.name(), updates);
+    result.spentOnce(clock.millis() - start);
+
+    if (countMode == CountMode.QUICK_COUNTS && result.has(Leftover.UNCOUNTED)) {
+      // Counting is slow here, so the remaining sizes do not wait for it.
+      countMode = CountMode.SIZES_ONLY;
+      result.spentOnce(Measurer.QUICK_MILLIS);
+    }
+    if (!measured.isEmpty()
+        && measured.stream().allMatch(MeasureResult::timedOut)
+        && pager.hasNext()) {
+      // Every further page would wait as long.
+      result.leave(Leftover.UNLISTED, task.scope());
+      return Step.done(planner.finish());
+    }
+    if (conflicted.isEmpty() || attempt == ConflictBackoff.MAX_ATTEMPTS) {
+      conflicted.forEach(target -> result.leave(Leftover.CONFLICTED, target.partitionName()));
+      return Step.then(this::readPage);
+    }
+    return Step.after(
+        backoff.pause(attempt),
+        millis -> {
+          result.spentOnce(millis);
+          return measure(pager.reread(conflicted), attempt + 1);
+        });
+  }
+}

@@ -1,0 +1,110 @@
+package io.freshstats.refresh;
+
+import static io.freshstats.refresh.RefreshKind.SUPPRESS;
+import static io.freshstats.refresh.RefreshKind.TOTALS;
+
+import io.freshstats.catalog.Catalog;
+import io.freshstats.catalog.StatsUpdate;
+import io.freshstats.files.FileMeasurer;
+import io.freshstats.refresh.RefreshResult.Status;
+import io.freshstats.settings.Settings;
+import io.freshstats.stats.Skip;
+import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
+import io.freshstats.stats.TableName;
+import io.freshstats.support.Clock;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+
+/**
+ * Where every refresh begins: it reads the table, sees whether it is served, and picks the work.
+ */
+public final class Refresher {
+  private final Settings settings;
+  private final Catalog catalog;
+  private final FileMeasurer measurer;
+  private final Outcomes outcomes;
+  private final Clock clock;
+  private final ConflictBackoff backoff;
+  private final StatsWriter writer;
+  private final TotalsUpdater totals;
+
+  public Refresher(
+      Settings settings,
+      Catalog catalog,
+      FileMeasurer measurer,
+      Outcomes outcomes,
+      Clock clock,
+      Random random) {
+    this.settings = settings;
+    this.catalog = catalog;
+    this.measurer = measurer;
+    this.outcomes = outcomes;
+    this.clock = clock;
+    this.backoff = new ConflictBackoff(clock, random);
+    this.writer = new StatsWriter(catalog, outcomes);
+    this.totals = new TotalsUpdater(settings, catalog, writer, outcomes, clock);
+  }
+
+  /** Does nothing until the task is resumed. */
+  public ResumableTask start(RefreshTask task) {
+    return new StepRunner(
+        () -> readTable(task),
+        backoff,
+        failure -> outcomes.error(task.table().toString(), failure));
+  }
+
+  private Step readTable(RefreshTask task) throws SQLException {
+    Optional<StoredTable> found = catalog.table(task.table());
+    if (!found.isPresent()) {
+      return Step.done(RefreshResult.of(Status.NOT_SERVED));
+    }
+    StoredTable table = found.get();
+    Optional<Skip> skip = settings.eligibility().skip(table);
+    if (skip.isPresent()) {
+      return skip(table, skip.get());
+    }
+    switch (task.kind()) {
+      case SUPPRESS:
+        StatsTarget target = table.target();
+        writer.write(table.name(), target, settings.policy().suppress(target, clock.wallMillis()));
+        return Step.done(RefreshResult.of(Status.DONE));
+      case TOTALS:
+        return Step.done(totals.update(task, table));
+      default:
+        return table.isPartitioned() && !task.sinkRuledOut()
+            ? Step.after(
+                measurer.isStreamingSink(table),
+                sink -> sink ? skip(table, Skip.STREAMING_SINK) : list(task, table))
+            : list(task, table);
+    }
+  }
+
+  private Step list(RefreshTask task, StoredTable table) throws SQLException {
+    UpdatePlanner planner = new UpdatePlanner(task, outcomes, clock);
+    PartitionPager pager = new PartitionPager(catalog, table, task.scope(), settings.eligibility());
+    return new ListingRefresh(
+            task, table, settings, pager, measurer, planner, writer, backoff, clock)
+        .begin(reason -> skip(table, reason));
+  }
+
+  /** What we wrote to a table that is now skipped would go stale for ever. */
+  private Step skip(StoredTable table, Skip skip) throws SQLException {
+    outcomes.skipped(table.name().toString(), skip);
+    return skip.removesOurStatistics()
+        ? remove(table.name(), new StatsRemover(catalog, table))
+        : Step.done(RefreshResult.of(Status.NOT_SERVED));
+  }
+
+  private Step remove(TableName table, StatsRemover remover) throws SQLException {
+    if (!remover.hasNext()) {
+      return Step.done(RefreshResult.of(Status.NOT_SERVED));
+    }
+    List<StatsUpdate> page = remover.next();
+    return writer.writeAll(table, page).isEmpty()
+        ? Step.then(() -> remove(table, remover)).listing(page.size(), 0)
+        : Step.done(RefreshResult.of(Status.CONFLICT));
+  }
+}

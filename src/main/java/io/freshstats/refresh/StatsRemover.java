@@ -1,0 +1,54 @@
+package io.freshstats.refresh;
+
+import static java.util.Collections.singletonList;
+import static java.util.stream.Collectors.toList;
+
+import io.freshstats.catalog.Catalog;
+import io.freshstats.catalog.StatsUpdate;
+import io.freshstats.stats.Eligibility;
+import io.freshstats.stats.StatsPolicy;
+import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * The updates that remove our statistics from a table's partitions, a page at a time, and then from
+ * the table. Partitions can have them where the table has none, as when one could never be listed.
+ */
+public final class StatsRemover {
+  private final StoredTable table;
+  private final PartitionPager partitions;
+  private boolean tableDone;
+
+  public StatsRemover(Catalog catalog, StoredTable table) throws SQLException {
+    Scope.Builder ours = Scope.builder();
+    if (table.isPartitioned()) {
+      catalog.forEachFingerprint(
+          table,
+          (id, name, record) -> {
+            if (record.isFingerprinted()) {
+              ours.add(name);
+            }
+          });
+    }
+    this.table = table;
+    this.partitions = new PartitionPager(catalog, table, ours.build(), Eligibility.ALL_NAMES);
+    this.tableDone = !table.isPartitioned();
+  }
+
+  public boolean hasNext() {
+    return partitions.hasNext() || !tableDone;
+  }
+
+  /** May be empty. */
+  public List<StatsUpdate> next() throws SQLException {
+    tableDone |= !partitions.hasNext();
+    List<StatsTarget> page =
+        partitions.hasNext() ? partitions.next() : singletonList(table.target());
+    return page.stream()
+        .map(target -> new StatsUpdate(target, StatsPolicy.remove(target)))
+        .filter(update -> !update.changesNothing())
+        .collect(toList());
+  }
+}

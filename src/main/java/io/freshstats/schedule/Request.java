@@ -1,0 +1,82 @@
+package io.freshstats.schedule;
+
+import io.freshstats.refresh.Scope;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Work that is pending on a table. Until it starts, later requests merge into it. */
+final class Request {
+  /** The time of the first event of a request that has none. */
+  static final long NO_EVENT = Long.MAX_VALUE;
+
+  private final Scope.Builder scope = Scope.builder();
+  private final List<CompletableFuture<Boolean>> waiters = new ArrayList<>(0);
+  private Priority priority;
+  private long eventAt;
+
+  Request(Scope scope, Priority priority, long eventAt) {
+    this.scope.addAll(scope);
+    this.priority = priority;
+    this.eventAt = eventAt;
+  }
+
+  Request(Scope scope, Priority priority) {
+    this(scope, priority, NO_EVENT);
+  }
+
+  static Request merge(@Nullable Request earlier, Request later) {
+    if (earlier == null) {
+      return later;
+    }
+    earlier.scope.addAll(later.scope());
+    earlier.priority =
+        later.priority.outranks(earlier.priority) ? later.priority : earlier.priority;
+    earlier.eventAt = Math.min(earlier.eventAt, later.eventAt);
+    earlier.waiters.removeIf(CompletableFuture::isDone);
+    earlier.waiters.addAll(later.waiters);
+    return earlier;
+  }
+
+  /** The next part of the same work, which takes over those who wait for it. */
+  Request continuedAs(Scope rest, Priority newPriority) {
+    Request next = new Request(rest, newPriority, eventAt);
+    next.waiters.addAll(waiters);
+    waiters.clear();
+    return next;
+  }
+
+  Scope scope() {
+    return scope.build();
+  }
+
+  /** How many names of partitions it holds. */
+  int names() {
+    return scope.size();
+  }
+
+  Priority priority() {
+    return priority;
+  }
+
+  long eventAt() {
+    return eventAt;
+  }
+
+  boolean isEventDriven() {
+    return eventAt != NO_EVENT;
+  }
+
+  /** Completes with true when the work has been done, or with false if waiting has no point. */
+  CompletableFuture<Boolean> addWaiter() {
+    CompletableFuture<Boolean> waiter = new CompletableFuture<>();
+    waiters.add(waiter);
+    return waiter;
+  }
+
+  void releaseWaiters(boolean done) {
+    waiters.forEach(waiter -> waiter.complete(done));
+    waiters.clear();
+  }
+}

@@ -1,0 +1,104 @@
+package io.freshstats.schedule;
+
+import io.freshstats.support.Clock;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether this metastore sweeps now, so that several on one database do not all do it.
+ *
+ * <p>The shared record is {@code 1:running:OWNER:BEAT} or {@code 1:done:OWNER:BEAT}. No clocks are
+ * compared: each metastore only notes how long the record has been unchanged. Two sweeps at once would
+ * waste work and harm nothing, so every unclear case ends in sweeping.
+ */
+final class SweepLease {
+  static final long BEAT_MILLIS = 3000;
+
+  /** A running sweep whose record has been unchanged for this long has died. */
+  static final long EXPIRY_MILLIS = 12_000;
+
+  private static final String RUNNING = "1:running:";
+  private static final String DONE = "1:done:";
+
+  private final SweepCatalog catalog;
+  private final Clock clock;
+  private final long periodMillis;
+  private final String owner = UUID.randomUUID().toString().substring(0, 8);
+  private @Nullable String seen;
+  private long seenSince;
+  private long beats;
+
+  /** Whatever was queued when this metastore last stopped is lost, so a start calls for a sweep. */
+  private boolean pending = true;
+
+  private boolean mustBeOurs;
+
+  SweepLease(SweepCatalog catalog, Clock clock, long periodMillis) {
+    this.catalog = catalog;
+    this.clock = clock;
+    this.periodMillis = periodMillis;
+  }
+
+  /** Changes were lost just now, which a sweep that is under way may already have passed. */
+  void demandSweep() {
+    mustBeOurs = true;
+  }
+
+  /** Takes the lease if a sweep is due and nobody else is at it. */
+  boolean tryStart() throws Exception {
+    String current = observe();
+    long still = clock.millis() - seenSince;
+    boolean due =
+        current.startsWith(RUNNING)
+            ? still >= EXPIRY_MILLIS || current.startsWith(RUNNING + owner)
+            : pending || mustBeOurs || still >= periodMillis;
+    if (!due || !write(current, RUNNING)) {
+      return false;
+    }
+    pending = false;
+    mustBeOurs = false;
+    return true;
+  }
+
+  /** Shows that our sweep lives. Returns false if another metastore has taken it over. */
+  boolean renew() throws Exception {
+    if (clock.millis() - seenSince < BEAT_MILLIS) {
+      return true;
+    }
+    String current = observe();
+    if (current.startsWith(RUNNING) && !current.startsWith(RUNNING + owner)) {
+      return false;
+    }
+    write(current, RUNNING);
+    return true;
+  }
+
+  /** Returns false if it met a conflict. */
+  boolean finish() throws Exception {
+    return write(observe(), DONE);
+  }
+
+  private String observe() throws Exception {
+    String current = catalog.lease();
+    if (!current.equals(seen)) {
+      // A sweep that ends while we watch serves us too.
+      pending &= seen == null || !current.startsWith(DONE);
+      see(current);
+    }
+    return current;
+  }
+
+  private boolean write(String expected, String state) throws Exception {
+    String value = state + owner + ":" + ++beats;
+    if (!catalog.replaceLease(expected, value)) {
+      return false;
+    }
+    see(value);
+    return true;
+  }
+
+  private void see(String value) {
+    seen = value;
+    seenSince = clock.millis();
+  }
+}

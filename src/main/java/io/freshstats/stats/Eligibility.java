@@ -1,0 +1,95 @@
+package io.freshstats.stats;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+
+/** Which tables get statistics, as far as the settings and the catalog show. */
+public final class Eligibility {
+  /** For a caller that has no include and exclude settings. */
+  public static final Eligibility ALL_NAMES = new Eligibility(name -> true);
+
+  private static final Pattern TABLE_FORMATS =
+      Pattern.compile("iceberg|\\bdelta\\b|hudi|hoodie|paimon", Pattern.CASE_INSENSITIVE);
+  private static final Pattern FILE_SOURCES =
+      Pattern.compile(
+          "parquet|orc|csv|json|text|avro|xml|binaryfile|libsvm|image"
+              + "|com\\.databricks\\.spark\\.(csv|avro)"
+              + "|org\\.apache\\.spark\\.sql\\.(hive\\.|execution\\.datasources\\.(v2\\.)?|v2\\.)?"
+              + "(parquet|orc|csv|json|text|avro|xml|binaryfile)(\\.\\w+)?",
+          Pattern.CASE_INSENSITIVE);
+  private static final Pattern GLOB = Pattern.compile("[{}\\[\\]*?\\\\]");
+
+  private final Predicate<TableName> included;
+
+  public Eligibility(Predicate<TableName> included) {
+    this.included = included;
+  }
+
+  /** Whether the include and exclude patterns let a table in. */
+  public boolean covers(TableName name) {
+    return included.test(name);
+  }
+
+  /** The reason that the catalog alone shows, if there is one. */
+  public Optional<Skip> skip(StoredTable table) {
+    if (!covers(table.name())) {
+      return Optional.of(Skip.EXCLUDED);
+    }
+    Map<String, String> parameters = table.parameters();
+    Optional<String> provider = table.sparkProvider();
+    String inputFormat = table.descriptor().inputFormat();
+    String handler = parameters.getOrDefault("storage_handler", "");
+    String tableType = parameters.getOrDefault("table_type", "");
+
+    // As Hive's own updater decides. Replication's other parameters outlive a promotion.
+    if (is(table.databaseParameters(), "repl.target.for", "true")) {
+      return Optional.of(Skip.REPLICATION_TARGET);
+    }
+    if (is(parameters, "freshstats.enabled", "false")
+        || is(parameters, "skip.stats.autoupdate", "true")) {
+      return Optional.of(Skip.OPTED_OUT);
+    }
+    if (table.type().toUpperCase(Locale.ROOT).endsWith("VIEW")) {
+      return Optional.of(Skip.VIEW);
+    }
+    if (is(parameters, "transactional", "true") || is(parameters, "TRANSACTIONAL", "true")) {
+      return Optional.of(Skip.TRANSACTIONAL);
+    }
+    String formatNames = String.join(" ", tableType, provider.orElse(""), handler, inputFormat);
+    if (TABLE_FORMATS.matcher(formatNames).find()) {
+      return Optional.of(Skip.TABLE_FORMAT);
+    }
+    if (!handler.isEmpty()) {
+      return Optional.of(Skip.STORAGE_HANDLER);
+    }
+    if (inputFormat.contains("Symlink")) {
+      return Optional.of(Skip.SYMLINK_MANIFEST);
+    }
+    if (provider.isPresent() && !FILE_SOURCES.matcher(provider.get()).matches()) {
+      return Optional.of(Skip.NOT_FILES);
+    }
+    if (provider.isPresent() && findsPartitionsOnDisk(table)) {
+      return Optional.of(Skip.PARTITIONS_ON_DISK);
+    }
+    // The partitions of a table are read from their own locations, whatever the table's is.
+    if (!table.isPartitioned() && GLOB.matcher(table.target().storage().location()).find()) {
+      return Optional.of(Skip.GLOB_PATH);
+    }
+    return Optional.empty();
+  }
+
+  private static boolean findsPartitionsOnDisk(StoredTable table) {
+    Map<String, String> parameters = table.parameters();
+    if (table.isPartitioned()) {
+      return !is(parameters, "spark.sql.partitionProvider", "catalog");
+    }
+    return !parameters.getOrDefault("spark.sql.sources.schema.numPartCols", "0").equals("0");
+  }
+
+  private static boolean is(Map<String, String> parameters, String key, String value) {
+    return parameters.getOrDefault(key, "").trim().equalsIgnoreCase(value);
+  }
+}

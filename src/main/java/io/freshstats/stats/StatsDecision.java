@@ -1,0 +1,264 @@
+package io.freshstats.stats;
+
+import static io.freshstats.stats.StatsParameters.ACCURACY_FLAG;
+import static io.freshstats.stats.StatsParameters.NUM_FILES;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
+import static io.freshstats.stats.StatsParameters.SPARK_NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
+
+import io.freshstats.stats.Supplement.Field;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+
+/**
+ * What the statistics of a partition or table should be, from what is stored and what was measured.
+ * Pure, and settled after one step: applied to its own result it changes nothing.
+ */
+public final class StatsDecision {
+  /** How long an engine's contradicted statistics are left alone, since its write may be ending. */
+  public static final long GRACE_MILLIS = 4000;
+
+  /** Hive updates them in a later stage of its query, which may have to wait for its cluster. */
+  public static final long HIVE_GRACE_MILLIS = 10 * 60_000;
+
+  private final StatsTarget target;
+  private final StatsParameters stored;
+  private final Optional<Measurement> previous;
+  private final Measurement measured;
+  private final StoredCount count;
+
+  StatsDecision(StatsTarget target, Measurement measured) {
+    this.target = target;
+    this.stored = target.statistics();
+    this.previous = stored.fingerprint().map(Fingerprint::measurement);
+    this.measured = measured;
+    this.count = new StoredCount(stored, measured);
+  }
+
+  /** The count that the catalog already holds for exactly these files, so that none is opened. */
+  public Optional<RowCount> storedCount() {
+    if (stored.isFlaggedAccurate()
+        && count.sizeFitsFiles()
+        && count.rows.isPresent()
+        && !flagIsSuspect()) {
+      return Optional.of(RowCount.exact(count.rows.getAsLong()));
+    }
+    return previous
+        .filter(measured::countsLike)
+        .map(Measurement::rows)
+        .filter(rows -> rows.state() != RowCount.State.PENDING);
+  }
+
+  /** The decoded size that the catalog already holds for exactly these files. */
+  public Optional<DecodedSize> storedDecodedSize() {
+    return previous.filter(measured::countsLike).flatMap(same -> stored.supplement().decodedSize());
+  }
+
+  /** Whether the files differ from those of the fingerprint. False without a fingerprint. */
+  public boolean filesChanged() {
+    return count.filesChanged();
+  }
+
+  /** Whether a table gets its first size, which Spark's sessions may have cached it without. */
+  public boolean bringsFirstFilesToCachedTable() {
+    return target.kind() != StatsTarget.Kind.PARTITION
+        && target.isReadAsFiles()
+        && measured.size() > 0
+        && previous.filter(before -> before.size() == 0).isPresent();
+  }
+
+  /**
+   * Whether the files contradict statistics that we cannot simply replace: those that Hive has
+   * flagged as accurate, or another engine's count where we have none.
+   */
+  public boolean disputes() {
+    OptionalLong rows = measured.rows().value();
+    if (stored.isFlaggedAccurate()) {
+      return !count.sizeFitsFiles()
+          || (rows.isPresent() ? !rows.equals(count.rows) : count.isLeftBehind());
+    }
+    return !rows.isPresent()
+        && count.rows.orElse(0) > 0
+        && !count.isOurs()
+        && !count.isForeignAndCurrent();
+  }
+
+  /** How much longer disputed statistics are left to their engine; 0 if they are not. */
+  public long graceLeft(long now) {
+    long elapsed = Math.abs(now - stored.disputedSince().orElse(now));
+    return disputes() ? Math.max(0, grace() - elapsed) : 0;
+  }
+
+  private long grace() {
+    if (!stored.isFlaggedAccurate()) {
+      return GRACE_MILLIS;
+    }
+    if (count.isOurs() && count.rows.orElse(0) > 0) {
+      // ANALYZE NOSCAN has flagged a count of ours, from which Hive would answer queries.
+      return 0;
+    }
+    if (measured.isLastWrittenByHive()) {
+      return HIVE_GRACE_MILLIS;
+    }
+    // Spark's write to a new partition leaves a flagged 0 beside its files. If the files have
+    // changed once more, nobody is about to correct it.
+    boolean abandoned =
+        stored.is(NUM_ROWS, 0) && stored.number(TOTAL_SIZE).orElse(0) > 0 && !count.sizeFitsFiles();
+    return abandoned ? 0 : GRACE_MILLIS;
+  }
+
+  /**
+   * Whether a count is known but would mislead Trino: it is below what the column statistics say,
+   * or Trino would take it for typical of far larger partitions that have none.
+   */
+  public boolean suppressesCount() {
+    OptionalLong rows = measured.rows().value();
+    return rows.isPresent()
+        && (rows.getAsLong() < target.minRows() || target.isInSkewedTable())
+        && !count.isForeignAndCurrent();
+  }
+
+  /**
+   * Whether the stored sizes and count are those that {@link #apply} calls for, as a client can
+   * tell. What is left to a query of Hive's counts as fresh, since that can take many minutes.
+   */
+  public boolean isFresh(long now) {
+    StatsParameters wanted = apply(now);
+    // Only the listener sees the column statistics for whose sake it may suppress a count.
+    boolean countSuppressed =
+        !count.rows.isPresent()
+            && previous.filter(it -> it.rows().value().equals(measured.rows().value())).isPresent();
+    return (!disputes() || graceLeft(now) > GRACE_MILLIS)
+        && Stream.of(TOTAL_SIZE, NUM_FILES, SPARK_TOTAL_SIZE)
+            .allMatch(key -> wanted.number(key).equals(stored.number(key)))
+        && (countSuppressed || wanted.number(NUM_ROWS).equals(count.rows));
+  }
+
+  /**
+   * The statistics to store.
+   *
+   * @param now in milliseconds since 1970
+   */
+  public StatsParameters apply(long now) {
+    boolean inGrace = graceLeft(now) > 0;
+    boolean leftToEngine = inGrace || (stored.isFlaggedAccurate() && !disputes());
+    Optional<RawDataSize> raw = RawDataSize.ofStored(stored, count, measured.size());
+    StatsParameters result = stored;
+    if (!leftToEngine) {
+      raw = updated(raw);
+      result = withHiveKeys(raw);
+    }
+    result = withSparkKeys(result);
+
+    boolean foreignCount = leftToEngine ? count.rows.isPresent() : count.isForeignAndCurrent();
+    Supplement supplement = supplement(foreignCount);
+    OptionalLong dispute =
+        inGrace ? OptionalLong.of(stored.disputedSince().orElse(now)) : OptionalLong.empty();
+    return result.withRecord(
+        target.kind(),
+        new Fingerprint(measured, result.analysisDigest(), dispute),
+        raw.map(it -> it.recordIn(supplement)).orElse(supplement));
+  }
+
+  private Supplement supplement(boolean foreignCount) {
+    Supplement supplement =
+        Supplement.NONE.withIf(foreignCount, Field.FOREIGN, count.rows.orElse(0));
+    if (target.kind() != StatsTarget.Kind.PARTITION) {
+      return supplement
+          .withIf(measured.plannedSize() != measured.size(), Field.PLANNED, measured.plannedSize())
+          .withIf(measured.isSkewed(), Field.SKEWED);
+    }
+    return measured
+        .decodedSize()
+        .filter(decoded -> measured.size() > 0)
+        .map(supplement::with)
+        .orElse(supplement)
+        .withIf(measured.rows().isRuledOut() && !foreignCount, Field.UNCOUNTED);
+  }
+
+  private Optional<RawDataSize> updated(Optional<RawDataSize> raw) {
+    boolean replaceable = raw.map(it -> it.ours).orElse(true);
+    if (replaceable
+        && target.kind() == StatsTarget.Kind.PARTITION
+        && measured.decodedSize().isPresent()) {
+      return measured.plannedSize() > measured.size()
+          ? Optional.of(RawDataSize.ofGuard(measured))
+          : Optional.empty();
+    }
+    return raw.map(it -> it.scaledTo(measured));
+  }
+
+  private StatsParameters withHiveKeys(Optional<RawDataSize> raw) {
+    StatsParameters result =
+        stored.with(TOTAL_SIZE, measured.size()).with(NUM_FILES, measured.files());
+    if (describesTheseFiles()) {
+      result = result.withoutBasicFlag();
+    } else {
+      result = result.without(RAW_DATA_SIZE, ACCURACY_FLAG);
+    }
+    if (raw.isPresent()) {
+      result = result.with(RAW_DATA_SIZE, raw.get().value);
+    } else if (stored.hasOurRawDataSize()) {
+      result = result.without(RAW_DATA_SIZE);
+    }
+
+    OptionalLong rows = measured.rows().value();
+    if (rows.isPresent() && !suppressesCount()) {
+      return result.with(NUM_ROWS, rows.getAsLong());
+    }
+    return count.isForeignAndCurrent() ? result : result.without(NUM_ROWS);
+  }
+
+  /** Whether what other engines stored, such as the flags of their columns, still holds. */
+  private boolean describesTheseFiles() {
+    OptionalLong rows = measured.rows().value();
+    boolean wrongCount = rows.isPresent() && count.rows.isPresent() && !rows.equals(count.rows);
+    if (stored.isFlaggedAccurate()) {
+      // Only the count may be lacking.
+      return count.sizeFitsFiles() && !count.rows.isPresent() && !filesChanged();
+    }
+    if (count.isUndisturbed()) {
+      return true;
+    }
+    return previous.isPresent()
+        ? count.isForeignAndCurrent() && !count.isLeftBehind()
+        : count.sizeFitsFiles() && !wrongCount;
+  }
+
+  private StatsParameters withSparkKeys(StatsParameters hiveKeys) {
+    StatsParameters result = sparkKeysDescribeTheseFiles() ? hiveKeys : hiveKeys.withoutSparkKeys();
+    if (!result.number(SPARK_NUM_ROWS).isPresent()) {
+      result = result.without(SPARK_NUM_ROWS);
+    }
+    boolean analyzed = result.analysisDigest() != 0;
+    if (target.kind() == StatsTarget.Kind.PARTITION) {
+      return result.hasSparkKeys() ? result.with(SPARK_TOTAL_SIZE, measured.size()) : result;
+    }
+    if (target.isReadAsFiles() && measured.size() == 0 && (filesChanged() || !analyzed)) {
+      // Spark would cache a zero, which would outlive the first write by anyone else. That holds
+      // for the one that its TRUNCATE writes too, only because the table had statistics from us.
+      return result.withoutSparkKeys();
+    }
+    return result.with(SPARK_TOTAL_SIZE, analyzed ? measured.size() : measured.plannedSize());
+  }
+
+  private boolean sparkKeysDescribeTheseFiles() {
+    if (!previous.isPresent() || stored.hasUnseenAnalysis()) {
+      return stored.is(SPARK_TOTAL_SIZE, measured.size());
+    }
+    return count.filesAreUnchanged();
+  }
+
+  /**
+   * A flagged count is checked against the files if it says that they hold nothing, or if the files
+   * changed and it did not. Writers that carry a flag forward without counting leave both behind.
+   */
+  private boolean flagIsSuspect() {
+    return count.outlivedItsFiles()
+        || stored.disputedSince().isPresent()
+        || (stored.is(NUM_ROWS, 0) && measured.size() > 0);
+  }
+}

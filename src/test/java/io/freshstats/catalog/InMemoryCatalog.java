@@ -1,0 +1,218 @@
+package io.freshstats.catalog;
+
+import io.freshstats.schedule.SweepCatalog;
+import io.freshstats.stats.Descriptor;
+import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
+import io.freshstats.stats.TableName;
+import io.freshstats.stats.TableOutline;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+
+/** A catalog of text tables with the real one's conditional write, and faults to be switched on. */
+public final class InMemoryCatalog implements Catalog, SweepCatalog {
+  /** A table or partition. Tests change it as a client's DDL would. */
+  public static final class Row {
+    public final Map<String, String> parameters = new HashMap<>();
+    public final Map<String, Row> partitions = new TreeMap<>();
+    public String location;
+    private long id;
+    private boolean partitioned;
+  }
+
+  public final Map<String, Row> tables = new TreeMap<>();
+
+  /** Sees each update of ours just before it is applied. */
+  public BiConsumer<Row, StatsUpdate> beforeWrite = (row, update) -> {};
+
+  /** The shares of writes that meet a conflict, and of calls that fail. */
+  public double conflicts;
+
+  public double failures;
+  public int writes;
+
+  private final Random random;
+  private long ids;
+  private String lease = "";
+
+  public InMemoryCatalog(Random random) {
+    this.random = random;
+  }
+
+  public Row createTable(String name, boolean partitioned) {
+    Row table = add(tables, name, "file:/" + name);
+    table.partitioned = partitioned;
+    return table;
+  }
+
+  public Row addPartition(String table, String name) {
+    return add(tables.get(table).partitions, name, "file:/" + table + "/" + name + "-" + ids);
+  }
+
+  private Row add(Map<String, Row> to, String name, String location) {
+    Row row = new Row();
+    row.id = ++ids;
+    row.location = location;
+    to.put(name, row);
+    return row;
+  }
+
+  public static TableName name(String table) {
+    return new TableName(null, "default", table);
+  }
+
+  public StoredTable stored(String name) {
+    Row row = tables.get(name);
+    return new StoredTable(
+        row.id,
+        name(name),
+        "EXTERNAL_TABLE",
+        row.partitioned ? 1 : 0,
+        List.of("string", "string"),
+        descriptor(row),
+        Map.of(),
+        new HashMap<>(row.parameters),
+        Map.of(),
+        0);
+  }
+
+  private static Descriptor descriptor(Row row) {
+    return new Descriptor(
+        row.location,
+        "org.apache.hadoop.mapred.TextInputFormat",
+        "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe");
+  }
+
+  private void mayFail() throws SQLException {
+    if (random.nextDouble() < failures) {
+      throw new SQLException("injected failure");
+    }
+  }
+
+  @Override
+  public List<TableOutline> tablesAfter(long tableId) throws SQLException {
+    mayFail();
+    return tables.entrySet().stream()
+        .map(
+            it ->
+                new TableOutline(
+                    it.getValue().id, name(it.getKey()), it.getValue().partitions.size(), 0))
+        .filter(table -> table.id() > tableId)
+        .sorted(Comparator.comparingLong(TableOutline::id))
+        .toList();
+  }
+
+  @Override
+  public Optional<StoredTable> table(TableName name) throws SQLException {
+    mayFail();
+    return Optional.of(name.table()).filter(tables::containsKey).map(this::stored);
+  }
+
+  private Map<String, Row> partitionsOf(StoredTable table) throws SQLException {
+    mayFail();
+    Row row = tables.get(table.name().table());
+    return row != null && row.id == table.id() ? row.partitions : Map.of();
+  }
+
+  @Override
+  public long[] partitionIds(StoredTable table) throws SQLException {
+    return partitionsOf(table).values().stream().mapToLong(row -> row.id).sorted().toArray();
+  }
+
+  @Override
+  public List<StatsTarget> partitionsWithIds(StoredTable table, long[] wanted) throws SQLException {
+    return partitions(table, it -> Arrays.binarySearch(wanted, it.getValue().id) >= 0);
+  }
+
+  @Override
+  public List<StatsTarget> partitionsNamed(StoredTable table, List<String> names)
+      throws SQLException {
+    return partitions(table, it -> names.contains(it.getKey()));
+  }
+
+  private List<StatsTarget> partitions(StoredTable table, Predicate<Map.Entry<String, Row>> which)
+      throws SQLException {
+    return partitionsOf(table).entrySet().stream()
+        .filter(which)
+        .map(
+            it ->
+                table.partition(
+                    it.getValue().id,
+                    it.getKey(),
+                    descriptor(it.getValue()),
+                    StatsParameters.of(it.getValue().parameters),
+                    0))
+        .toList();
+  }
+
+  @Override
+  public void forEachFingerprint(StoredTable table, FingerprintVisitor visitor)
+      throws SQLException {
+    partitionsOf(table)
+        .forEach((name, row) -> visitor.visit(row.id, name, StatsParameters.of(row.parameters)));
+  }
+
+  @Override
+  public void write(TableName table, List<StatsUpdate> updates) throws SQLException {
+    mayFail();
+    List<Row> rows = new ArrayList<>();
+    for (StatsUpdate update : updates) {
+      StatsTarget target = update.target();
+      Row row = tables.get(table.table());
+      row =
+          row == null || target.partitionName().isEmpty()
+              ? row
+              : row.partitions.get(target.partitionName());
+      if (row == null
+          || row.id != target.id()
+          || !row.location.equals(target.descriptorLocation())
+          || !StatsParameters.of(row.parameters).equals(target.statistics())
+          || random.nextDouble() < conflicts) {
+        throw new ConflictException("changed or in use");
+      }
+      rows.add(row);
+    }
+    for (int i = 0; i < rows.size(); i++) {
+      beforeWrite.accept(rows.get(i), updates.get(i));
+      rows.get(i).parameters.keySet().removeAll(updates.get(i).removed());
+      rows.get(i).parameters.putAll(updates.get(i).wanted().asMap());
+      writes++;
+    }
+  }
+
+  @Override
+  public String sweepLease() throws SQLException {
+    mayFail();
+    return lease;
+  }
+
+  @Override
+  public void replaceSweepLease(String expected, String value) throws SQLException {
+    if (!replaceLease(expected, value)) {
+      throw new ConflictException("another metastore has taken the sweep");
+    }
+  }
+
+  @Override
+  public String lease() throws SQLException {
+    return sweepLease();
+  }
+
+  @Override
+  public boolean replaceLease(String expected, String value) throws SQLException {
+    boolean asExpected = sweepLease().equals(expected);
+    lease = asExpected ? value : lease;
+    return asExpected;
+  }
+}

@@ -1,0 +1,30 @@
+package io.freshstats.files;
+
+import org.apache.hadoop.conf.Configuration;
+import java.security.PrivilegedExceptionAction;
+import org.junit.jupiter.api.Test;
+import org.apache.hadoop.security.UserGroupInformation;
+import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.Mockito.inOrder;
+import static org.mockito.Mockito.mock;
+
+import org.apache.hadoop.fs.Path;
+import org.mockito.ArgumentMatchers;
+import org.mockito.InOrder;
+
+class FileSystemsTest {
+  /** HDFS's client renews a ticket by itself, so a real cluster cannot show that we do. */
+  @Test
+  void theKerberosTicketIsRenewedBeforeEachUse() throws Exception {
+    UserGroupInformation user = mock(UserGroupInformation.class);
+    FileSystems fileSystems = new FileSystems(new Configuration(false), user);
+    InOrder calls = inOrder(user);
+
+    for (int use = 0; use < 2; use++) {
+      fileSystems.use(new Path("file:/t"), fileSystem -> true);
+
+      calls.verify(user).checkTGTAndReloginFromKeytab();
+      calls.verify(user).doAs(ArgumentMatchers.<PrivilegedExceptionAction<Boolean>>any());
+    }
+  }
+}

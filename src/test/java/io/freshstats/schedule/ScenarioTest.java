@@ -1,0 +1,141 @@
+package io.freshstats.schedule;
+
+import java.util.concurrent.CompletableFuture;
+import io.freshstats.testing.FakeClock;
+import io.freshstats.catalog.InMemoryCatalog;
+import io.freshstats.files.InMemoryFiles;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import io.freshstats.stats.TableChange;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static io.freshstats.stats.StatsParameters.NUM_ROWS;
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
+import static io.freshstats.testing.Tables.settings;
+
+import io.freshstats.catalog.InMemoryCatalog.Row;
+
+/** What happens when, with the default settings. On a real server these would take minutes. */
+class ScenarioTest {
+  private static final long SECOND = 1000;
+  private static final long MINUTE = 60 * SECOND;
+  private static final long HOUR = 60 * MINUTE;
+
+  private final Random random = new Random(1);
+  private final FakeClock clock = new FakeClock();
+  private final InMemoryCatalog catalog = new InMemoryCatalog(random);
+  private final InMemoryFiles files = new InMemoryFiles(random);
+  private final Row table = catalog.createTable("t", true);
+  private final SimulatedMetastore metastore = new SimulatedMetastore(settings(), catalog, files, clock, random);
+
+  private Row addPartition(String name, long bytes) {
+    Row partition = catalog.addPartition("t", name);
+    files.add(partition.location, "a", bytes);
+    send(TableChange.of(InMemoryCatalog.name("t"), List.of(name)));
+    return partition;
+  }
+
+  private void send(TableChange change) {
+    CompletableFuture<Boolean> returned = metastore.queue.enqueue(change);
+    clock.advance(change.awaited() ? SECOND : 0);
+    assertThat(returned).isDone();
+  }
+
+  private void sparkWrites(Row partition, long bytes) {
+    files.add(partition.location, "b" + clock.millis(), bytes);
+    table.parameters.remove(SPARK_TOTAL_SIZE);
+    send(TableChange.ofDdl(catalog.stored("t")));
+  }
+
+  @Test
+  void aTotalIsHeldThenInvalidatedThenRestored() {
+    addPartition("p=1", 10);
+    clock.advance(SECOND);
+
+    files.unlistable.add(addPartition("p=2", 10_000).location);
+    clock.advance(5 * MINUTE - SECOND);
+    assertThat(metastore.outcomes.snapshot().get("listing_failed")).isPositive();
+    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "10");
+    clock.advance(2 * SECOND);
+    assertThat(table.parameters).doesNotContainKeys(SPARK_TOTAL_SIZE, TOTAL_SIZE, NUM_ROWS);
+
+    files.unlistable.clear();
+    clock.advance(2 * MINUTE);
+    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "10010");
+  }
+
+  @Test
+  void aPollThatFailsChangesNothingAndIsRetriedEverMoreSeldom() {
+    Row partition = addPartition("p=1", 10);
+    clock.advance(SECOND);
+    Map<String, String> before = Map.copyOf(table.parameters);
+
+    files.unlistable.add(partition.location);
+    clock.advance(HOUR);
+
+    assertThat(table.parameters).isEqualTo(before);
+    assertThat(files.listings).isBetween(10, 60);
+  }
+
+  @Test
+  void aSilentWriteToANewPartitionOfALargeTableIsFoundWithoutListingTheOthers() {
+    IntStream.range(0, 5000).forEach(p -> files.add(catalog.addPartition("t", "p=" + p).location, "a", 10));
+    clock.advance(MINUTE);
+    int listings = files.listings;
+    Row partition = addPartition("p=new", 10);
+    clock.advance(30 * SECOND);
+
+    files.add(partition.location, "late", 30);
+    clock.advance(11 * SECOND);
+
+    assertThat(table.parameters).containsEntry(NUM_ROWS, "5004");
+    assertThat(files.listings - listings).isLessThan(10);
+  }
+
+  @Test
+  void aRunOfPartitionEventsCostsFewUpdatesOfTheTotals() {
+    for (int p = 0; p < 100; p++) {
+      addPartition("p=" + p, 10);
+      clock.advance(10);
+    }
+    clock.advance(SECOND);
+
+    assertThat(table.parameters).containsEntry(NUM_ROWS, "100");
+    assertThat(catalog.writes).isBetween(101, 110);
+  }
+
+  @Test
+  void aSlowListingLeavesTheWriterWithNoSizeAndNotTheOldOne() {
+    Row partition = addPartition("p=1", 10);
+    clock.advance(SECOND);
+    sparkWrites(partition, 20);
+    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "30");
+
+    files.minDelayMillis = 3000;
+    for (int write = 0; write < 3; write++) {
+      sparkWrites(partition, 100);
+      assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "" + Long.MAX_VALUE);
+    }
+    assertThat(metastore.outcomes.snapshot()).as("waits for a listing known to be slow").containsEntry("wait_expired", 1L);
+
+    clock.advance(20 * SECOND);
+    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "330");
+  }
+
+  @Test
+  void aDroppedTableCostsNoFurtherListing() {
+    addPartition("p=1", 10);
+    clock.advance(SECOND);
+    int listings = files.listings;
+
+    catalog.tables.clear();
+    metastore.queue.cancel(InMemoryCatalog.name("t"));
+    clock.advance(HOUR);
+
+    assertThat(files.listings).isEqualTo(listings);
+    assertThat(metastore.queue.watchedTables()).isZero();
+  }
+}

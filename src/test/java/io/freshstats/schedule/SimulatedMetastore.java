@@ -1,0 +1,47 @@
+package io.freshstats.schedule;
+
+import io.freshstats.catalog.InMemoryCatalog;
+import io.freshstats.files.InMemoryFiles;
+import io.freshstats.refresh.Outcomes;
+import io.freshstats.refresh.Refresher;
+import io.freshstats.settings.Settings;
+import io.freshstats.support.Clock;
+import io.freshstats.testing.FakeClock;
+import java.util.Random;
+
+/** The real queue, sweep and refresh of one metastore, with nothing real around them. */
+final class SimulatedMetastore {
+  final RefreshQueue queue;
+  final Sweep sweep;
+  final Outcomes outcomes;
+  private boolean alive = true;
+
+  SimulatedMetastore(
+      Settings settings,
+      InMemoryCatalog catalog,
+      InMemoryFiles files,
+      FakeClock time,
+      Random random) {
+    Clock clock = time.forProcess(() -> alive);
+    outcomes = new Outcomes(clock);
+    Refresher refresher =
+        new Refresher(settings, catalog, files.measurer(settings, clock), outcomes, clock, random);
+    queue =
+        new RefreshQueue(
+            settings,
+            refresher::start,
+            outcomes,
+            clock,
+            step -> clock.schedule(random.nextInt(3), step));
+    sweep = new Sweep(settings, catalog, queue, outcomes, clock);
+    sweep.start();
+  }
+
+  boolean isAlive() {
+    return alive;
+  }
+
+  void kill() {
+    alive = false;
+  }
+}
