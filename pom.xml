@@ -293,6 +293,23 @@
         <version>3.3.1</version>
       </plugin>
       <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <goals><goal>add-test-source</goal></goals>
+            <configuration>
+              <sources>
+                <source>src/testkit/java</source>
+                <source>src/demo/java</source>
+                <source>src/benchmark/java</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.14.0</version>
         <configuration>
@@ -308,11 +325,18 @@
           </annotationProcessorPaths>
         </configuration>
         <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <proc>none</proc>
+            </configuration>
+          </execution>
           <!-- Test classes that are loaded into a metastore, which may run on Java 8. -->
           <execution>
             <id>guests</id>
             <goals><goal>testCompile</goal></goals>
             <configuration>
+              <proc>none</proc>
               <testRelease>8</testRelease>
               <testIncludes>
                 <include>io/freshstats/testing/guests/*.java</include>
@@ -477,6 +501,9 @@
         <version>3.5.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java/**/*.java</include>
+            </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
               <reflowLongStrings>true</reflowLongStrings>

@@ -3,12 +3,10 @@ package io.freshstats;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
-import static io.freshstats.testing.Figures.SPARK;
 import static io.freshstats.testing.Figures.SPARK_SIZE;
 import static io.freshstats.testing.Figures.TABLE_FINGERPRINT;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
-import static io.freshstats.testing.Figures.ofPartition;
 import static io.freshstats.testing.Figures.ofTable;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -44,8 +42,7 @@ class FaultsIT {
         servers.start(
             new MetastoreConfig(HiveVersion.V3_1)
                 .withFaultyFileSystem()
-                .set("hive.freshstats.file.timeout", "1h")
-                );
+                .set("hive.freshstats.file.timeout", "1h"));
     client = metastore.client();
   }
 
@@ -91,7 +88,11 @@ class FaultsIT {
     Path fault = Directories.write(data.resolve("t/.list-breaks"), "");
     client.create(textTable("broken", faulty("t")));
     eventually().until(() -> metastore.jmx().outcome("listing_failed") >= 2);
-    assertThat(metastore.problems()).filteredOn(line -> line.contains("default.broken")).singleElement().asString().contains("could not be listed", "injected error");
+    assertThat(metastore.problems())
+        .filteredOn(line -> line.contains("default.broken"))
+        .singleElement()
+        .asString()
+        .contains("could not be listed", "injected error");
     assertThat(client.parameters("broken")).doesNotContainKey(TABLE_FINGERPRINT);
 
     Files.delete(fault);

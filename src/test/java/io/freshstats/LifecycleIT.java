@@ -1,6 +1,5 @@
 package io.freshstats;
 
-import io.freshstats.testing.QuietTables;
 import static io.freshstats.testing.Client.partitionOf;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
@@ -19,6 +18,7 @@ import io.freshstats.testing.HiveVersion;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
+import io.freshstats.testing.QuietTables;
 import io.freshstats.testing.Release;
 import io.freshstats.testing.guests.RecordingListener;
 import java.io.OutputStream;
@@ -199,7 +199,8 @@ class LifecycleIT {
     await(() -> client.parameters("inserted.t"), ofTable(1, 1));
 
     createQuiet("loaded.t");
-    client.thrift.markPartitionForEvent("loaded", "t", Map.of("p", "1"), PartitionEventType.LOAD_DONE);
+    client.thrift.markPartitionForEvent(
+        "loaded", "t", Map.of("p", "1"), PartitionEventType.LOAD_DONE);
     await(() -> client.parameters("loaded.t"), ofTable(1, 1));
 
     if (version.isAtLeast(HiveVersion.V4_0)) {

@@ -44,7 +44,8 @@ final class MySqlInsert {
   }
 
   /** Locks on rows, which most gap locks come with, can be detected without a wait. */
-  private static void failIfLocked(SqlTransaction session, NewParameters added) throws SQLException {
+  private static void failIfLocked(SqlTransaction session, NewParameters added)
+      throws SQLException {
     session.queryIn(
         String.format(
             "select 1 from %s where %s in (?...) for update nowait",

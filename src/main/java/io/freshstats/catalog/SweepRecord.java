@@ -37,7 +37,8 @@ public class SweepRecord {
         session -> session.dialect().write(session, unused -> replace(session, expected, value)));
   }
 
-  private static void replace(SqlTransaction session, String expected, String value) throws SQLException {
+  private static void replace(SqlTransaction session, String expected, String value)
+      throws SQLException {
     Dialect dialect = session.dialect();
     long id = homeId(session);
     if (expected.isEmpty() && !value.isEmpty()) {

@@ -40,7 +40,7 @@ final class PresenceProbe {
   /** The root of a mount table exists whatever is mounted, so it shows nothing. */
   private static Presence existence(Path directory, Lister lister) throws IOException {
     boolean mountTable = directory.isRoot() && "viewfs".equals(directory.toUri().getScheme());
- return !mountTable && lister.exists(directory) ? Presence.DELETED : Presence.MISSING;
+    return !mountTable && lister.exists(directory) ? Presence.DELETED : Presence.MISSING;
   }
 
   private Path tableDirectory(StatsTarget subject, Path fallback) {

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  * Decides whether this metastore sweeps now, so that several on one database do not all do it.
  *
  * <p>The shared record is {@code 1:running:OWNER:BEAT} or {@code 1:done:OWNER:BEAT}. No clocks are
- * compared: each metastore only notes how long the record has been unchanged. Two sweeps at once would
- * waste work and harm nothing, so every unclear case ends in sweeping.
+ * compared: each metastore only notes how long the record has been unchanged. Two sweeps at once
+ * would waste work and harm nothing, so every unclear case ends in sweeping.
  */
 final class SweepLease {
   static final long BEAT_MILLIS = 3000;

@@ -4,6 +4,8 @@ import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
+import io.freshstats.columns.store.Store;
+import io.freshstats.columns.store.StoreAddress;
 import io.freshstats.files.Measurer;
 import io.freshstats.settings.Identifiers;
 import io.freshstats.settings.NamePatterns;
@@ -12,8 +14,6 @@ import io.freshstats.spark.bridge.AdaptiveGuard;
 import io.freshstats.spark.bridge.Scala;
 import io.freshstats.spark.bridge.SparkSettings;
 import io.freshstats.stats.TableName;
-import io.freshstats.columns.store.Store;
-import io.freshstats.columns.store.StoreAddress;
 import io.freshstats.support.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;

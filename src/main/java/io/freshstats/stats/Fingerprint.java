@@ -79,7 +79,10 @@ public final class Fingerprint {
     return analysisDigest;
   }
 
-  /** Since when, in milliseconds since 1970, the files have contradicted another engine's statistics. */
+  /**
+   * Since when, in milliseconds since 1970, the files have contradicted another engine's
+   * statistics.
+   */
   OptionalLong disputedSince() {
     return disputedSince;
   }

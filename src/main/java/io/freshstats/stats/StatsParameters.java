@@ -210,7 +210,10 @@ public final class StatsParameters {
         : without(ACCURACY_FLAG);
   }
 
-  /** Whether Hive has flagged its statistics as accurate, and would answer {@code count(*)} from them. */
+  /**
+   * Whether Hive has flagged its statistics as accurate, and would answer {@code count(*)} from
+   * them.
+   */
   public boolean isFlaggedAccurate() {
     return BASIC_FLAG.matcher(values.getOrDefault(ACCURACY_FLAG, "")).find();
   }

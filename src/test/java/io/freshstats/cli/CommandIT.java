@@ -1,6 +1,5 @@
 package io.freshstats.cli;
 
-import io.freshstats.testing.QuietTables;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
@@ -17,6 +16,7 @@ import io.freshstats.testing.HiveVersion;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
+import io.freshstats.testing.QuietTables;
 import io.freshstats.testing.Release;
 import io.freshstats.testing.Runtimes;
 import java.io.IOException;
@@ -174,7 +174,8 @@ class CommandIT {
     assertThat(client.parameters("quiet.t")).containsAllEntriesOf(ofTable(1, 2));
   }
 
-  @Test void aWaitRunsOutWhileTheListenerCannotList() throws Exception {
+  @Test
+  void aWaitRunsOutWhileTheListenerCannotList() throws Exception {
     Path data = writeRows(servers.newDirectory("data").resolve("a"), 2).getParent();
     Path fault = Directories.write(data.resolve(".list-fails"), "");
     client.create(textTable("unseen", "faulty://" + data));

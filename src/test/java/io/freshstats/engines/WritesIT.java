@@ -29,6 +29,8 @@ import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Trino and Hive write and plan while FreshStats runs. */
 class WritesIT {
@@ -118,15 +120,19 @@ class WritesIT {
         });
   }
 
-  @Test
-  void aSlowInsertOfHivesKeepsItsFlagsAndColumnStatistics() throws Exception {
-    int partitions = 40;
+  /** For a static partition, Hive's statistics task reads the flag again. */
+  @ParameterizedTest
+  @CsvSource({"1, p = 1, ''", "40, p, ', id % 40'"})
+  void aSlowInsertOfHivesKeepsItsFlagsAndColumnStatistics(int partitions, String spec, String value)
+      throws Exception {
+    String table = "slow" + partitions;
     hive.sql(
-        "CREATE TABLE slow %s TBLPROPERTIES ('%s' = '%d')"
-            .formatted(Layout.ORC.hiveDefinition(true), HoldingPreListener.HOLD_AFTER, partitions));
+        "CREATE TABLE %s %s TBLPROPERTIES ('%s' = '%d')"
+            .formatted(
+                table, Layout.ORC.hiveDefinition(true), HoldingPreListener.HOLD_AFTER, partitions));
     String statement =
-        "INSERT INTO slow PARTITION (p) SELECT id, 'name', id %% %d FROM %s"
-            .formatted(partitions, Layout.hiveNumbers(400));
+        "INSERT INTO %s PARTITION (%s) SELECT id, 'name'%s FROM %s"
+            .formatted(table, spec, value, Layout.hiveNumbers(400));
     CompletableFuture<?> insert = CompletableFuture.runAsync(() -> hive.sql(statement));
     Path hold = metastore.directory().resolve(HoldingPreListener.HOLD_FILE);
     // This includes Hive's start and its job, which take minutes on a loaded machine.
@@ -145,13 +151,14 @@ class WritesIT {
     // Hive answers so only if every partition has its flags.
     assertSoftly(
         softly -> {
-          for (String query : List.of("SELECT count(*) FROM slow", "SELECT max(id) FROM slow")) {
+          for (String query :
+              List.of("SELECT count(*) FROM " + table, "SELECT max(id) FROM " + table)) {
             softly.assertThat(hive.answersFromStatistics(query)).as(query).isTrue();
           }
           softly
-              .assertThat(hive.sql("SELECT count(*), max(id) FROM slow"))
+              .assertThat(hive.sql("SELECT count(*), max(id) FROM " + table))
               .containsExactly("400\t399");
-          softly.assertThat(hive.scanWithColumns("slow").columnStatistics()).isEqualTo("COMPLETE");
+          softly.assertThat(hive.scanWithColumns(table).columnStatistics()).isEqualTo("COMPLETE");
         });
   }
 

@@ -1,6 +1,5 @@
 package io.freshstats.files;
 
-import org.junit.jupiter.api.Tag;
 import static io.freshstats.testing.Tables.settings;
 import static io.freshstats.testing.Tables.stored;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,6 +17,7 @@ import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**

@@ -1,14 +1,13 @@
 package io.freshstats.files;
 
-import org.apache.hadoop.conf.Configuration;
-import java.security.PrivilegedExceptionAction;
-import org.junit.jupiter.api.Test;
-import org.apache.hadoop.security.UserGroupInformation;
-import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.inOrder;
 import static org.mockito.Mockito.mock;
 
+import java.security.PrivilegedExceptionAction;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.junit.jupiter.api.Test;
 import org.mockito.ArgumentMatchers;
 import org.mockito.InOrder;
 

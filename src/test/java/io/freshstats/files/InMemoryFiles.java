@@ -31,7 +31,7 @@ public final class InMemoryFiles {
   /** A listing is made at any moment within this time, and its answer comes as much later. */
   public int maxDelayMillis = 5;
 
- public int minDelayMillis = 1;
+  public int minDelayMillis = 1;
 
   /** The share of quick counts that take too long. */
   public double slowCounts;

@@ -1,28 +1,28 @@
 package io.freshstats.refresh;
 
-import io.freshstats.stats.DecodedSize;
-import io.freshstats.testing.FakeClock;
-import io.freshstats.catalog.InMemoryCatalog;
-import java.util.List;
-import java.util.Map;
-import io.freshstats.stats.Measurement;
-import java.util.Optional;
-import java.util.Random;
-import io.freshstats.stats.RowCount;
-import java.sql.SQLException;
-import java.util.Set;
-import io.freshstats.stats.StatsPolicy;
-import io.freshstats.testing.Tables;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.freshstats.stats.StatsParameters.NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
 import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 import static io.freshstats.testing.Tables.settings;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.catalog.InMemoryCatalog;
 import io.freshstats.catalog.InMemoryCatalog.Row;
 import io.freshstats.refresh.RefreshResult.Leftover;
 import io.freshstats.refresh.RefreshTask.Coverage;
+import io.freshstats.stats.DecodedSize;
+import io.freshstats.stats.Measurement;
+import io.freshstats.stats.RowCount;
+import io.freshstats.stats.StatsPolicy;
+import io.freshstats.testing.FakeClock;
+import io.freshstats.testing.Tables;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
 
 class TotalsUpdaterTest {
   private final FakeClock clock = new FakeClock();
@@ -32,23 +32,38 @@ class TotalsUpdaterTest {
 
   private TotalsUpdater newUpdater() {
     Outcomes outcomes = new Outcomes(clock);
-    return new TotalsUpdater(settings(), catalog, new StatsWriter(catalog, outcomes), outcomes, clock);
+    return new TotalsUpdater(
+        settings(), catalog, new StatsWriter(catalog, outcomes), outcomes, clock);
   }
 
   private void measured(String name, long size, RowCount rows, Optional<DecodedSize> decoded) {
     Measurement files = new Measurement(size, 1, size, 1, rows).withDecodedSize(decoded);
-    catalog.addPartition("t", name).parameters.putAll(StatsPolicy.decide(Tables.partition(Map.of(), 0), files).apply(0).asMap());
+    catalog
+        .addPartition("t", name)
+        .parameters
+        .putAll(StatsPolicy.decide(Tables.partition(Map.of(), 0), files).apply(0).asMap());
   }
 
   private void measured(String name, long size) {
     measured(name, size, RowCount.exact(size / 10), Optional.of(new DecodedSize(size, 0)));
   }
 
-  private RefreshResult sum(TotalsUpdater by, Coverage coverage, String... changed) throws SQLException {
+  private RefreshResult sum(TotalsUpdater by, Coverage coverage, String... changed)
+      throws SQLException {
     RefreshTask task =
-        RefreshTask.builder().table(InMemoryCatalog.name("t")).kind(RefreshKind.TOTALS).scope(Scope.of(List.of(changed)))
-            .eventDriven(true).awaited(false).sinkRuledOut(true).missingForMillis(0).unverified(Set.of()).overdue(Set.of())
-            .coverage(coverage).alterPending(false).build();
+        RefreshTask.builder()
+            .table(InMemoryCatalog.name("t"))
+            .kind(RefreshKind.TOTALS)
+            .scope(Scope.of(List.of(changed)))
+            .eventDriven(true)
+            .awaited(false)
+            .sinkRuledOut(true)
+            .missingForMillis(0)
+            .unverified(Set.of())
+            .overdue(Set.of())
+            .coverage(coverage)
+            .alterPending(false)
+            .build();
     return by.update(task, catalog.stored("t"));
   }
 
@@ -72,12 +87,17 @@ class TotalsUpdaterTest {
   void aTotalNeedsEveryPartitionAndSaysWhichItLacks() throws SQLException {
     measured("p=1", 10);
     catalog.addPartition("t", "p=2");
-    assertThat(sum(updater, Coverage.SOME, "p=1").left(Leftover.UNMEASURED).names()).containsExactly("p=2");
+    assertThat(sum(updater, Coverage.SOME, "p=1").left(Leftover.UNMEASURED).names())
+        .containsExactly("p=2");
     assertThat(table.parameters).isEmpty();
 
     measured("p=2", 20, RowCount.PENDING, Optional.empty());
-    assertThat(sum(updater, Coverage.SOME, "p=2").left(Leftover.UNCOUNTED).names()).containsExactly("p=2");
-    assertThat(table.parameters).containsEntry(TOTAL_SIZE, "30").containsEntry(SPARK_TOTAL_SIZE, "" + Long.MAX_VALUE).doesNotContainKey(NUM_ROWS);
+    assertThat(sum(updater, Coverage.SOME, "p=2").left(Leftover.UNCOUNTED).names())
+        .containsExactly("p=2");
+    assertThat(table.parameters)
+        .containsEntry(TOTAL_SIZE, "30")
+        .containsEntry(SPARK_TOTAL_SIZE, "" + Long.MAX_VALUE)
+        .doesNotContainKey(NUM_ROWS);
   }
 
   @Test

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.columns.ColumnSketch;
 import io.freshstats.columns.SketchUnion;
-import io.freshstats.stats.TableName;
 import io.freshstats.columns.store.EntryHeader;
 import io.freshstats.columns.store.Rollup;
 import io.freshstats.columns.store.Store;
 import io.freshstats.columns.store.StoreAddress;
+import io.freshstats.stats.TableName;
 import java.io.InputStream;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -53,7 +53,8 @@ class StoredColumnsTest {
   }
 
   private static void assertStatistics(Store store, Map<Long, EntryHeader> leaves) {
-    SketchUnion sum = new SketchUnion().add(TREE.read(store, leaves, Set.of(0, 1, 9), true).orElseThrow());
+    SketchUnion sum =
+        new SketchUnion().add(TREE.read(store, leaves, Set.of(0, 1, 9), true).orElseThrow());
     assertThat(sum.rows()).isEqualTo(34);
 
     ColumnSketch decimals = sum.column(0);

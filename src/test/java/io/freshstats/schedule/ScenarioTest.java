@@ -1,22 +1,22 @@
 package io.freshstats.schedule;
 
-import java.util.concurrent.CompletableFuture;
-import io.freshstats.testing.FakeClock;
-import io.freshstats.catalog.InMemoryCatalog;
-import io.freshstats.files.InMemoryFiles;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import io.freshstats.stats.TableChange;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import static io.freshstats.stats.StatsParameters.NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
 import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
 import static io.freshstats.testing.Tables.settings;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.catalog.InMemoryCatalog;
 import io.freshstats.catalog.InMemoryCatalog.Row;
+import io.freshstats.files.InMemoryFiles;
+import io.freshstats.stats.TableChange;
+import io.freshstats.testing.FakeClock;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /** What happens when, with the default settings. On a real server these would take minutes. */
 class ScenarioTest {
@@ -29,7 +29,8 @@ class ScenarioTest {
   private final InMemoryCatalog catalog = new InMemoryCatalog(random);
   private final InMemoryFiles files = new InMemoryFiles(random);
   private final Row table = catalog.createTable("t", true);
-  private final SimulatedMetastore metastore = new SimulatedMetastore(settings(), catalog, files, clock, random);
+  private final SimulatedMetastore metastore =
+      new SimulatedMetastore(settings(), catalog, files, clock, random);
 
   private Row addPartition(String name, long bytes) {
     Row partition = catalog.addPartition("t", name);
@@ -82,7 +83,8 @@ class ScenarioTest {
 
   @Test
   void aSilentWriteToANewPartitionOfALargeTableIsFoundWithoutListingTheOthers() {
-    IntStream.range(0, 5000).forEach(p -> files.add(catalog.addPartition("t", "p=" + p).location, "a", 10));
+    IntStream.range(0, 5000)
+        .forEach(p -> files.add(catalog.addPartition("t", "p=" + p).location, "a", 10));
     clock.advance(MINUTE);
     int listings = files.listings;
     Row partition = addPartition("p=new", 10);
@@ -119,7 +121,9 @@ class ScenarioTest {
       sparkWrites(partition, 100);
       assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "" + Long.MAX_VALUE);
     }
-    assertThat(metastore.outcomes.snapshot()).as("waits for a listing known to be slow").containsEntry("wait_expired", 1L);
+    assertThat(metastore.outcomes.snapshot())
+        .as("waits for a listing known to be slow")
+        .containsEntry("wait_expired", 1L);
 
     clock.advance(20 * SECOND);
     assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "330");

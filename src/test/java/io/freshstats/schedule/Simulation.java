@@ -196,7 +196,10 @@ final class Simulation {
           Long.bitCount(rows) == wanted.number(StatsParameters.NUM_FILES).orElseThrow(),
           "a partition is summed twice: " + update);
     } else {
-      long before = update.target().statistics().isFingerprinted() ? rowsLastStored.getOrDefault(row.location, 0L) : 0;
+      long before =
+          update.target().statistics().isFingerprinted()
+              ? rowsLastStored.getOrDefault(row.location, 0L)
+              : 0;
       rowsLastStored.put(row.location, rows);
       check((rows & ~(files.bytes(row.location) / 10)) == 0, "files that are not there: " + update);
       check((before & ~rows) == 0, "an older listing overwrites a newer one: " + update);

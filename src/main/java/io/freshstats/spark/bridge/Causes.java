@@ -1,7 +1,7 @@
 package io.freshstats.spark.bridge;
 
-import io.freshstats.settings.SettingException;
 import io.freshstats.columns.store.StoreException;
+import io.freshstats.settings.SettingException;
 import io.freshstats.support.Failures;
 import java.util.LinkedHashSet;
 import java.util.Objects;

@@ -1,7 +1,7 @@
 package io.freshstats.spark.bridge;
 
-import io.freshstats.stats.Measurement;
 import io.freshstats.columns.store.Rollup;
+import io.freshstats.stats.Measurement;
 
 /** A part with the files that it had when it was listed. */
 public final class ListedPartition {

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.toList;
 
 import io.freshstats.columns.Collector;
 import io.freshstats.columns.ColumnSketch;
+import io.freshstats.columns.store.Rollup;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.stats.Digest;
-import io.freshstats.columns.store.Rollup;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package io.freshstats.spark.bridge;
 
+import io.freshstats.columns.store.StoreAddress;
 import io.freshstats.settings.SettingException;
 import io.freshstats.settings.Units;
-import io.freshstats.columns.store.StoreAddress;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;

@@ -6,12 +6,12 @@ import static java.util.stream.Collectors.toSet;
 
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.SketchUnion;
+import io.freshstats.columns.store.EntryHeader;
+import io.freshstats.columns.store.Store;
 import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.ColumnStatistics;
 import io.freshstats.spark.bridge.ListedPartition;
 import io.freshstats.spark.bridge.PartitionSet;
-import io.freshstats.columns.store.EntryHeader;
-import io.freshstats.columns.store.Store;
 import io.freshstats.support.Threads;
 import java.util.ArrayList;
 import java.util.Collection;

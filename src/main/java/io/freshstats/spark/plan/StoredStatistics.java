@@ -1,11 +1,11 @@
 package io.freshstats.spark.plan;
 
+import io.freshstats.columns.store.Store;
+import io.freshstats.columns.store.StoreAddress;
 import io.freshstats.spark.bridge.Column;
 import io.freshstats.spark.bridge.PartitionSet;
 import io.freshstats.spark.bridge.SparkTable;
 import io.freshstats.stats.Digest;
-import io.freshstats.columns.store.Store;
-import io.freshstats.columns.store.StoreAddress;
 import io.freshstats.support.LruCache;
 import io.freshstats.support.Threads;
 import java.util.ArrayList;
