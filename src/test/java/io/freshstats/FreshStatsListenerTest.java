@@ -75,6 +75,6 @@ class FreshStatsListenerTest {
     listener.onLoadPartitionDone(
         new LoadPartitionDoneEvent(true, table, Map.of("other", "1"), null));
     verify(queue).submit(change.capture());
-    assertThat(change.getValue().isWholeTable()).isTrue();
+    assertThat(change.getValue().partitions()).isEmpty();
   }
 }

@@ -19,19 +19,24 @@ final class PresenceProbe {
   Presence of(StatsTarget subject, Path location, Listing listing, Lister lister)
       throws IOException {
     boolean partition = subject.kind() == StatsTarget.Kind.PARTITION;
-    if (!listing.isNotFound()) {
-      return !partition && listing.isBare() ? Presence.BARE : Presence.PRESENT;
+    if (!listing.isNotFound() && !listing.isBare()) {
+      return Presence.PRESENT;
     }
     if (location.isRoot()) {
-      return Presence.MISSING;
+      return listing.isBare() ? Presence.BARE : Presence.MISSING;
     }
     Path table = tableDirectory(subject, location);
     boolean inTable = partition && LocationPolicy.holds(table, location.getParent());
+    // A partition outside its table's directory can be on a mount of its own.
+    boolean mayBeOnOwnMount = partition && !inTable && subject.statistics().claimsData();
+    if (listing.isBare()) {
+      return !partition || mayBeOnOwnMount ? Presence.BARE : Presence.PRESENT;
+    }
     Path above = inTable ? table : location.getParent();
     Presence known = answers.get(above);
     if (known == null) {
-      // Any other directory may be the whole warehouse, which is too large to list for this.
-      known = inTable ? lister.presenceBelow(above) : existence(above, lister);
+      // A table's parent may be the whole warehouse, which is too large to list for this.
+      known = inTable || mayBeOnOwnMount ? lister.presenceBelow(above) : existence(above, lister);
       answers.put(above, known);
     }
     return known;

@@ -18,6 +18,7 @@ final class ColumnSizes {
   static final int MAX_COLUMNS = 32_768;
 
   private double[] bytes = new double[16];
+  private long nestedValues;
 
   void add(int column, double size) {
     if (column >= bytes.length) {
@@ -36,5 +37,15 @@ final class ColumnSizes {
 
   DecodedSize toDecodedSize() {
     return new DecodedSize((long) total(), (long) largest());
+  }
+
+  /** A value inside an array, map or struct takes a word in memory, however short its text. */
+  void addNestedValue(int column) {
+    add(column, WORD_BYTES);
+    nestedValues++;
+  }
+
+  long nestedValueBytes() {
+    return nestedValues * WORD_BYTES;
   }
 }

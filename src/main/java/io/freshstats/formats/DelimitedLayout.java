@@ -4,16 +4,22 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.freshstats.stats.Storage;
+import java.util.stream.Stream;
 
 /** Lines of fields with a separator between them. */
 final class DelimitedLayout implements TextLayout {
   private static final int NONE = -1;
 
+  /** Hive's separators for the levels within a column, unless the table names others. */
+  private static final String NESTED_SEPARATORS = "\2\3\4\5\6\7";
+
   private final String separator;
+  private final String nestedSeparators;
   private final int quote;
   private final int escape;
 
-  private DelimitedLayout(String separator, int quote, int escape) {
+  private DelimitedLayout(String separator, String nestedSeparators, int quote, int escape) {
+    this.nestedSeparators = nestedSeparators;
     this.separator = separator;
     this.quote = quote;
     this.escape = escape;
@@ -34,7 +40,14 @@ final class DelimitedLayout implements TextLayout {
         storage.option("field.delim").orElse(storage.option("serialization.format").orElse("1"));
     int escape = first(storage.option("escape.delim").orElse(""));
     if (serde.endsWith(".LazySimpleSerDe") && !separator.isEmpty()) {
-      return new DelimitedLayout(String.valueOf(hiveByte(separator)), NONE, escape);
+      StringBuilder nested = new StringBuilder(NESTED_SEPARATORS);
+      // Hive 2 misspells the first of these.
+      Stream.of("colelction.delim", "collection.delim", "mapkey.delim")
+          .map(key -> storage.option(key).orElse(""))
+          .filter(spelled -> !spelled.isEmpty())
+          .forEach(spelled -> nested.append(hiveByte(spelled)));
+      return new DelimitedLayout(
+          String.valueOf(hiveByte(separator)), nested.toString(), NONE, escape);
     }
     return serde.endsWith(".MultiDelimitSerDe") ? of(separator, NONE, escape) : UNKNOWN;
   }
@@ -51,7 +64,7 @@ final class DelimitedLayout implements TextLayout {
 
   private static TextLayout of(String separator, int quote, int escape) {
     String bytes = new String(separator.getBytes(UTF_8), ISO_8859_1);
-    return bytes.isEmpty() ? UNKNOWN : new DelimitedLayout(bytes, quote, escape);
+    return bytes.isEmpty() ? UNKNOWN : new DelimitedLayout(bytes, NESTED_SEPARATORS, quote, escape);
   }
 
   private static int first(String text) {
@@ -91,6 +104,9 @@ final class DelimitedLayout implements TextLayout {
           quoted ^= character == quote;
           length = character == escape && escape != quote ? 2 : 1;
           columns.add(column, length);
+          if (nestedSeparators.indexOf(character) >= 0) {
+            columns.addNestedValue(column);
+          }
         }
       }
       next += length;

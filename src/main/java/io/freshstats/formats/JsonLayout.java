@@ -29,6 +29,9 @@ final class JsonLayout implements TextLayout {
         depth += character == '{' || character == '[' ? 1 : 0;
         depth -= character == '}' || character == ']' ? 1 : 0;
         columns.add(column, end - next);
+        if (character == ',') {
+          columns.addNestedValue(column);
+        }
       } else if (character == '"') {
         column = numbers.computeIfAbsent(sample.substring(next, end), name -> numbers.size());
       } else if (character > ' ') {

@@ -43,10 +43,12 @@ final class TextSample extends BulkInputStream {
     if (records == 0) {
       return new DecodedSize(total, total);
     }
-    double byShare = columns.largest() / text.length() * total;
+    double sampled = (double) text.length() + (double) columns.nestedValueBytes();
+    double decoded = sampled / text.length() * total;
+    double byShare = columns.largest() / sampled * decoded;
     // Rows that are far longer than the sample's may owe all of that to one column.
-    double othersPerRow = (text.length() - columns.largest()) / records;
-    double byRest = total - ORDINARY_GROWTH * othersPerRow * rows;
-    return new DecodedSize(total, (long) Math.max(byShare, byRest));
+    double othersPerRow = (sampled - columns.largest()) / records;
+    double byRest = decoded - ORDINARY_GROWTH * othersPerRow * rows;
+    return new DecodedSize((long) decoded, (long) Math.max(byShare, byRest));
   }
 }

@@ -56,16 +56,24 @@ public final class HiveEvents {
       // The metastore has listed them, unless it has just made their directory.
       haveFiles |= StatsParameters.of(HiveObjects.copy(partition.getParameters())).claimsData();
     }
-    Optional<StoredTable> served = names.isEmpty() ? Optional.empty() : ifServed(table);
-    return served.isPresent()
-        ? Optional.of(TableChange.ofNewPartitions(served.get(), names, haveFiles))
-        : Optional.empty();
+    return haveFiles
+        ? ifServed(table).map(stored -> TableChange.ofNewFiles(stored, names))
+        : ofNames(table, names);
   }
 
   public static Optional<TableChange> ofPartitions(Table table, Iterator<Partition> partitions)
       throws MetaException {
-    return ofNewPartitions(table, partitions)
-        .map(change -> TableChange.of(change.table(), change.partitions()));
+    List<String> names = new ArrayList<>();
+    while (partitions.hasNext()) {
+      names.add(HiveObjects.partitionName(table, partitions.next().getValues()));
+    }
+    return ofNames(table, names);
+  }
+
+  private static Optional<TableChange> ofNames(Table table, List<String> names) {
+    return ifServed(table)
+        .filter(stored -> !names.isEmpty())
+        .map(stored -> TableChange.of(stored.name(), names));
   }
 
   /** A change of the partition with these values, or of the table if they do not name one. */

@@ -19,8 +19,12 @@ import io.freshstats.support.Clock;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
-/** Refreshes partitions, or an unpartitioned table, page by page: read, measure, decide, write. */
+/**
+ * Refreshes partitions, or an unpartitioned table, page by page: read, measure, decide, write. A
+ * partitioned table's own statistics follow in a task of their own, in {@link TotalsUpdater}.
+ */
 final class ListingRefresh {
   private final RefreshTask task;
   private final StoredTable table;
@@ -75,12 +79,15 @@ final class ListingRefresh {
   /** Takes what to do if the files of an unpartitioned table show that it must be skipped. */
   Step begin(Step.RestWith<Skip> onSkip) {
     ifSkipped = onSkip;
+    CompletableFuture<TableListing> flat =
+        measurer.listTable(table, task.scope().isWhole() ? pager.size() : 0);
     return Step.after(
-        measurer.listTable(table, task.scope().isWhole() ? pager.size() : 0),
-        listing -> {
-          tableListing = listing;
-          return Step.then(this::readPage).holding(listing);
-        });
+            flat,
+            listing -> {
+              tableListing = listing;
+              return readPage();
+            })
+        .holding(flat);
   }
 
   private Step readPage() throws SQLException {
@@ -131,8 +138,7 @@ final class ListingRefresh {
         && measured.stream().allMatch(MeasureResult::timedOut)
         && pager.hasNext()) {
       // Every further page would wait as long.
-      result.leave(Leftover.UNLISTED, task.scope());
-      return Step.done(planner.finish());
+      return Step.done(planner.abort());
     }
     if (conflicted.isEmpty() || attempt == ConflictBackoff.MAX_ATTEMPTS) {
       conflicted.forEach(target -> result.leave(Leftover.CONFLICTED, target.partitionName()));

@@ -43,6 +43,12 @@ public abstract class RefreshTask {
 
   public abstract Coverage coverage();
 
+  /**
+   * The later of the table's last alter and the start of its last full listing, in milliseconds
+   * since 1970. A suppression is stamped with it, and ends only by a listing that is no older.
+   */
+  public abstract long asOf();
+
   /** Whether the table has had an alter whose listing has not ended. */
   public abstract boolean alterPending();
 
@@ -72,6 +78,8 @@ public abstract class RefreshTask {
     Builder overdue(Set<String> value);
 
     Builder coverage(Coverage value);
+
+    Builder asOf(long value);
 
     Builder alterPending(boolean value);
 

@@ -69,7 +69,7 @@ public final class Refresher {
     switch (task.kind()) {
       case SUPPRESS:
         StatsTarget target = table.target();
-        writer.write(table.name(), target, settings.policy().suppress(target, clock.wallMillis()));
+        writer.write(table.name(), target, settings.policy().fillSparkSize(target, task.asOf()));
         return Step.done(RefreshResult.of(Status.DONE));
       case TOTALS:
         return Step.done(totals.update(task, table));

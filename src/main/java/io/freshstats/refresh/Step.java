@@ -30,7 +30,7 @@ final class Step {
   double progress;
 
   /** What to close when the refresh ends, however it does. */
-  Optional<TableListing> held = Optional.empty();
+  Optional<CompletableFuture<TableListing>> held = Optional.empty();
 
   private Step(CompletableFuture<?> ready, Rest rest, Optional<RefreshResult> result) {
     this.ready = ready;
@@ -57,7 +57,7 @@ final class Step {
     return this;
   }
 
-  Step holding(TableListing listing) {
+  Step holding(CompletableFuture<TableListing> listing) {
     held = Optional.of(listing);
     return this;
   }

@@ -12,7 +12,8 @@ final class StepRunner implements ResumableTask {
   private final ConflictBackoff backoff;
   private final Consumer<Throwable> failures;
   private Step step;
-  private TableListing held = TableListing.NONE;
+  private CompletableFuture<TableListing> held =
+      CompletableFuture.completedFuture(TableListing.NONE);
   private int attempts;
 
   StepRunner(Step.Rest first, ConflictBackoff backoff, Consumer<Throwable> failures) {
@@ -56,7 +57,8 @@ final class StepRunner implements ResumableTask {
   }
 
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
   public void close() {
-    held.close();
+    held.thenAccept(TableListing::close);
   }
 }

@@ -114,7 +114,9 @@ final class TotalsUpdater {
     }
     // The write named no partition, and the invalidation may have been another metastore's.
     boolean sumMayLackAChange =
-        (policy.awaitsListing(stored) && task.coverage() != Coverage.ALL_SINCE_WRITE)
+        (policy.awaitsListing(stored)
+                && (task.coverage() != Coverage.ALL_SINCE_WRITE
+                    || StatsPolicy.isSuppressedAfter(stored, task.asOf())))
             || (stored.isInvalidated() && !listedAll);
     // ANALYZE may have seen files that we have not, and the sum would discard its work.
     boolean analysisMayBeNewer = task.alterPending() && !listedAll && stored.hasUnseenAnalysis();
@@ -144,7 +146,11 @@ final class TotalsUpdater {
       throws SQLException {
     StatsTarget target = table.target();
     if (task.overdue().isEmpty()) {
-      return writer.write(table.name(), target, policy.restore(target, clock.wallMillis()));
+      StatsParameters stored = target.statistics();
+      return writer.write(
+          table.name(),
+          target,
+          stored.lostSparkSize() ? policy.fillSparkSize(target, task.asOf()) : stored);
     }
     StatsParameters written = writer.write(table.name(), target, StatsPolicy.invalidate(target));
     if (!written.equals(target.statistics())) {

@@ -40,14 +40,19 @@ final class UpdatePlanner {
 
   StatsUpdate plan(MeasureResult found) {
     StatsTarget target = found.target();
-    boolean changeExpected = task.eventDriven() || !task.unverified().isEmpty();
+
     Optional<Measurement> trusted =
         found
             .measurement()
             .filter(
                 it ->
                     StatsPolicy.trusts(
-                        target, it, found.presence(), changeExpected, task.missingForMillis()));
+                        target,
+                        it,
+                        found.presence(),
+                        task.eventDriven(),
+                        !task.unverified().isEmpty(),
+                        task.missingForMillis()));
     return new StatsUpdate(
         target, trusted.isPresent() ? measured(found, trusted.get()) : unmeasured(found));
   }
@@ -160,6 +165,13 @@ final class UpdatePlanner {
 
   private void problem(Outcome outcome, StatsTarget target, String what) {
     outcomes.problem(outcome, target.describe(task.table()), what);
+  }
+
+  /** The result if the rest of the scope is given up as unlisted. */
+  RefreshResult abort() {
+    stillUnverified.addAll(task.unverified());
+    result.leave(Leftover.UNLISTED, task.scope());
+    return finish();
   }
 
   RefreshResult finish() {

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.freshstats.refresh.Outcome;
 import io.freshstats.refresh.Outcomes;
 import io.freshstats.settings.Settings;
+import io.freshstats.stats.TableChange;
 import io.freshstats.support.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -14,6 +15,14 @@ import java.util.function.Supplier;
 
 /** How long a client's call waits for its statistics. */
 final class ClientWait {
+  /** What a client's call waits for. */
+  enum Demand {
+    NOTHING,
+    REFRESH,
+    /** The refresh, and if that takes too long, the suppression of the size from before. */
+    REFRESH_OR_SUPPRESSION
+  }
+
   /** A refresh whose pace says that it will overrun the wait by this factor is not waited for. */
   private static final int HOPELESS = 3;
 
@@ -28,6 +37,24 @@ final class ClientWait {
     this.limitMillis = settings.waitLimit().toMillis();
     this.clock = clock;
     this.outcomes = outcomes;
+  }
+
+  static Demand demand(TableChange change, TableSchedule table) {
+    switch (change.kind()) {
+      case WRITE:
+      case GUARDED_WRITE:
+        return Demand.REFRESH_OR_SUPPRESSION;
+      case DDL:
+        // MSCK REPAIR adds partitions, and then ends with an alter that keeps the old size.
+        return table.hasPartitionEvents() ? Demand.REFRESH_OR_SUPPRESSION : Demand.REFRESH;
+      case FIRST_FILES:
+        // An empty table has no size, so Spark will not end this write with an alter.
+        return Demand.REFRESH;
+      case NEW_FILES:
+        return table.isInFirstLoad() ? Demand.REFRESH_OR_SUPPRESSION : Demand.NOTHING;
+      default:
+        return Demand.NOTHING;
+    }
   }
 
   /** Whether to begin waiting for a refresh that is expected to end in so long. */

@@ -178,7 +178,7 @@ final class PriorityExecutor {
     if (task == null || ticket.cancelled) {
       return false;
     }
-    Optional<RefreshResult> result = task.resume();
+    Optional<RefreshResult> result = resume(task);
     if (result.isPresent()) {
       ticket.job.ended(result.get(), ticket.busyMillis + clock.millis() - start);
       return false;
@@ -189,6 +189,15 @@ final class PriorityExecutor {
     charge(ticket, task.locations());
     task.ready().whenComplete((value, failure) -> enqueue(ticket, clock.millis() - start));
     return true;
+  }
+
+  /** A job that heard of no end would hold its table, and the sweep, for ever. */
+  private static Optional<RefreshResult> resume(ResumableTask task) {
+    try {
+      return task.resume();
+    } catch (Throwable evenLoggingFailed) {
+      return Optional.of(RefreshResult.of(RefreshResult.Status.FAILED));
+    }
   }
 
   private synchronized void charge(Ticket ticket, int locations) {

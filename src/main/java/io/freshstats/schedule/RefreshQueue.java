@@ -8,6 +8,7 @@ import io.freshstats.refresh.RefreshKind;
 import io.freshstats.refresh.RefreshResult;
 import io.freshstats.refresh.RefreshTask;
 import io.freshstats.refresh.ResumableTask;
+import io.freshstats.schedule.ClientWait.Demand;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
@@ -45,7 +46,11 @@ public final class RefreshQueue {
   private int queuedPartitions;
   private boolean lostChanges;
 
-  /** Runs steps of refreshes on the threads, as many at a time as there are connections. */
+  /**
+   * Runs steps of refreshes on the threads, as many at a time as there are connections.
+   *
+   * @param refresher {@link io.freshstats.refresh.Refresher#start}
+   */
   public RefreshQueue(
       Settings settings,
       Function<RefreshTask, ResumableTask> refresher,
@@ -73,10 +78,7 @@ public final class RefreshQueue {
       return completedFuture(false);
     }
     QueuedTable table = admitted.get();
-    boolean outdated =
-        change.awaited()
-            && change.isWholeTable()
-            && (change.lostSparkSize() || table.schedule.hasPartitionEvents());
+    Demand demand = ClientWait.demand(change, table.schedule);
     List<String> partitions = change.partitions();
     if (!partitions.isEmpty()
         && queuedPartitions + partitions.size() > settings.queuedPartitions()) {
@@ -84,11 +86,11 @@ public final class RefreshQueue {
       partitions = Collections.emptyList();
     }
     long expectedMillis = partitions.isEmpty() ? table.schedule.expectedListingMillis() : 0;
-    boolean waits = change.awaited() && clientWait.isWorthwhile(expectedMillis);
+    boolean waits = demand != Demand.NOTHING && clientWait.isWorthwhile(expectedMillis);
     CompletableFuture<Boolean> refreshed =
-        table.schedule.onEvent(partitions, waits ? Priority.WAITED : Priority.EVENT);
+        table.schedule.onEvent(change, partitions, waits ? Priority.WAITED : Priority.EVENT);
     table.dispatch();
-    return outdated
+    return demand == Demand.REFRESH_OR_SUPPRESSION
         ? clientWait.awaitOrElse(refreshed, () -> suppress(change.table()))
         : clientWait.await(refreshed);
   }
@@ -274,7 +276,10 @@ public final class RefreshQueue {
       public Optional<ResumableTask> start() {
         synchronized (RefreshQueue.this) {
           Optional<RefreshTask> task = cancelled ? Optional.empty() : schedule.start(kind);
-          update(() -> tickets.keySet().removeIf(key -> key == kind && !task.isPresent()));
+          if (!task.isPresent()) {
+            tickets.remove(kind);
+          }
+          update(() -> {});
           return task.map(refresher);
         }
       }

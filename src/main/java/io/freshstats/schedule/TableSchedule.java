@@ -16,6 +16,7 @@ import io.freshstats.refresh.RefreshTask;
 import io.freshstats.refresh.RefreshTask.Coverage;
 import io.freshstats.refresh.Scope;
 import io.freshstats.settings.Settings;
+import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Clock;
 import java.util.EnumMap;
@@ -40,6 +41,9 @@ final class TableSchedule {
    */
   private static final long PARTITION_SPACING_MILLIS = 200;
 
+  /** Spark adds the partitions of one write in batches, which follow one another within this. */
+  private static final long FIRST_LOAD_MILLIS = 60_000;
+
   final TableName name;
 
   private final Clock clock;
@@ -51,6 +55,10 @@ final class TableSchedule {
   /** How much has been listed for the next totals. */
   private Coverage coverage = Coverage.SOME;
 
+  /** See {@link RefreshTask#asOf}. */
+  private long asOf;
+
+  private long firstLoadUntil = Long.MIN_VALUE;
   private boolean sinkRuledOut;
   private long missingSince = CoalescingQueue.NEVER;
 
@@ -70,10 +78,21 @@ final class TableSchedule {
   }
 
   /** Queues the refresh for an event, of some partitions or of the whole table. */
-  CompletableFuture<Boolean> onEvent(List<String> partitions, Priority priority) {
+  CompletableFuture<Boolean> onEvent(
+      TableChange change, List<String> partitions, Priority priority) {
     long now = clock.millis();
+    if (change.partitions().size() <= 1) {
+      firstLoadUntil = Long.MIN_VALUE;
+    } else if (change.kind() == TableChange.Kind.FIRST_FILES) {
+      firstLoadUntil = now + FIRST_LOAD_MILLIS;
+    }
+    if (change.kind() == TableChange.Kind.GUARDED_WRITE) {
+      // Until then, any session would plan on Hive's totalSize, which is not guarded.
+      queue(SUPPRESS).add(new Request(Scope.NONE, Priority.WAITED));
+    }
     if (partitions.isEmpty()) {
       polls.tableEvent(now);
+      asOf = clock.wallMillis();
       coverage = coverage == Coverage.SOME ? coverage : Coverage.ALL;
     } else {
       polls.partitionEvent(partitions, now);
@@ -82,7 +101,7 @@ final class TableSchedule {
         new Request(partitions.isEmpty() ? Scope.WHOLE : Scope.of(partitions), priority, now);
     CompletableFuture<Boolean> done =
         priority == Priority.WAITED ? request.addWaiter() : completedFuture(false);
-    list(0, request);
+    queueListing(0, request);
     return done;
   }
 
@@ -105,7 +124,7 @@ final class TableSchedule {
   }
 
   /** Queues a listing of the request's scope, as the kind of refresh for that scope. */
-  private void list(long inMillis, Request request) {
+  private void queueListing(long inMillis, Request request) {
     Scope scope = request.scope();
     if (scope.isWhole() || queue(PARTITIONS).names() + request.names() >= Scope.MAX_NAMES) {
       enqueue(TABLE, inMillis, request.continuedAs(Scope.WHOLE, request.priority()));
@@ -152,7 +171,7 @@ final class TableSchedule {
       queue(TABLE).advanceTo(CoalescingQueue.NEVER);
     }
     Request request = queue(kind).start(now);
-    if (kind == SUPPRESS && !queue(TABLE).hasEvents() && !queue(TOTALS).hasEvents()) {
+    if (kind == SUPPRESS && !queue(TABLE).hasEvents() && !hasPartitionEvents()) {
       queue(kind).finish().releaseWaiters(true);
       return Optional.empty();
     }
@@ -168,6 +187,7 @@ final class TableSchedule {
             .unverified(unverified.names())
             .overdue(unverified.overdue(now))
             .coverage(coverage)
+            .asOf(asOf)
             .alterPending(queue(TABLE).hasEvents())
             .build();
     coverage = kind == TOTALS ? Coverage.SOME : coverage;
@@ -209,6 +229,7 @@ final class TableSchedule {
           now, busyMillis, result, now - (clock.wallMillis() - result.lastActivity()));
       if (result.saw(Observation.LISTED_ALL) && result.left(Leftover.CONFLICTED).isEmpty()) {
         boolean sinceWrite = result.saw(Observation.FOLLOWS_WRITE) && !queue(TABLE).hasEvents();
+        asOf = Math.max(asOf, clock.wallMillis() - (now - startedAt));
         coverage = sinceWrite ? Coverage.ALL_SINCE_WRITE : Coverage.ALL;
       }
     } else if (kind == PARTITIONS && result.saw(Observation.FILES_CHANGED)) {
@@ -233,14 +254,15 @@ final class TableSchedule {
     if (!unlisted.isEmpty()) {
       // No longer event-driven, so that the lag does not count an unreadable directory.
       long untilOverdue = unverified.millisUntilOverdue(clock.millis()).orElse(Long.MAX_VALUE);
-      list(Math.min(retryPause(kind), untilOverdue), new Request(unlisted, followUp));
+      queueListing(Math.min(retryPause(kind), untilOverdue), new Request(unlisted, followUp));
     } else if (kind != COUNTS || unread.isEmpty()) {
       queue(kind).succeeded();
     }
-    list(
+    queueListing(
         CONFLICT_PAUSE_MILLIS,
         new Request(result.left(Leftover.CONFLICTED), followUp, request.eventAt()));
-    list(result.dueInMillis().orElse(0), new Request(result.left(Leftover.DISPUTED), followUp));
+    queueListing(
+        result.dueInMillis().orElse(0), new Request(result.left(Leftover.DISPUTED), followUp));
     if (!result.left(Leftover.UNCOUNTED).isEmpty()) {
       // Counts are left over from a count only when memory for their listings ran short.
       enqueue(
@@ -260,10 +282,10 @@ final class TableSchedule {
     Scope unmeasured = result.left(Leftover.UNMEASURED);
     boolean justListed = request.scope().isWhole() && unmeasured.isWhole();
     if (!queue(PARTITIONS).isBusy() && !queue(TABLE).isBusy() && !justListed) {
-      list(0, new Request(unmeasured, followUp));
+      queueListing(0, new Request(unmeasured, followUp));
     }
     if (!queue(TABLE).hasEvents() && !queue(TABLE).isFailing()) {
-      list(0, new Request(result.left(Leftover.OUTDATED), followUp));
+      queueListing(0, new Request(result.left(Leftover.OUTDATED), followUp));
     }
     Scope undecoded = result.left(Leftover.UNCOUNTED);
     if (!undecoded.isEmpty() && !queue(COUNTS).isBusy()) {
@@ -282,12 +304,20 @@ final class TableSchedule {
     long now = clock.millis();
     polls.tableSized(now, result);
     Priority priority = polls.isEarly(now) ? Priority.FOLLOW_UP : Priority.ROUTINE;
-    polls.nextPollIn(now).ifPresent(millis -> list(millis, new Request(Scope.WHOLE, priority)));
-    list(PollPolicy.EARLY_INTERVAL, new Request(polls.partitionsToPoll(now), Priority.FOLLOW_UP));
+    polls
+        .nextPollIn(now)
+        .ifPresent(millis -> queueListing(millis, new Request(Scope.WHOLE, priority)));
+    queueListing(
+        PollPolicy.EARLY_INTERVAL, new Request(polls.partitionsToPoll(now), Priority.FOLLOW_UP));
   }
 
   private long retryPause(RefreshKind kind) {
     return queue(kind).failed(clock.millis(), maxRetryPause);
+  }
+
+  /** Whether further batches may follow the one that brought the table's first files. */
+  boolean isInFirstLoad() {
+    return clock.millis() < firstLoadUntil;
   }
 
   /** Whether partitions have changed that the table's size does not reflect yet. */

@@ -96,7 +96,7 @@ public final class StatsDecision {
     if (!stored.isFlaggedAccurate()) {
       return GRACE_MILLIS;
     }
-    if (count.isOurs() && count.rows.orElse(0) > 0) {
+    if (isOurPositiveCount()) {
       // ANALYZE NOSCAN has flagged a count of ours, from which Hive would answer queries.
       return 0;
     }
@@ -153,7 +153,9 @@ public final class StatsDecision {
     }
     result = withSparkKeys(result);
 
-    boolean foreignCount = leftToEngine ? count.rows.isPresent() : count.isForeignAndCurrent();
+    boolean staysOurs = isOurPositiveCount() && count.rows.equals(measured.rows().value());
+    boolean foreignCount =
+        leftToEngine ? count.rows.isPresent() && !staysOurs : count.isForeignAndCurrent();
     Supplement supplement = supplement(foreignCount);
     OptionalLong dispute =
         inGrace ? OptionalLong.of(stored.disputedSince().orElse(now)) : OptionalLong.empty();
@@ -161,6 +163,11 @@ public final class StatsDecision {
         target.kind(),
         new Fingerprint(measured, result.analysisDigest(), dispute),
         raw.map(it -> it.recordIn(supplement)).orElse(supplement));
+  }
+
+  /** Hive gives a new table the same 0 as we do, so a 0 is nobody's in particular. */
+  private boolean isOurPositiveCount() {
+    return count.isOurs() && count.rows.orElse(0) > 0;
   }
 
   private Supplement supplement(boolean foreignCount) {

@@ -17,6 +17,8 @@ public final class StatsPolicy {
   /** A mount that is down comes back, but a table that was emptied by path stays so. */
   private static final long BARE_PATIENCE_MILLIS = 30_000;
 
+  private static final long MAX_CLOCK_SKEW_MILLIS = 5 * 60_000;
+
   private final BroadcastGuard guard;
 
   public StatsPolicy(BroadcastGuard guard) {
@@ -32,46 +34,42 @@ public final class StatsPolicy {
    * Whether to store a measurement. One of a location that is not there says "empty" of files that
    * may only be out of sight.
    *
-   * @param changeExpected whether an event has said that the files may have changed
+   * @param eventDriven whether an event has just said that the files may have changed
+   * @param changeUnverified whether an earlier one has, and its listing failed
    * @param missingForMillis for how long the table has had such a location
    */
   public static boolean trusts(
       StatsTarget target,
       Measurement measured,
       Presence presence,
-      boolean changeExpected,
+      boolean eventDriven,
+      boolean changeUnverified,
       long missingForMillis) {
     StatsParameters stored = target.statistics();
     boolean partition = target.kind() == StatsTarget.Kind.PARTITION;
     Optional<Measurement> before = stored.fingerprint().map(Fingerprint::measurement);
     if (presence == Presence.PRESENT
-        || (!changeExpected && before.filter(measured::countsLike).isPresent())) {
+        || (!eventDriven && before.filter(measured::countsLike).isPresent())) {
       return true;
     }
     if (presence == Presence.BARE) {
       boolean neverHadData = !partition && !before.isPresent() && !stored.claimsData();
-      return changeExpected || neverHadData || missingForMillis >= BARE_PATIENCE_MILLIS;
+      return eventDriven || neverHadData || missingForMillis >= BARE_PATIENCE_MILLIS;
     }
-    return presence == Presence.DELETED && (partition || changeExpected);
+    return presence == Presence.DELETED && (partition || eventDriven || changeUnverified);
   }
 
   /**
-   * Fills the place of the size that Spark strips from a table with each write. Without one, Spark
-   * would plan on Hive's outdated statistics until the next refresh has ended. A large table gets
-   * its old size back, and a small one's is {@linkplain #suppress suppressed}.
-   */
-  public StatsParameters restore(StatsTarget table, long now) {
-    return table.statistics().lostSparkSize() ? suppress(table, now) : table.statistics();
-  }
-
-  /**
-   * Hides the size of a small table that has been written to, since it may be far too small by now.
-   * The key stays, with the value that Spark assumes without it: a session that cached the table
-   * with no statistics would not tell the metastore of its next write.
+   * Fills the place of the size that Spark strips from a table with each write, until the next
+   * refresh has ended. Without one, Spark would plan on Hive's outdated statistics.
    *
-   * @param now is stored, so that a listing from before this write fails its conditional write
+   * <p>A large table gets its old size back. A small one's may be far too small by now, and is
+   * suppressed. The key then has the value that Spark assumes without it, because a session that
+   * cached the table with no statistics would not tell the metastore of its next write.
+   *
+   * @param writtenAt is stored, so that no listing from before that write ends the suppression
    */
-  public StatsParameters suppress(StatsTarget table, long now) {
+  public StatsParameters fillSparkSize(StatsTarget table, long writtenAt) {
     StatsParameters stored = table.statistics();
     Optional<Fingerprint> fingerprint = stored.fingerprint();
     if (!fingerprint.isPresent() || stored.analysisDigest() != 0) {
@@ -85,12 +83,20 @@ public final class StatsPolicy {
     return stored
         .with(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE)
         .withRecord(
-            table.kind(), fingerprint.get(), stored.supplement().with(Field.UNVERIFIED, now));
+            table.kind(), fingerprint.get(), stored.supplement().with(Field.SUPPRESSED, writtenAt));
   }
 
   /** Whether a small table has been written to, so that only a later listing may give it a size. */
   public boolean awaitsListing(StatsParameters table) {
-    return isSmall(table) && (table.lostSparkSize() || table.supplement().has(Field.UNVERIFIED));
+    return isSmall(table) && (table.lostSparkSize() || table.supplement().has(Field.SUPPRESSED));
+  }
+
+  /**
+   * Whether the size was suppressed for a later write. A time far ahead is another clock's fault.
+   */
+  public static boolean isSuppressedAfter(StatsParameters table, long time) {
+    long ahead = table.supplement().number(Field.SUPPRESSED).orElse(time) - time;
+    return ahead > 0 && ahead < MAX_CLOCK_SKEW_MILLIS;
   }
 
   private boolean isSmall(StatsParameters stored) {

@@ -45,13 +45,9 @@ final class StoredCount {
     return stored.is(TOTAL_SIZE, measured.size()) && stored.is(NUM_FILES, measured.files());
   }
 
-  /** Whether we wrote it, and no engine has confirmed it since. */
+  /** Whether we wrote it. ANALYZE NOSCAN flags a count without counting, which leaves it ours. */
   boolean isOurs() {
-    return stored.hasOurCount() && rawDataSizeIsUnchanged() && !isFlaggedForTheseFiles();
-  }
-
-  private boolean isFlaggedForTheseFiles() {
-    return stored.isFlaggedAccurate() && isUndisturbed();
+    return stored.hasOurCount() && rawDataSizeIsUnchanged();
   }
 
   /** Whether it has stayed the same while the files changed. */

@@ -141,6 +141,7 @@ public final class Sum {
     if (unmeasured > 0) {
       return Optional.empty();
     }
+    // The sum reads no file, so to the table it is all one whether those counts are coming.
     RowCount count =
         uncounted == 0
             ? RowCount.exact(rows)

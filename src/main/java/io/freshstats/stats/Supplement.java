@@ -39,8 +39,8 @@ public final class Supplement {
     PLANNED(1),
     /** The table's counted partitions are so much smaller than the rest that they would mislead. */
     SKEWED(0),
-    /** When the size was suppressed after a write, until all of the table has been listed. */
-    UNVERIFIED(1);
+    /** The time of the write after which the size is suppressed, until all has been listed. */
+    SUPPRESSED(1);
 
     private final int numbers;
 

@@ -12,40 +12,41 @@ public abstract class TableChange {
   /** The partitions that were added, altered or dropped; none for the whole table. */
   public abstract ImmutableList<String> partitions();
 
-  /** Whether the client's call should return only once the statistics are stored. */
-  public abstract boolean awaited();
+  /** What the event says beyond the names. */
+  public enum Kind {
+    /** The table was created or altered. */
+    DDL,
+    /** The same, and it now lacks the size that we gave it, as after each write by Spark. */
+    WRITE,
+    /** The same, where that size was the broadcast guard's. */
+    GUARDED_WRITE,
+    /** Partitions with files were added to a table that was empty. */
+    FIRST_FILES,
+    /** Partitions with files were added to any other table. */
+    NEW_FILES,
+    OTHER
+  }
 
-  /** Whether the table now lacks the size that we gave it, as after each write by Spark. */
-  public abstract boolean lostSparkSize();
+  public abstract Kind kind();
 
-  /** A change that no client waits for. */
   public static TableChange of(TableName table, List<String> partitions) {
-    return new AutoValue_TableChange(table, ImmutableList.copyOf(partitions), false, false);
+    return new AutoValue_TableChange(table, ImmutableList.copyOf(partitions), Kind.OTHER);
   }
 
   /** A table that was created or altered, as the client left it. */
   public static TableChange ofDdl(StoredTable table) {
-    boolean lostSparkSize = table.target().statistics().lostSparkSize();
-    return new AutoValue_TableChange(table.name(), ImmutableList.of(), true, lostSparkSize);
+    StatsParameters stored = table.target().statistics();
+    boolean guarded = stored.plannedSize().orElse(0) > table.lastMeasuredSize();
+    Kind kind = !stored.lostSparkSize() ? Kind.DDL : guarded ? Kind.GUARDED_WRITE : Kind.WRITE;
+    return new AutoValue_TableChange(table.name(), ImmutableList.of(), kind);
   }
 
-  /**
-   * An empty table has no size, so Spark will not end the write of its first files with an alter.
-   */
-  public static TableChange ofNewPartitions(
-      StoredTable table, List<String> partitions, boolean haveFiles) {
+  public static TableChange ofNewFiles(StoredTable table, List<String> partitions) {
     boolean wasEmpty =
-        table
-            .target()
-            .statistics()
-            .fingerprint()
-            .filter(it -> it.measurement().size() == 0)
-            .isPresent();
+        table.target().statistics().recorded().filter(it -> it.size() == 0).isPresent();
     return new AutoValue_TableChange(
-        table.name(), ImmutableList.copyOf(partitions), haveFiles && wasEmpty, false);
-  }
-
-  public boolean isWholeTable() {
-    return partitions().isEmpty();
+        table.name(),
+        ImmutableList.copyOf(partitions),
+        wasEmpty ? Kind.FIRST_FILES : Kind.NEW_FILES);
   }
 }

@@ -149,7 +149,9 @@ class ParquetSizesTest {
             (row, i) -> row.append("s", letters(i % 2, 9000)).append("filler", letters(i, 2000)));
     MemorySource source = new MemorySource("part", file);
     assertNear(Sizes.of(PARQUET, source).largestColumn(), ROWS * 9000);
-    assertThat(source.requests()).isBetween(2, 1 + ParquetDictionaries.MAX_REQUESTS);
+    MemorySource counted = new MemorySource("part", file);
+    PARQUET.countRows(counted);
+    assertThat(source.requests()).isEqualTo(counted.requests() + ParquetDictionaries.MAX_REQUESTS);
   }
 
   @Test

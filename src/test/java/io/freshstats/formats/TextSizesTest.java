@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,6 +35,20 @@ class TextSizesTest {
   }
 
   @Test
+  void eachValueOfAnArrayTakesAWord() throws IOException {
+    Map<Format, String> lines =
+        Map.of(
+            Tables.hiveText(), "1\1" + "7\2".repeat(400),
+            Tables.hiveText("collection.delim=:"), "1\1" + "7:".repeat(400),
+            Tables.spark("json"), "{\"a\":[" + "7,".repeat(400) + "7]}");
+    for (Map.Entry<Format, String> line : lines.entrySet()) {
+      byte[] text = (line.getValue() + "\n").repeat(ROWS).getBytes(UTF_8);
+      DecodedSize size = Sizes.of(line.getKey(), new MemorySource("part", text));
+      assertThat(size.largestColumn()).isBetween(ROWS * 400L * 8, ROWS * 400L * 12);
+    }
+  }
+
+  @Test
   void theTablesSeparatorFindsTheHeavyColumn() throws IOException {
     assertHeavyColumn(Tables.hiveText(), "\1", "x".repeat(100));
     assertHeavyColumn(Tables.hiveText("serialization.format=9"), "\t", "x".repeat(100));
@@ -56,7 +71,8 @@ class TextSizesTest {
     String light = "\"%s\":\"" + "x".repeat(80) + "\",";
     String line =
         "{" + light.repeat(4).formatted("a", "b", "c", "d") + "\"e\":[" + "1,".repeat(70) + "1]}\n";
-    assertNear(size(Tables.spark("json"), line.repeat(ROWS)).largestColumn(), ROWS * 143);
+    assertNear(
+        size(Tables.spark("json"), line.repeat(ROWS)).largestColumn(), ROWS * (143 + 70 * 8));
   }
 
   @Test

@@ -62,6 +62,7 @@ class TotalsUpdaterTest {
             .unverified(Set.of())
             .overdue(Set.of())
             .coverage(coverage)
+            .asOf(clock.wallMillis())
             .alterPending(false)
             .build();
     return by.update(task, catalog.stored("t"));
@@ -110,6 +111,14 @@ class TotalsUpdaterTest {
       assertThat(sum(updater, tooLittle).left(Leftover.OUTDATED)).isEqualTo(Scope.WHOLE);
       assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "" + Long.MAX_VALUE);
     }
+    String key = "spark.sql.sources.freshstats.supplement";
+    table.parameters.put(
+        key, table.parameters.get(key).replaceAll("=\\d+", "=" + (clock.wallMillis() + 5)));
+    assertThat(sum(updater, Coverage.ALL_SINCE_WRITE).left(Leftover.OUTDATED))
+        .as("after a later write")
+        .isEqualTo(Scope.WHOLE);
+
+    clock.advance(5);
     sum(updater, Coverage.ALL_SINCE_WRITE);
     assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "10");
   }

@@ -109,7 +109,7 @@ final class Simulation {
     switch (action) {
       case -1 -> {
         writeFile(catalog.addPartition(name, partition));
-        send(TableChange.ofNewPartitions(catalog.stored(name), named, true), () -> {});
+        send(TableChange.ofNewFiles(catalog.stored(name), named), () -> {});
       }
       case 0, 1, 2, 3 -> sparkWrites(name, target);
       case 4, 5 -> writeFile(target);
@@ -175,7 +175,7 @@ final class Simulation {
     SimulatedMetastore metastore = metastores.get(random.nextInt(metastores.size()));
     CompletableFuture<?> returned = metastore.queue.enqueue(change).thenRun(onReturn);
     clock.schedule(
-        change.awaited() ? WAIT + 1 : 0,
+        change.kind() == TableChange.Kind.OTHER ? 0 : WAIT + 1,
         () -> check(returned.isDone() || !metastore.isAlive(), "a client waits too long"));
   }
 

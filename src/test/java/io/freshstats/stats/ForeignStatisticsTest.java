@@ -112,6 +112,18 @@ class ForeignStatisticsTest {
   }
 
   @Test
+  void aCountOfOursThatWasFlaggedEarlierGetsNoGraceEither() {
+    refresh(files(6, RowCount.exact(3)));
+    parameters.put(ACCURACY_FLAG, FLAGGED);
+    refresh(files(6, RowCount.exact(3)));
+    assertThat(parameters).containsKey(ACCURACY_FLAG);
+
+    refresh(files(10, RowCount.exact(5)).lastWrittenByHive(true));
+
+    assertThat(parameters).doesNotContainKey(ACCURACY_FLAG).containsEntry(NUM_ROWS, "5");
+  }
+
+  @Test
   void theSuspicionOfAFlaggedCountOutlastsAWriteOfSizesAlone() {
     engineWrites(6, 3);
     parameters.put(ACCURACY_FLAG, FLAGGED);

@@ -196,10 +196,11 @@ class StatsPolicyTest {
   void aStrippedSizeIsPutBackOnlyIfTheTableIsLarge() {
     StatsParameters ours = StatsPolicy.decide(table(Map.of()), FILES).apply(NOW);
     StatsTarget stripped = table(ours.withoutSparkKeys().asMap());
-    assertThat(new StatsPolicy(new BroadcastGuard(300, 20)).restore(stripped, NOW)).isEqualTo(ours);
+    assertThat(new StatsPolicy(new BroadcastGuard(300, 20)).fillSparkSize(stripped, NOW))
+        .isEqualTo(ours);
 
     StatsPolicy policy = new StatsPolicy(new BroadcastGuard(301, 20));
-    StatsParameters suppressed = policy.restore(stripped, NOW);
+    StatsParameters suppressed = policy.fillSparkSize(stripped, NOW);
     assertThat(suppressed.number(SPARK_TOTAL_SIZE)).hasValue(Long.MAX_VALUE);
     assertThat(policy.awaitsListing(suppressed)).isTrue();
     assertThat(StatsPolicy.remove(table(suppressed.asMap())).asMap()).isEmpty();
@@ -207,7 +208,7 @@ class StatsPolicyTest {
 
     StatsParameters empty =
         StatsPolicy.decide(table(Map.of()), NO_FILES).apply(NOW).withoutSparkKeys();
-    assertThat(policy.restore(table(empty.asMap()), NOW)).isEqualTo(empty);
+    assertThat(empty.lostSparkSize()).as("a zero is never put back").isFalse();
   }
 
   @Test

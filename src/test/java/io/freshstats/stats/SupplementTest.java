@@ -14,7 +14,7 @@ class SupplementTest {
   @Test
   void fieldsOfFormat1() {
     String text =
-        "1:ab:cd;decoded=9,4;foreign=3;raw=8,4,1,150;own_raw;uncounted;planned=9223372036854775807;skewed;unverified=7";
+        "1:ab:cd;decoded=9,4;foreign=3;raw=8,4,1,150;own_raw;uncounted;planned=9223372036854775807;skewed;suppressed=7";
     Supplement parsed = Supplement.parse(text, FILES);
 
     assertThat(parsed.decodedSize()).contains(new DecodedSize(9, 4));
