@@ -11,7 +11,7 @@ import org.apache.datasketches.kll.KllDoublesSketch;
  * comes with the number of rows that hold it, which for a partition column is many.
  */
 public final class Collector {
-  private final ExactCounts tally = new ExactCounts();
+  private final ExactCounts counts = new ExactCounts();
   private final HllSketch distinct = new HllSketch(ColumnSketch.LOG_BUCKETS, TgtHllType.HLL_8);
   private final KllDoublesSketch quantiles =
       KllDoublesSketch.newHeapInstance(ColumnSketch.QUANTILE_ACCURACY);
@@ -30,7 +30,7 @@ public final class Collector {
   }
 
   public void addNull(long rows) {
-    tally.nulls += rows;
+    counts.nulls += rows;
   }
 
   public void addLong(long value, long rows) {
@@ -42,8 +42,8 @@ public final class Collector {
 
   public void addDouble(double value, long rows) {
     if (!Double.isFinite(value)) {
-      tally.unbounded = true;
-      tally.values += rows;
+      counts.unbounded = true;
+      counts.values += rows;
       return;
     }
     leastDouble = value < leastDouble ? value : leastDouble;
@@ -54,7 +54,7 @@ public final class Collector {
 
   /** For decimals that are too wide for a long. */
   public void addDecimal(BigDecimal value, long rows) {
-    tally.include(value);
+    counts.include(value);
     distinct.update(value.setScale(scale, RoundingMode.HALF_UP).unscaledValue().toByteArray());
     addNumber(value.doubleValue(), rows);
   }
@@ -62,13 +62,13 @@ public final class Collector {
   /** For strings and binaries, which have no bounds. */
   public void addHashed(long hash, int length, long rows) {
     distinct.update(hash);
-    tally.values += rows;
-    tally.totalLength += length * rows;
-    tally.greatestLength = Math.max(tally.greatestLength, length);
+    counts.values += rows;
+    counts.totalLength += length * rows;
+    counts.greatestLength = Math.max(counts.greatestLength, length);
   }
 
   private void addNumber(double value, long rows) {
-    tally.values += rows;
+    counts.values += rows;
     if (rows == 1) {
       quantiles.update(value);
     } else {
@@ -78,13 +78,13 @@ public final class Collector {
 
   public SerializedSketch pack() {
     if (leastLong <= greatestLong) {
-      tally.include(BigDecimal.valueOf(leastLong, scale));
-      tally.include(BigDecimal.valueOf(greatestLong, scale));
+      counts.include(BigDecimal.valueOf(leastLong, scale));
+      counts.include(BigDecimal.valueOf(greatestLong, scale));
     }
     if (leastDouble <= greatestDouble) {
-      tally.include(BigDecimal.valueOf(leastDouble));
-      tally.include(BigDecimal.valueOf(greatestDouble));
+      counts.include(BigDecimal.valueOf(leastDouble));
+      counts.include(BigDecimal.valueOf(greatestDouble));
     }
-    return ColumnSketch.pack(tally, distinct.copyAs(TgtHllType.HLL_4), quantiles);
+    return ColumnSketch.pack(counts, distinct.copyAs(TgtHllType.HLL_4), quantiles);
   }
 }

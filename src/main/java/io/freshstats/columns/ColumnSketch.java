@@ -21,13 +21,13 @@ public final class ColumnSketch {
   /** A rank error of about 1%, in at most 7 KB. */
   static final int QUANTILE_ACCURACY = 256;
 
-  private final ExactCounts tally = new ExactCounts();
+  private final ExactCounts counts = new ExactCounts();
   private final Union distinct = new Union(LOG_BUCKETS);
   private final KllDoublesSketch quantiles = KllDoublesSketch.newHeapInstance(QUANTILE_ACCURACY);
 
   public ColumnSketch add(SerializedSketch other) {
     ByteBuffer summary = ByteBuffer.wrap(other.summary());
-    tally.add(ExactCounts.unpack(summary));
+    counts.add(ExactCounts.unpack(summary));
     byte[] buckets = new byte[summary.remaining()];
     summary.get(buckets);
     distinct.update(HllSketch.heapify(buckets));
@@ -38,48 +38,48 @@ public final class ColumnSketch {
   }
 
   public SerializedSketch pack() {
-    return pack(tally, distinct.getResult(TgtHllType.HLL_4), quantiles);
+    return pack(counts, distinct.getResult(TgtHllType.HLL_4), quantiles);
   }
 
-  static SerializedSketch pack(ExactCounts tally, HllSketch distinct, KllDoublesSketch quantiles) {
+  static SerializedSketch pack(ExactCounts counts, HllSketch distinct, KllDoublesSketch quantiles) {
     return new SerializedSketch(
-        tally.pack(distinct.toCompactByteArray()),
+        counts.pack(distinct.toCompactByteArray()),
         quantiles.isEmpty() ? new byte[0] : quantiles.toByteArray());
   }
 
   public long nulls() {
-    return tally.nulls;
+    return counts.nulls;
   }
 
   /** The rows that are not null. */
   public long values() {
-    return tally.values;
+    return counts.values;
   }
 
   /** Rounded up; 0 for numbers. */
   public long averageLength() {
-    return tally.values == 0 ? 0 : (tally.totalLength + tally.values - 1) / tally.values;
+    return counts.values == 0 ? 0 : (counts.totalLength + counts.values - 1) / counts.values;
   }
 
   public long greatestLength() {
-    return tally.greatestLength;
+    return counts.greatestLength;
   }
 
   /** Whether the column holds a NaN or an infinity, which lie outside its bounds. */
   public boolean isUnbounded() {
-    return tally.unbounded;
+    return counts.unbounded;
   }
 
   public Optional<BigDecimal> min() {
-    return Optional.ofNullable(tally.min);
+    return Optional.ofNullable(counts.min);
   }
 
   public Optional<BigDecimal> max() {
-    return Optional.ofNullable(tally.max);
+    return Optional.ofNullable(counts.max);
   }
 
   public long distinctValues() {
-    return Math.min(tally.values, Math.round(distinct.getEstimate()));
+    return Math.min(counts.values, Math.round(distinct.getEstimate()));
   }
 
   /** The ends of bins that each hold an equal share of the values; none without quantiles. */

@@ -10,7 +10,7 @@ public final class Entry {
   private final long rows;
   private final SortedMap<Integer, SerializedSketch> columns;
 
-  /** Columns go by their position in the table. */
+  /** Columns are keyed by their position in the table. */
   public Entry(long rows, SortedMap<Integer, SerializedSketch> columns) {
     this.rows = rows;
     this.columns = Collections.unmodifiableSortedMap(columns);

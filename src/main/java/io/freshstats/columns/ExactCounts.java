@@ -53,19 +53,19 @@ final class ExactCounts {
 
   /** Reads the fields, and leaves the buffer at the sketch. */
   static ExactCounts unpack(ByteBuffer summary) {
-    ExactCounts tally = new ExactCounts();
-    tally.nulls = summary.getLong();
-    tally.values = summary.getLong();
-    tally.totalLength = summary.getLong();
-    tally.greatestLength = summary.getLong();
-    tally.unbounded = summary.get() != 0;
+    ExactCounts counts = new ExactCounts();
+    counts.nulls = summary.getLong();
+    counts.values = summary.getLong();
+    counts.totalLength = summary.getLong();
+    counts.greatestLength = summary.getLong();
+    counts.unbounded = summary.get() != 0;
     byte[] bounds = new byte[summary.getShort()];
     summary.get(bounds);
     if (bounds.length > 0) {
       for (String bound : new String(bounds, UTF_8).split(" ", -1)) {
-        tally.include(new BigDecimal(bound));
+        counts.include(new BigDecimal(bound));
       }
     }
-    return tally;
+    return counts;
   }
 }

@@ -10,7 +10,7 @@ public final class SketchUnion {
 
   public SketchUnion add(Entry entry) {
     rows += entry.rows();
-    entry.columns().forEach((position, packed) -> column(position).add(packed));
+    entry.columns().forEach((position, serialized) -> column(position).add(serialized));
     return this;
   }
 
@@ -24,8 +24,8 @@ public final class SketchUnion {
   }
 
   public Entry pack() {
-    SortedMap<Integer, SerializedSketch> packed = new TreeMap<>();
-    columns.forEach((position, column) -> packed.put(position, column.pack()));
-    return new Entry(rows, packed);
+    SortedMap<Integer, SerializedSketch> serialized = new TreeMap<>();
+    columns.forEach((position, column) -> serialized.put(position, column.pack()));
+    return new Entry(rows, serialized);
   }
 }

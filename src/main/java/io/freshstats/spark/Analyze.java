@@ -3,6 +3,10 @@ package io.freshstats.spark;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptySet;
 
+import io.freshstats.spark.analyze.AnalyzeCommand;
+import io.freshstats.spark.analyze.AnalyzeRequest;
+import io.freshstats.spark.analyze.AnalyzeRun;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -26,8 +30,8 @@ public final class Analyze {
     DRY_RUN
   }
 
-  final List<String> patterns;
-  final List<String> columnNames;
+  private final List<String> patterns;
+  private final List<String> columnNames;
   private final Set<Flag> flags;
 
   private Analyze(List<String> patterns, List<String> columnNames, Set<Flag> flags) {
@@ -38,7 +42,7 @@ public final class Analyze {
 
   /**
    * Names the tables as {@code database.table}, or as {@code table} in the current database. Both
-   * parts may hold {@code *} and {@code ?}.
+   * names may hold {@code *} and {@code ?}.
    */
   public static Analyze tables(String... patterns) {
     return new Analyze(Arrays.asList(patterns.clone()), emptyList(), emptySet());
@@ -70,18 +74,6 @@ public final class Analyze {
     return new Analyze(patterns, columnNames, more);
   }
 
-  boolean wantsHistograms() {
-    return flags.contains(Flag.HISTOGRAMS);
-  }
-
-  boolean isFull() {
-    return flags.contains(Flag.FULL);
-  }
-
-  boolean isDryRun() {
-    return flags.contains(Flag.DRY_RUN);
-  }
-
   /**
    * Analyzes the tables one after another. One that fails has a result that says so, and does not
    * stop the others. The session's settings stay as they are.
@@ -90,7 +82,16 @@ public final class Analyze {
    *     down
    */
   public List<AnalyzeResult> run(SparkSession spark) {
-    return new AnalyzeRun(spark, this).run(result -> {});
+    AnalyzeRequest request =
+        AnalyzeRequest.of(
+            patterns,
+            columnNames,
+            flags.contains(Flag.HISTOGRAMS),
+            flags.contains(Flag.FULL),
+            flags.contains(Flag.DRY_RUN));
+    List<AnalyzeResult> results = new ArrayList<>();
+    new AnalyzeRun(spark, request).run(result -> results.add(new AnalyzeResult(result)));
+    return results;
   }
 
   /** The entry point for spark-submit; {@code --help} lists the arguments. */

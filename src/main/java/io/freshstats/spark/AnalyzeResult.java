@@ -1,10 +1,6 @@
 package io.freshstats.spark;
 
-import static java.util.Collections.emptyMap;
-
-import io.freshstats.support.Failures;
-import java.util.Collections;
-import java.util.Locale;
+import io.freshstats.spark.analyze.TableResult;
 import java.util.Map;
 
 /** How the analysis of one table ended. */
@@ -23,77 +19,43 @@ public final class AnalyzeResult {
     FAILED
   }
 
-  private final String table;
-  private final Status status;
-  private final int partitions;
-  private final int scannedPartitions;
-  private final Map<String, String> skippedColumns;
-  private final String message;
+  private final TableResult result;
 
-  AnalyzeResult(
-      String table,
-      Status status,
-      int partitions,
-      int scannedPartitions,
-      Map<String, String> skippedColumns,
-      String message) {
-    this.table = table;
-    this.status = status;
-    this.partitions = partitions;
-    this.scannedPartitions = scannedPartitions;
-    this.skippedColumns = Collections.unmodifiableMap(skippedColumns);
-    this.message = Failures.oneLine(message);
-  }
-
-  static AnalyzeResult unstarted(String table, Status status, String message) {
-    return new AnalyzeResult(table, status, 0, 0, emptyMap(), message);
+  AnalyzeResult(TableResult result) {
+    this.result = result;
   }
 
   public String table() {
-    return table;
+    return result.table();
   }
 
   public Status status() {
-    return status;
+    return Status.valueOf(result.status().name());
   }
 
   /** An unpartitioned table counts as one. */
   public int partitions() {
-    return partitions;
+    return result.partitions();
   }
 
   /** Those that were scanned, or in a dry run would be. */
   public int scannedPartitions() {
-    return scannedPartitions;
+    return result.scannedPartitions();
   }
 
   /** The columns that got no statistics, each with the reason. */
   public Map<String, String> skippedColumns() {
-    return skippedColumns;
+    return result.skippedColumns();
   }
 
   /** Why the table failed or was skipped; otherwise empty. */
   public String message() {
-    return message;
+    return result.message();
   }
 
   /** One line for the table, and one for each skipped column. */
   @Override
   public String toString() {
-    String scanned = status == Status.DRY_RUN ? "would scan %d of %d" : "scanned %d of %d";
-    StringBuilder text =
-        new StringBuilder(Failures.oneLine(table))
-            .append(": ")
-            .append(status.name().toLowerCase(Locale.ROOT).replace('_', ' '))
-            .append(
-                message.isEmpty()
-                    ? String.format(
-                        Locale.ROOT, "; " + scanned + " partitions", scannedPartitions, partitions)
-                    : ": " + message);
-    skippedColumns.forEach(
-        (column, reason) ->
-            text.append("\n  skipped the column ")
-                .append(Failures.oneLine(column + ": " + reason)));
-    return text.toString();
+    return result.toString();
   }
 }

@@ -1,6 +1,6 @@
 package io.freshstats.spark;
 
-import io.freshstats.spark.plan.StatisticsRule;
+import io.freshstats.spark.optimizer.StatisticsRule;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;

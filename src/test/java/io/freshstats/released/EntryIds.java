@@ -1,7 +1,7 @@
 package io.freshstats.released;
 
-import io.freshstats.spark.bridge.ScanPartition;
-import io.freshstats.spark.bridge.SparkTable;
+import io.freshstats.spark.shim.ScanPartition;
+import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.stats.Fingerprint;
 import io.freshstats.stats.Measurement;
 import java.net.URI;
@@ -71,7 +71,8 @@ public final class EntryIds {
     for (Kind kind : Kind.values()) {
       ScanPartition whole = new SparkTable(table(kind, false)).whole();
       ScanPartition partition =
-          new SparkTable(table(kind, true)).part(new Path(LOCATION, "p=1"), InternalRow.empty());
+          new SparkTable(table(kind, true))
+              .partition(new Path(LOCATION, "p=1"), InternalRow.empty());
       System.out.println(kind + " table " + whole.listed(FILES).entryId());
       System.out.println(kind + " partition " + partition.listed(FILES).entryId());
     }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.freshstats.spark.Analyze;
-import io.freshstats.spark.bridge.Scala;
+import io.freshstats.spark.shim.Scala;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintStream;

@@ -1,0 +1,135 @@
+package io.freshstats.columns;
+
+import static java.util.Collections.emptyList;
+
+import java.io.Serializable;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A type whose columns get statistics, and what it says about their values. */
+public final class ColumnType implements Serializable {
+  /** The types, named as Spark's SQL names them. */
+  public enum Kind {
+    BOOLEAN,
+    TINYINT,
+    SMALLINT,
+    INT,
+    BIGINT,
+    DATE,
+    TIMESTAMP,
+    FLOAT,
+    DOUBLE,
+    DECIMAL,
+    STRING,
+    BINARY
+  }
+
+  private static final Pattern NAME = Pattern.compile("([a-z]+)(?:\\((\\d+),(\\d+)\\))?");
+
+  private final Kind kind;
+  private final int precision;
+  private final int scale;
+
+  private ColumnType(Kind kind, Matcher name) {
+    this.kind = kind;
+    this.precision = kind == Kind.DECIMAL ? Integer.parseInt(name.group(2)) : 0;
+    this.scale = kind == Kind.DECIMAL ? Integer.parseInt(name.group(3)) : 0;
+  }
+
+  /** From a name such as {@code int} or {@code decimal(9,2)}; empty for an unsupported type. */
+  public static Optional<ColumnType> parse(String text) {
+    Matcher name = NAME.matcher(text);
+    return Arrays.stream(Kind.values())
+        .filter(kind -> name.matches() && kind.name().equalsIgnoreCase(name.group(1)))
+        .filter(kind -> kind != Kind.DECIMAL || name.group(2) != null)
+        .findFirst()
+        .map(kind -> new ColumnType(kind, name));
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public int precision() {
+    return precision;
+  }
+
+  public int scale() {
+    return scale;
+  }
+
+  public boolean hasLength() {
+    return kind == Kind.STRING || kind == Kind.BINARY;
+  }
+
+  /** How many different values fit between two that lie so far apart. */
+  public double valuesIn(double width) {
+    if (kind == Kind.FLOAT || kind == Kind.DOUBLE) {
+      return width == 0 ? 1 : Double.POSITIVE_INFINITY;
+    }
+    return Math.rint(width * Math.pow(10, scale)) + 1;
+  }
+
+  /**
+   * The distinct values in each bin of a histogram, which no sketch tells. They are spread as
+   * evenly as the room in the bins allows. Neighbours share their end.
+   */
+  public long[] spread(long distinct, double[] ends, double rowsPerBin) {
+    double[] room = new double[ends.length - 1];
+    Arrays.setAll(room, i -> Math.min(Math.ceil(rowsPerBin), valuesIn(ends[i + 1] - ends[i])));
+    double level = level(room, distinct + room.length - 1.0);
+    return Arrays.stream(room)
+        .mapToLong(it -> Math.max(1, Math.round(Math.min(it, level))))
+        .toArray();
+  }
+
+  /** The number of values in each bin that is not full. */
+  private static double level(double[] room, double distinct) {
+    double[] ascending = Arrays.stream(room).sorted().toArray();
+    double left = distinct;
+    for (int full = 0; full < ascending.length; full++) {
+      double share = left / (ascending.length - full);
+      if (share <= ascending[full]) {
+        return share;
+      }
+      left -= ascending[full];
+    }
+    return Double.POSITIVE_INFINITY;
+  }
+
+  /** The least and the greatest value of the type; none for one that has no finite range. */
+  public List<BigDecimal> range() {
+    switch (kind) {
+      case BOOLEAN:
+        return range(0, 1);
+      case TINYINT:
+        return range(Byte.MIN_VALUE, Byte.MAX_VALUE);
+      case SMALLINT:
+        return range(Short.MIN_VALUE, Short.MAX_VALUE);
+      case INT:
+        return range(Integer.MIN_VALUE, Integer.MAX_VALUE);
+      case BIGINT:
+        return range(Long.MIN_VALUE, Long.MAX_VALUE);
+      case DATE:
+        // The years 1 to 9999, which are Spark's range for both.
+        return range(-719_162, 2_932_896);
+      case TIMESTAMP:
+        return range(-62_135_596_800_000_000L, 253_402_300_799_999_999L);
+      case DECIMAL:
+        BigDecimal max =
+            new BigDecimal(BigInteger.TEN.pow(precision).subtract(BigInteger.ONE), scale);
+        return Arrays.asList(max.negate(), max);
+      default:
+        return emptyList();
+    }
+  }
+
+  private static List<BigDecimal> range(long least, long greatest) {
+    return Arrays.asList(BigDecimal.valueOf(least), BigDecimal.valueOf(greatest));
+  }
+}

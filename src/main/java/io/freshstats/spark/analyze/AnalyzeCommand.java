@@ -1,0 +1,117 @@
+package io.freshstats.spark.analyze;
+
+import static java.util.stream.Collectors.toList;
+
+import io.freshstats.spark.shim.Causes;
+import io.freshstats.support.Failures;
+import io.freshstats.support.Json;
+import io.freshstats.support.Version;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/**
+ * The job's command line. Its help needs no Spark, so no signature here names a type of Spark's.
+ */
+@Command(
+    name = "freshstats analyze",
+    description = {
+      "Computes column statistics for Spark's cost-based optimizer, scanning only the partitions"
+          + " whose files have changed. It runs through spark-submit."
+    },
+    versionProvider = AnalyzeCommand.Release.class,
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    usageHelpWidth = 100,
+    exitCodeListHeading = "%nExit codes:%n",
+    exitCodeList = {"0:done", "1:a table failed", "2:a usage or connection error"},
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  freshstats analyze sales.orders --uri thrift://metastore:9083",
+      "  freshstats analyze 'sales.*' --histograms -- --master yarn --num-executors 20",
+      "  spark-submit --class io.freshstats.spark.Analyze freshstats.jar sales.orders --dry-run",
+      "",
+      "What follows -- goes to spark-submit."
+    })
+public final class AnalyzeCommand implements Callable<Integer> {
+  static final class Release implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"FreshStats " + Version.get()};
+    }
+  }
+
+  @Parameters(paramLabel = "DB.TABLE", arity = "1..*", description = "Tables; * and ? match any.")
+  List<String> patterns = new ArrayList<>();
+
+  @Option(
+      names = "--columns",
+      paramLabel = "NAME",
+      split = ",",
+      description = "Only these columns, and not all.")
+  List<String> columns = new ArrayList<>();
+
+  @Option(names = "--histograms", description = "Also publishes equi-height histograms.")
+  boolean histograms;
+
+  @Option(names = "--full", description = "Forgets what is stored, and scans every partition.")
+  boolean full;
+
+  @Option(names = "--dry-run", description = "Only says what would be scanned.")
+  boolean dryRun;
+
+  @Option(names = "--json", description = "Prints the result as one JSON object.")
+  boolean json;
+
+  public static void main(String[] args) {
+    int status =
+        new CommandLine(new AnalyzeCommand())
+            .setExpandAtFiles(false)
+            .setParameterExceptionHandler(
+                (mistake, unused) -> fail(mistake.getMessage() + "; see --help"))
+            .setExecutionExceptionHandler(
+                (failure, command, parsed) -> fail(Causes.describe(failure)))
+            .execute(args);
+    // On YARN, even an exit with 0 would count as a failure.
+    if (status != 0) {
+      System.exit(status);
+    }
+  }
+
+  private static int fail(String message) {
+    System.err.println("freshstats: " + Failures.oneLine(message));
+    return 2;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    AnalyzeRequest request = AnalyzeRequest.of(patterns, columns, histograms, full, dryRun);
+    List<TableResult> results =
+        AnalyzeRun.inNewSession(request, json ? result -> {} : System.out::println);
+    if (json) {
+      List<Json> tables = results.stream().map(AnalyzeCommand::toJson).collect(toList());
+      System.out.println(new Json().put("tables", tables).pretty());
+    }
+    return results.stream().anyMatch(result -> result.status() == TableResult.Status.FAILED)
+        ? 1
+        : 0;
+  }
+
+  private static Json toJson(TableResult result) {
+    Json skipped = new Json();
+    result.skippedColumns().forEach(skipped::put);
+    return new Json()
+        .put("table", result.table())
+        .put("status", result.status())
+        .put("partitions", result.partitions())
+        .put("scannedPartitions", result.scannedPartitions())
+        .put("skippedColumns", skipped)
+        .put("message", result.message());
+  }
+}

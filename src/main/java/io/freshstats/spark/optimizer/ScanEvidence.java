@@ -1,0 +1,138 @@
+package io.freshstats.spark.optimizer;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toList;
+
+import com.google.common.base.Suppliers;
+import io.freshstats.spark.shim.Column;
+import io.freshstats.spark.shim.ColumnStatistics;
+import io.freshstats.spark.shim.ListedPartition;
+import io.freshstats.spark.shim.PartitionSet;
+import io.freshstats.spark.shim.Scala;
+import io.freshstats.spark.shim.SparkTable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.spark.sql.catalyst.catalog.CatalogColumnStat;
+import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
+
+/** Answers the {@link Estimator} from listings and the store, each read only once it is asked. */
+final class ScanEvidence implements Estimator.Evidence {
+  private final PartitionSet partitions;
+  private final ColumnUsage usage;
+  private final Map<String, Column> columns = new HashMap<>();
+  private final Supplier<MergedStatistics> stored;
+  private final Supplier<Optional<Map<Long, Long>>> pendingRows;
+
+  private ScanEvidence(
+      PlanningContext planning,
+      SparkTable table,
+      PartitionSet partitions,
+      ColumnUsage usage,
+      boolean histograms) {
+    this.partitions = partitions;
+    this.usage = usage;
+    Map<String, Column> supported = table.columns();
+    for (String name : usage.read) {
+      Optional.ofNullable(supported.get(name.toLowerCase(Locale.ROOT)))
+          .ifPresent(column -> columns.put(name, column));
+    }
+    Set<Integer> positions = Column.dataPositions(columns.values());
+    int bins = planning.settings.histogramBins(histograms);
+    this.stored =
+        Suppliers.memoize(
+            () -> planning.shared.store.get(planning, table, partitions, positions, bins));
+    this.pendingRows =
+        Suppliers.memoize(() -> planning.shared.resolver.count(planning, table, pending()));
+  }
+
+  /** Empty to leave the scan as Spark has it. */
+  static Optional<CatalogStatistics> estimate(
+      PlanningContext planning, TableScan scan, ColumnUsage usage) {
+    SparkTable table = planning.shared.tables.latest(planning, scan);
+    Estimator estimator =
+        new Estimator(
+            table.stored(),
+            Scala.optional(table.catalogTable().stats()),
+            scan.isPruned(),
+            planning.settings.plansOnRows());
+    Optional<PartitionSet> partitions =
+        planning.shared.resolver.resolve(planning, scan, table, estimator.published.isPresent());
+    if (!partitions.isPresent()) {
+      return estimator.fromCatalog();
+    }
+    boolean histograms = estimator.published.filter(ScanEvidence::hasHistograms).isPresent();
+    return estimator.from(
+        new ScanEvidence(planning, table, partitions.get(), usage, histograms), usage.joined);
+  }
+
+  private static boolean hasHistograms(CatalogStatistics statistics) {
+    return Scala.javaMap(statistics.colStats()).values().stream()
+        .anyMatch(column -> column.histogram().isDefined());
+  }
+
+  @Override
+  public long size() {
+    return partitions.size();
+  }
+
+  @Override
+  public long pendingSize() {
+    return pending().stream().mapToLong(partition -> partition.files().size()).sum();
+  }
+
+  private List<ListedPartition> pending() {
+    Map<Long, Long> analyzed = stored.get().rows;
+    return partitions.filled().stream()
+        .filter(it -> !analyzed.containsKey(it.entryId()))
+        .collect(toList());
+  }
+
+  @Override
+  public OptionalLong rows() {
+    return pendingRows.get().isPresent()
+        ? OptionalLong.of(partitions.filled().stream().mapToLong(this::rowsOf).sum())
+        : OptionalLong.empty();
+  }
+
+  private long rowsOf(ListedPartition partition) {
+    Long analyzed = stored.get().rows.get(partition.entryId());
+    return analyzed != null
+        ? analyzed
+        : requireNonNull(pendingRows.get().get().get(partition.entryId()));
+  }
+
+  @Override
+  public Map<String, Optional<CatalogColumnStat>> columns(Optional<CatalogStatistics> wholeTable) {
+    long rows = rows().getAsLong();
+    boolean allAnalyzed = pending().isEmpty();
+    Map<String, Optional<CatalogColumnStat>> found = new HashMap<>();
+    columns.forEach(
+        (name, column) -> {
+          if (column.isPartitioning()) {
+            found.put(
+                name, ColumnStatistics.ifSafe(column, partitions.sketch(column, this::rowsOf), 0));
+            return;
+          }
+          Optional<CatalogColumnStat> known =
+              wholeTable.isPresent()
+                  ? ColumnStatistics.narrowed(wholeTable.get(), column, rows)
+                  : Optional.ofNullable(stored.get().columns.get(column.position()));
+          found.put(
+              name,
+              allAnalyzed ? known : admittingNewData(column, known, usage.compared.contains(name)));
+        });
+    return found;
+  }
+
+  /** Files that no entry describes may hold any value, whatever the table's statistics say. */
+  private static Optional<CatalogColumnStat> admittingNewData(
+      Column column, Optional<CatalogColumnStat> known, boolean compared) {
+    return compared ? Optional.empty() : known.flatMap(it -> ColumnStatistics.widened(column, it));
+  }
+}

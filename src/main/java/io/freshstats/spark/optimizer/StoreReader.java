@@ -1,0 +1,126 @@
+package io.freshstats.spark.optimizer;
+
+import com.google.common.base.Ticker;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import io.freshstats.columns.store.Store;
+import io.freshstats.columns.store.StoreAddress;
+import io.freshstats.spark.shim.Column;
+import io.freshstats.spark.shim.PartitionSet;
+import io.freshstats.spark.shim.SparkTable;
+import io.freshstats.stats.Digest;
+import io.freshstats.support.Threads;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+
+/**
+ * Reads the store on a thread of its own, so that a query can stop waiting, and remembers the
+ * answers. They are keyed by the files that they describe, so a complete one never goes stale.
+ */
+final class StoreReader {
+  private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
+
+  /** Some 30 MB. */
+  private static final int CAPACITY = 300_000;
+
+  private static final int READERS = 4;
+
+  private final Warnings warnings;
+  private final AgedCache<Long, MergedStatistics> cache;
+  private final Cache<StoreAddress, Boolean> failed;
+  private final ExecutorService readers =
+      Executors.newFixedThreadPool(READERS, Threads.named("store"));
+
+  StoreReader(Warnings warnings, Ticker ticker) {
+    this.warnings = warnings;
+    this.cache = new AgedCache<>(ticker, CAPACITY, MergedStatistics::weight);
+    this.failed =
+        CacheBuilder.newBuilder()
+            .ticker(ticker)
+            .maximumSize(100)
+            .expireAfterWrite(PAUSE_AFTER_FAILURE)
+            .build();
+  }
+
+  /**
+   * What the store has of some data columns.
+   *
+   * @throws StoreUnavailableException if it fails or takes too long, and for a minute after that
+   */
+  MergedStatistics get(
+      PlanningContext planning,
+      SparkTable table,
+      PartitionSet partitions,
+      Set<Integer> positions,
+      int bins) {
+    StoreAddress address = planning.settings.store();
+    if (address.isAbsent()) {
+      return MergedStatistics.NOTHING;
+    }
+    long key = Digest.of(address.toString(), partitions.digest(), bins);
+    MergedStatistics known = cache.get(key).orElse(null);
+    Set<Integer> toRead = new HashSet<>(positions);
+    if (known != null) {
+      boolean complete =
+          known.rows.keySet().containsAll(partitions.entryIds())
+              && known.columns.keySet().containsAll(positions);
+      boolean recent = cache.getIfYoungerThan(planning.settings.refreshInterval(), key).isPresent();
+      if (known.asked.containsAll(positions) && (complete || recent)) {
+        return known;
+      }
+      toRead.addAll(known.asked);
+    }
+    List<Column> columns = new ArrayList<>(table.columns().values());
+    columns.removeIf(column -> column.isPartitioning() || !toRead.contains(column.position()));
+    return inTime(
+        planning,
+        address,
+        () -> {
+          try (Store store = Store.openIfExists(address).orElse(null)) {
+            MergedStatistics read = MergedStatistics.read(store, partitions, columns, bins);
+            cache.put(key, read);
+            return read;
+          }
+        });
+  }
+
+  /** A read that the query has given up on goes on, and serves the next query if it ends well. */
+  private MergedStatistics inTime(
+      PlanningContext planning, StoreAddress address, Supplier<MergedStatistics> read) {
+    if (failed.getIfPresent(address) != null) {
+      throw new StoreUnavailableException("the store at " + address + " failed a moment ago");
+    }
+    // The driver of the database may have come with --jars.
+    ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    CompletableFuture<MergedStatistics> result =
+        CompletableFuture.supplyAsync(
+            () -> {
+              Thread.currentThread().setContextClassLoader(loader);
+              return read.get();
+            },
+            readers);
+    try {
+      MergedStatistics answer = planning.await(result);
+      warnings.storeRecovered();
+      return answer;
+    } catch (TimeoutException | IllegalStateException e) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw new IllegalStateException("the query was interrupted", e);
+      }
+      failed.put(address, true);
+      CompletableFuture<?> unused = result.thenRun(() -> failed.invalidate(address));
+      throw new StoreUnavailableException(
+          e instanceof TimeoutException
+              ? "the store at " + address + " did not answer within spark.freshstats.timeout"
+              : String.valueOf(e.getMessage()));
+    }
+  }
+}

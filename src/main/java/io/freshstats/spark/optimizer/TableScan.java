@@ -1,0 +1,83 @@
+package io.freshstats.spark.optimizer;
+
+import io.freshstats.spark.shim.Scala;
+import io.freshstats.spark.shim.SparkShim;
+import io.freshstats.spark.shim.SparkTable;
+import io.freshstats.stats.Eligibility;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
+import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.CatalogFileIndex;
+import org.apache.spark.sql.execution.datasources.FileIndex;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.jspecify.annotations.Nullable;
+
+/** A leaf that reads a catalog table, on either of Spark's two read paths. */
+final class TableScan {
+  final LogicalPlan leaf;
+  final SparkTable table;
+
+  /** Spark's own listing, which only the file path has. */
+  final Optional<FileIndex> index;
+
+  private TableScan(LogicalPlan leaf, CatalogTable table, @Nullable FileIndex index) {
+    this.leaf = leaf;
+    this.table = new SparkTable(table);
+    this.index = Optional.ofNullable(index);
+  }
+
+  /** Empty for any other leaf, and for the tables that the listener skips too. */
+  static Optional<TableScan> of(LogicalPlan leaf) {
+    return recognize(leaf)
+        .filter(scan -> !Eligibility.ALL_NAMES.skip(scan.table.stored()).isPresent());
+  }
+
+  private static Optional<TableScan> recognize(LogicalPlan leaf) {
+    if (leaf instanceof HiveTableRelation) {
+      return Optional.of(new TableScan(leaf, ((HiveTableRelation) leaf).tableMeta(), null));
+    }
+    if (!(leaf instanceof LogicalRelation) || leaf.isStreaming()) {
+      return Optional.empty();
+    }
+    LogicalRelation relation = (LogicalRelation) leaf;
+    if (!(relation.relation() instanceof HadoopFsRelation)) {
+      return Optional.empty();
+    }
+    HadoopFsRelation files = (HadoopFsRelation) relation.relation();
+    Class<?> kind = files.location().getClass();
+    return Scala.optional(relation.catalogTable())
+        .filter(table -> kind == CatalogFileIndex.class || kind == InMemoryFileIndex.class)
+        // Spark can find partitions below a table that the catalog holds as unpartitioned.
+        .filter(table -> table.partitionSchema().length() == files.partitionSchema().length())
+        .map(table -> new TableScan(leaf, table, files.location()));
+  }
+
+  /** Whether the partitions that it reads have been chosen. */
+  boolean isPruned() {
+    return table.stored().isPartitioned()
+        && (listing().isPresent() || prunedPartitions().isPresent());
+  }
+
+  /** The files that it reads, if Spark has listed them. */
+  Optional<InMemoryFileIndex> listing() {
+    return index.filter(InMemoryFileIndex.class::isInstance).map(InMemoryFileIndex.class::cast);
+  }
+
+  Optional<List<CatalogTablePartition>> prunedPartitions() {
+    return leaf instanceof HiveTableRelation
+        ? SparkShim.prunedPartitions((HiveTableRelation) leaf)
+        : Optional.empty();
+  }
+
+  LogicalPlan with(CatalogStatistics statistics) {
+    LogicalPlan copy = SparkShim.withStatistics(leaf, table.catalogTable(), statistics);
+    copy.copyTagsFrom(leaf);
+    return copy;
+  }
+}

@@ -1,2 +1,0 @@
-/** The optimizer rule that puts statistics into a plan's relations. */
-package io.freshstats.spark.plan;

@@ -1,0 +1,35 @@
+package io.freshstats.spark.shim;
+
+import io.freshstats.columns.store.StoreException;
+import io.freshstats.settings.SettingException;
+import io.freshstats.support.Failures;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.Set;
+
+/** Says in one line why work on Spark failed. */
+public final class Causes {
+  private static final int MAX_DEPTH = 20;
+
+  private Causes() {}
+
+  /** Our own messages are complete. Spark's bury the reason under wrappers and pasted traces. */
+  public static String describe(Throwable thrown) {
+    Throwable failure = Failures.unwrap(thrown);
+    if (failure instanceof StoreException
+        || failure instanceof SettingException
+        || failure instanceof IllegalStateException) {
+      return String.valueOf(failure.getMessage());
+    }
+    Set<String> lines = new LinkedHashSet<>();
+    Throwable cause = failure;
+    for (int depth = 0; cause != null && depth < MAX_DEPTH; depth++, cause = cause.getCause()) {
+      String message = Objects.toString(cause.getMessage(), "").replaceFirst("(?s)\\n.*", "");
+      boolean isEnd = cause.getCause() == null;
+      if (isEnd || (lines.isEmpty() && !message.startsWith("Job aborted"))) {
+        lines.add(cause.getClass().getSimpleName() + ": " + message);
+      }
+    }
+    return String.join("; caused by ", lines);
+  }
+}

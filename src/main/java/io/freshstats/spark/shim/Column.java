@@ -1,0 +1,155 @@
+package io.freshstats.spark.shim;
+
+import static java.util.stream.Collectors.toCollection;
+
+import io.freshstats.columns.Collector;
+import io.freshstats.columns.ColumnType;
+import java.io.Serializable;
+import java.math.BigDecimal;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.XXH64;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/** A column of a type that gets statistics, and how its values go into a sketch and come out. */
+public final class Column implements Serializable {
+  /** Stored sketches hold hashes made with this seed. */
+  private static final long SEED = 42;
+
+  private static final int LONG_DIGITS = 18;
+
+  /** A parameter's key has 256 characters in the metastore, and the name is only part of it. */
+  private static final int MAX_NAME_LENGTH = 200;
+
+  private final String name;
+  private final int position;
+  private final boolean partitioning;
+  final DataType sparkType;
+  final ColumnType type;
+
+  /** The position counts among the data columns, or among the partition columns. */
+  Column(StructField field, int position, boolean partitioning) {
+    this.name = field.name();
+    this.position = position;
+    this.partitioning = partitioning;
+    this.sparkType = field.dataType();
+    this.type =
+        ColumnType.parse(sparkType.simpleString()).orElseThrow(IllegalArgumentException::new);
+  }
+
+  /** Why a field gets no statistics, if it gets none. */
+  static Optional<String> whyUnsupported(StructField field) {
+    String type = field.dataType().simpleString();
+    if (type.equals("timestamp_ntz")) {
+      return Optional.of("Spark's planner fails on statistics of a timestamp_ntz");
+    }
+    if (!ColumnType.parse(type).isPresent()) {
+      return Optional.of("its type " + type + " is not supported");
+    }
+    return field.name().length() > MAX_NAME_LENGTH
+        ? Optional.of("its name is too long for the metastore")
+        : Optional.empty();
+  }
+
+  /** The positions of those that are no partition columns. */
+  public static Set<Integer> dataPositions(Collection<Column> columns) {
+    return columns.stream()
+        .filter(column -> !column.partitioning)
+        .map(Column::position)
+        .collect(toCollection(TreeSet::new));
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public int position() {
+    return position;
+  }
+
+  public boolean isPartitioning() {
+    return partitioning;
+  }
+
+  public Collector newCollector() {
+    return new Collector(type.scale());
+  }
+
+  /** Adds one field of a row, as the value of so many rows. */
+  public void collect(InternalRow row, int field, long rows, Collector into) {
+    if (row.isNullAt(field)) {
+      into.addNull(rows);
+      return;
+    }
+    switch (type.kind()) {
+      case BOOLEAN:
+        into.addLong(row.getBoolean(field) ? 1 : 0, rows);
+        break;
+      case TINYINT:
+        into.addLong(row.getByte(field), rows);
+        break;
+      case SMALLINT:
+        into.addLong(row.getShort(field), rows);
+        break;
+      case INT:
+      case DATE:
+        into.addLong(row.getInt(field), rows);
+        break;
+      case BIGINT:
+      case TIMESTAMP:
+        into.addLong(row.getLong(field), rows);
+        break;
+      case FLOAT:
+        into.addDouble(row.getFloat(field), rows);
+        break;
+      case DOUBLE:
+        into.addDouble(row.getDouble(field), rows);
+        break;
+      case DECIMAL:
+        Decimal decimal = row.getDecimal(field, type.precision(), type.scale());
+        if (type.precision() <= LONG_DIGITS) {
+          into.addLong(decimal.toUnscaledLong(), rows);
+        } else {
+          into.addDecimal(decimal.toJavaBigDecimal(), rows);
+        }
+        break;
+      case STRING:
+        UTF8String text = row.getUTF8String(field);
+        into.addHashed(XXH64.hashUTF8String(text, SEED), text.numChars(), rows);
+        break;
+      case BINARY:
+        UTF8String bytes = UTF8String.fromBytes(row.getBinary(field));
+        into.addHashed(XXH64.hashUTF8String(bytes, SEED), bytes.numBytes(), rows);
+        break;
+    }
+  }
+
+  /** A bound of a sketch as Spark holds such a value. */
+  Object toSpark(BigDecimal bound) {
+    switch (type.kind()) {
+      case BOOLEAN:
+        return bound.signum() != 0;
+      case TINYINT:
+        return bound.byteValue();
+      case SMALLINT:
+        return bound.shortValue();
+      case INT:
+      case DATE:
+        return bound.intValue();
+      case FLOAT:
+        return bound.floatValue();
+      case DOUBLE:
+        return bound.doubleValue();
+      case DECIMAL:
+        return Decimal.apply(bound);
+      default:
+        return bound.longValue();
+    }
+  }
+}

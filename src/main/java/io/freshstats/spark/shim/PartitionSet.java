@@ -1,0 +1,88 @@
+package io.freshstats.spark.shim;
+
+import static java.util.stream.Collectors.toList;
+
+import com.google.common.collect.Lists;
+import io.freshstats.columns.Collector;
+import io.freshstats.columns.ColumnSketch;
+import io.freshstats.columns.store.Rollup;
+import io.freshstats.files.MeasureResult;
+import io.freshstats.stats.Digest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+
+/** Some or all partitions of a table with their files: what a query reads or an analysis covers. */
+public final class PartitionSet {
+  private final List<ListedPartition> filled;
+  private final int count;
+  private final long size;
+  private final long digest;
+
+  public PartitionSet(List<ListedPartition> all) {
+    this.filled = all.stream().filter(partition -> partition.files().size() > 0).collect(toList());
+    this.count = all.size();
+    this.size = filled.stream().mapToLong(partition -> partition.files().size()).sum();
+    this.digest =
+        filled.stream()
+            .mapToLong(it -> Digest.of(it.partition().target().partitionName(), it.entryId()))
+            .sum();
+  }
+
+  /** Pairs partitions with the results of their listing, each of which must be a measurement. */
+  public static List<ListedPartition> listed(
+      List<ScanPartition> partitions, List<MeasureResult> results) {
+    List<ListedPartition> listed = new ArrayList<>();
+    for (int i = 0; i < partitions.size(); i++) {
+      MeasureResult result = results.get(i);
+      if (!result.measurement().isPresent()) {
+        String location = result.target().storage().location();
+        throw new IllegalStateException(location + " cannot be measured: " + result.problem());
+      }
+      listed.add(partitions.get(i).listed(result.measurement().get()));
+    }
+    return listed;
+  }
+
+  /** The partitions that hold any bytes. The others have no rows, and no entry. */
+  public List<ListedPartition> filled() {
+    return filled;
+  }
+
+  public List<Long> entryIds() {
+    return filled.stream().map(ListedPartition::entryId).collect(toList());
+  }
+
+  public int count() {
+    return count;
+  }
+
+  public long size() {
+    return size;
+  }
+
+  /** Equal for two sets that hold the same data. */
+  public long digest() {
+    return digest;
+  }
+
+  /** The tree over its entries; none if it has no data. */
+  public Optional<Rollup> rollup() {
+    List<Rollup> leaves = Lists.transform(filled, it -> Rollup.leaf(it.entryId(), it.location()));
+    return filled.isEmpty() ? Optional.empty() : Optional.of(Rollup.over(leaves));
+  }
+
+  /** The sketch of a partition column, which needs no scan: only the rows of each partition. */
+  public ColumnSketch sketch(Column partitionColumn, ToLongFunction<ListedPartition> rowsOf) {
+    Collector collector = partitionColumn.newCollector();
+    for (ListedPartition each : filled) {
+      long rows = rowsOf.applyAsLong(each);
+      if (rows > 0) {
+        partitionColumn.collect(
+            each.partition().values(), partitionColumn.position(), rows, collector);
+      }
+    }
+    return new ColumnSketch().add(collector.pack());
+  }
+}

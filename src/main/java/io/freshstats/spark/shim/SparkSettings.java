@@ -1,0 +1,117 @@
+package io.freshstats.spark.shim;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Sets;
+import io.freshstats.columns.store.StoreAddress;
+import io.freshstats.settings.SettingException;
+import io.freshstats.settings.Units;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.internal.SQLConf;
+
+/** The {@code spark.freshstats.*} settings of a session, which may change between its queries. */
+public final class SparkSettings {
+  public static final String ADAPTIVE_EXCLUDED_RULES = "spark.sql.adaptive.optimizer.excludedRules";
+
+  /**
+   * Adaptive execution takes the cost-based optimizer's estimate of rows for a hard maximum. These
+   * rules then drop a LIMIT or DISTINCT that the estimate makes look needless, and if the estimate
+   * was low, the result is wrong.
+   */
+  public static final ImmutableList<String> UNSAFE_ADAPTIVE_RULES =
+      ImmutableList.of(
+          "org.apache.spark.sql.catalyst.optimizer.EliminateLimits",
+          "org.apache.spark.sql.catalyst.optimizer.OptimizeOneRowPlan");
+
+  private static final String PREFIX = "spark.freshstats.";
+
+  private final SQLConf conf;
+
+  public SparkSettings(SparkSession session) {
+    this.conf = session.sessionState().conf();
+  }
+
+  /** The internals that we use can differ in any other line of releases. */
+  public static void checkVersion(String version) {
+    if (!version.matches("(3\\.5|4)\\..*")) {
+      throw new IllegalStateException("FreshStats knows Spark 3.5 and 4, and this is " + version);
+    }
+  }
+
+  public boolean enabled() {
+    return flag("enabled");
+  }
+
+  public boolean guardsAdaptiveExecution() {
+    return enabled() && flag("adaptive.guard");
+  }
+
+  /** How long the extension uses what it has read of a table and its files. */
+  public Duration refreshInterval() {
+    return read("refresh.interval", "10s", Units.DURATION, Units::duration);
+  }
+
+  /** How long the extension may wait for the store and for listings. */
+  public Duration timeout() {
+    return read("timeout", "5s", Units.DURATION, Units::duration);
+  }
+
+  /** Partitions times columns that one Spark job of an analysis returns to the driver. */
+  public int batchSketches() {
+    return read(
+        "batch.sketches",
+        "4000",
+        "a whole number from 1",
+        text -> Optional.of(text).filter(it -> it.matches("[1-9]\\d{0,8}")).map(Integer::valueOf));
+  }
+
+  public StoreAddress store() {
+    return new StoreAddress(
+        text("store.url").trim(), text("store.user").trim(), text("store.password"));
+  }
+
+  /** Whether Spark's planner looks at row counts and column statistics at all. */
+  public boolean plansOnRows() {
+    return conf.cboEnabled() || conf.planStatsEnabled();
+  }
+
+  /** Whether adaptive execution gets to see estimates of rows. */
+  public boolean adaptsOnRows() {
+    return plansOnRows() && conf.adaptiveExecutionEnabled();
+  }
+
+  /** The names in a comma-separated setting. */
+  public Set<String> rules(String key) {
+    return Sets.newLinkedHashSet(
+        Splitter.on(',').trimResults().omitEmptyStrings().split(conf.getConfString(key, "")));
+  }
+
+  /** How many bins a histogram has, if Spark's own setting or the caller wants any; else 0. */
+  public int histogramBins(boolean asked) {
+    return asked || conf.histogramEnabled() ? conf.histogramNumBins() : 0;
+  }
+
+  private boolean flag(String name) {
+    return read(
+        name,
+        "true",
+        "true or false",
+        text -> Optional.of(text).filter(it -> it.matches("(?i)true|false")).map(Boolean::valueOf));
+  }
+
+  private <T> T read(
+      String name, String fallback, String allowed, Function<String, Optional<T>> parser) {
+    String value = text(name).trim();
+    return parser
+        .apply(value.isEmpty() ? fallback : value)
+        .orElseThrow(() -> new SettingException(PREFIX + name, value, allowed));
+  }
+
+  private String text(String name) {
+    return conf.getConfString(PREFIX + name, "");
+  }
+}
