@@ -47,7 +47,7 @@ class UnreachableLocationsIT {
                 .set("hive.freshstats.schemes", "file,faulty,viewfs")
                 .set("fs.viewfs.mounttable.lake.link./sales", "file:" + mounted)
                 .set("hive.freshstats.file.timeout", "1h")
-                .set("hive.freshstats.withdraw.after", "3s"));
+                .set("hive.freshstats.withdraw.after", "8s"));
   }
 
   @BeforeEach
@@ -125,7 +125,7 @@ class UnreachableLocationsIT {
     moveOutOfReach("restarted");
     assertThat(client.parameters("restarted")).as("held").containsAllEntriesOf(ofTable(1, 1));
 
-    metastore.config().set("hive.freshstats.withdraw.after", "3s");
+    metastore.config().set("hive.freshstats.withdraw.after", "8s");
     metastore.restart();
     client = metastore.client();
 
