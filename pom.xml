@@ -59,6 +59,11 @@
         <exclusion><groupId>com.google.errorprone</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>dev.failsafe</groupId>
+      <artifactId>failsafe</artifactId>
+      <version>3.3.2</version>
+    </dependency>
     <!-- The parsers behind Spark's json and csv sources, so that odd input counts alike. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
@@ -77,6 +82,16 @@
       <artifactId>hadoop-common</artifactId>
       <version>${hadoop.version}</version>
       <scope>provided</scope>
+    </dependency>
+    <!-- For bzip2. Every Hadoop has it. -->
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.26.1</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.hive</groupId>
@@ -389,6 +404,10 @@
                   <shadedPattern>io.freshstats.shaded.guava.thirdparty</shadedPattern>
                 </relocation>
                 <relocation>
+                  <pattern>dev.failsafe</pattern>
+                  <shadedPattern>io.freshstats.shaded.failsafe</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>picocli</pattern>
                   <shadedPattern>io.freshstats.shaded.picocli</shadedPattern>
                 </relocation>
@@ -414,6 +433,23 @@
                 </relocation>
               </relocations>
               <filters>
+                <!-- These load classes or resources by name, so minimizeJar must keep them whole. -->
+                <filter>
+                  <artifact>info.picocli:picocli</artifact>
+                  <includes><include>**</include></includes>
+                </filter>
+                <filter>
+                  <artifact>org.brotli:dec</artifact>
+                  <includes><include>**</include></includes>
+                </filter>
+                <filter>
+                  <artifact>com.univocity:univocity-parsers</artifact>
+                  <includes><include>**</include></includes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.datasketches:datasketches-memory</artifact>
+                  <includes><include>**</include></includes>
+                </filter>
                 <filter>
                   <artifact>org.apache.datasketches:datasketches-java</artifact>
                   <includes>

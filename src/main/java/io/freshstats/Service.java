@@ -2,7 +2,7 @@ package io.freshstats;
 
 import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.MetastorePool;
-import io.freshstats.catalog.UnsupportedMetastoreException;
+import io.freshstats.jdbc.UnsupportedMetastoreException;
 import io.freshstats.refresh.Outcomes;
 import io.freshstats.schedule.RefreshQueue;
 import io.freshstats.settings.ServerConfiguration;

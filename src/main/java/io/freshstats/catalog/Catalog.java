@@ -1,5 +1,6 @@
 package io.freshstats.catalog;
 
+import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
@@ -15,7 +16,7 @@ import java.util.Optional;
  */
 public interface Catalog {
   /** The most partitions that one call reads or writes. */
-  int PAGE_SIZE = 100;
+  int PAGE_SIZE = SqlTransaction.MAX_LIST_SIZE;
 
   /** Takes the fingerprint and its supplement, if any, of each partition of a table. */
   interface FingerprintVisitor {
@@ -39,16 +40,20 @@ public interface Catalog {
   void forEachFingerprint(StoredTable table, FingerprintVisitor visitor) throws SQLException;
 
   /**
-   * Makes all of the edits or none. They are for one table, or for a page of its partitions.
+   * Makes all of the updates or none. They are for one table, or for a page of its partitions.
    *
-   * @throws ConflictException if anyone else is using a subject's rows, or its location or
+   * @throws ConflictException if anyone else is using a target's rows, or its location or
    *     statistics are no longer those that it was read with
    */
-  void write(TableName table, List<StatsUpdate> edits) throws SQLException;
+  void write(TableName table, List<StatsUpdate> updates) throws SQLException;
 
-  /** See {@link SweepRecord#read}. */
+  /** The value through which metastores agree on who sweeps, or empty text if there is none. */
   String sweepLease() throws SQLException;
 
-  /** See {@link SweepRecord#replace}. */
+  /**
+   * Replaces that value. Empty text removes it.
+   *
+   * @throws ConflictException if it is not the expected one, or someone else is writing it
+   */
   void replaceSweepLease(String expected, String value) throws SQLException;
 }

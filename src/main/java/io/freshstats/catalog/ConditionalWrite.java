@@ -1,5 +1,8 @@
 package io.freshstats.catalog;
 
+import io.freshstats.jdbc.NewParameters;
+import io.freshstats.jdbc.SqlTransaction;
+import io.freshstats.jdbc.Dialect;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 
@@ -14,31 +17,31 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 
 /**
- * Changes parameter rows in a transaction that does not wait for a lock while it holds one; {@link
- * MySqlInsert} has the exception. It writes nothing else, so it cannot undo a user's alter, and it
+ * Changes parameter rows in a transaction that does not wait for a lock while it holds one; an insert on
+ * MySQL is the exception. It writes nothing else, so it cannot undo a user's alter, and it
  * fires no event.
  *
- * <p>It goes through only if each subject still has the location and the statistics that it was
+ * <p>It goes through only if each table or partition still has the location and the statistics that it was
  * read with before its files were listed. That keeps an older scan from overwriting a newer one,
  * whether that was made here or in another metastore.
  */
 final class ConditionalWrite {
-  private final SqlTransaction session;
+  private final SqlTransaction transaction;
   private final Dialect dialect;
-  private final List<StatsUpdate> edits;
+  private final List<StatsUpdate> updates;
   private final ParamsTable owner;
   private final List<Long> ids;
 
-  ConditionalWrite(SqlTransaction session, List<StatsUpdate> edits) {
-    this.session = session;
-    this.dialect = session.dialect();
-    this.edits = edits;
-    this.owner = ParamsTable.of(edits.get(0).target());
-    this.ids = edits.stream().map(edit -> edit.target().id()).collect(Collectors.toList());
+  ConditionalWrite(SqlTransaction transaction, Dialect dialect, List<StatsUpdate> updates) {
+    this.transaction = transaction;
+    this.dialect = dialect;
+    this.updates = updates;
+    this.owner = ParamsTable.of(updates.get(0).target());
+    this.ids = updates.stream().map(update -> update.target().id()).collect(Collectors.toList());
   }
 
   void run() throws SQLException {
-    dialect.write(session, unused -> write());
+    dialect.write(transaction, unused -> write());
   }
 
   private void write() throws SQLException {
@@ -51,66 +54,66 @@ final class ConditionalWrite {
       insert();
     }
     replaceAndRemove();
-    if (edits.stream().anyMatch(edit -> !edit.added().isEmpty())) {
-      dialect.afterInserts(session, owner);
+    if (updates.stream().anyMatch(update -> !update.added().isEmpty())) {
+      dialect.afterInserts(transaction, owner == ParamsTable.PARTITION);
     }
   }
 
   /** Hive starts a drop by changing the storage descriptor, so holding it holds the drop off. */
   private void lockOwners() throws SQLException {
     Map<Long, String> locations = new HashMap<>();
-    session.queryIn(
-        String.format(
+    transaction.queryIn(
+        dialect.forShare(String.format(
             "select o.%s, s.LOCATION from %s o join SDS s on s.SD_ID = o.SD_ID"
-                + " where o.%s in (?...) %s",
-            owner.id, owner.table, owner.id, dialect.shareLock()),
+                + " where o.%s in (?...)",
+            owner.id, owner.table, owner.id)),
         emptyList(),
         ids,
         row -> locations.put(row.getLong(1), Objects.toString(row.getString(2), "")));
-    for (StatsUpdate edit : edits) {
-      if (!edit.target().descriptorLocation().equals(locations.get(edit.target().id()))) {
-        throw new ConflictException("it was dropped or moved during the look");
+    for (StatsUpdate update : updates) {
+      if (!update.target().descriptorLocation().equals(locations.get(update.target().id()))) {
+        throw new ConflictException("it was dropped or moved during the refresh");
       }
     }
   }
 
   /** Locks every row and not only ours, to notice a user's alter that is under way. */
   private void lockParameters() throws SQLException {
-    Map<Long, Map<String, String>> found = owner.readParameters(session, ids, dialect.updateLock());
-    for (StatsUpdate edit : edits) {
-      Map<String, String> expected = new HashMap<>(edit.target().statistics().asMap());
+    Map<Long, Map<String, String>> found = owner.readParameters(transaction, ids, dialect::forUpdate);
+    for (StatsUpdate update : updates) {
+      Map<String, String> expected = new HashMap<>(update.target().statistics().asMap());
       if (dialect.insertsFirst()) {
-        expected.putAll(edit.added());
+        expected.putAll(update.added());
       }
       StatsParameters current =
-          StatsParameters.of(found.getOrDefault(edit.target().id(), emptyMap()));
+          StatsParameters.of(found.getOrDefault(update.target().id(), emptyMap()));
       if (!current.asMap().equals(expected)) {
-        throw new ConflictException("its statistics were changed during the look");
+        throw new ConflictException("its statistics were changed during the refresh");
       }
     }
   }
 
   private void insert() throws SQLException {
     NewParameters added = new NewParameters(owner.parameterTable, owner.id);
-    for (StatsUpdate edit : edits) {
-      edit.added().forEach((key, value) -> added.add(edit.target().id(), key, value));
+    for (StatsUpdate update : updates) {
+      update.added().forEach((key, value) -> added.add(update.target().id(), key, value));
     }
-    dialect.insert(session, added);
+    dialect.insert(transaction, added);
   }
 
   private void replaceAndRemove() throws SQLException {
     List<List<?>> replaced = new ArrayList<>();
     List<List<?>> removed = new ArrayList<>();
-    for (StatsUpdate edit : edits) {
-      edit.replaced().forEach((key, value) -> replaced.add(Arrays.asList(value, id(edit), key)));
-      edit.removed().forEach(key -> removed.add(Arrays.asList(id(edit), key)));
+    for (StatsUpdate update : updates) {
+      update.replaced().forEach((key, value) -> replaced.add(Arrays.asList(value, id(update), key)));
+      update.removed().forEach(key -> removed.add(Arrays.asList(id(update), key)));
     }
     String row = " where " + owner.id + " = ? and PARAM_KEY = ?";
-    session.update("update " + owner.parameterTable + " set PARAM_VALUE = ?" + row, replaced);
-    session.update("delete from " + owner.parameterTable + row, removed);
+    transaction.update("update " + owner.parameterTable + " set PARAM_VALUE = ?" + row, replaced);
+    transaction.update("delete from " + owner.parameterTable + row, removed);
   }
 
-  private static Object id(StatsUpdate edit) {
-    return edit.target().id();
+  private static Object id(StatsUpdate update) {
+    return update.target().id();
   }
 }

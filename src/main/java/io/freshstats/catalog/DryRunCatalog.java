@@ -1,12 +1,13 @@
 package io.freshstats.catalog;
 
+import com.google.common.cache.CacheBuilder;
+import java.util.Map;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import io.freshstats.stats.TableOutline;
 import io.freshstats.support.Failures;
-import io.freshstats.support.LruCache;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -16,21 +17,25 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Logs what would be written. It remembers that and reads it back, because totals are summed from
- * what partitions hold, and so that the same change is not logged at every look.
+ * what partitions hold, and so that the same change is not logged at every refresh.
  */
 public final class DryRunCatalog implements Catalog {
   private static final Logger LOG = LoggerFactory.getLogger(DryRunCatalog.class);
-  private static final int REMEMBERED_SUBJECTS = 50_000;
+  private static final int MAX_TARGETS = 50_000;
 
   private final Catalog real;
-  private final LruCache<Long, StatsParameters> tables = new LruCache<>(REMEMBERED_SUBJECTS);
-  private final LruCache<Long, StatsParameters> partitions = new LruCache<>(REMEMBERED_SUBJECTS);
+  private final Map<Long, StatsParameters> tables = newCache();
+  private final Map<Long, StatsParameters> partitions = newCache();
 
   /** A dry run sweeps as if it were alone. */
   private volatile String sweepLease = "";
 
   public DryRunCatalog(Catalog real) {
     this.real = real;
+  }
+
+  private static Map<Long, StatsParameters> newCache() {
+    return CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(MAX_TARGETS).<Long, StatsParameters>build().asMap();
   }
 
   @Override
@@ -77,21 +82,16 @@ public final class DryRunCatalog implements Catalog {
   @Override
   public void forEachFingerprint(StoredTable table, FingerprintVisitor visitor)
       throws SQLException {
-    real.forEachFingerprint(
-        table,
-        (id, name, record) -> {
-          StatsParameters pretended = partitions.get(id);
-          visitor.visit(id, name, pretended == null ? record : pretended);
-        });
-  }
+    real.forEachFingerprint(table, (id, name, record) -> visitor.visit(id, name, partitions.getOrDefault(id, record)));
+}
 
-  @Override
-  public void write(TableName table, List<StatsUpdate> edits) {
-    for (StatsUpdate edit : edits) {
-      StatsTarget subject = edit.target();
-      LOG.info("Dry run: {}: would {}", Failures.oneLine(subject.describe(table)), edit);
-      (ParamsTable.of(subject) == ParamsTable.TABLE ? tables : partitions)
-          .put(subject.id(), edit.wanted());
+@Override
+  public void write(TableName table, List<StatsUpdate> updates) {
+    for (StatsUpdate update : updates) {
+      StatsTarget target = update.target();
+      LOG.info("Dry run: {}: would {}", Failures.oneLine(target.describe(table)), update);
+      (ParamsTable.of(target) == ParamsTable.TABLE ? tables : partitions)
+          .put(target.id(), update.wanted());
     }
   }
 

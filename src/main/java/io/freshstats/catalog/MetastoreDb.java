@@ -1,5 +1,10 @@
 package io.freshstats.catalog;
 
+import io.freshstats.support.Failures;
+import java.util.regex.Pattern;
+import io.freshstats.jdbc.SqlTransaction;
+import io.freshstats.jdbc.Dialect;
+import io.freshstats.jdbc.Connections;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Map;
@@ -7,17 +12,14 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
-/** The metastore's database: its dialect, the shape of its schema, and transactions on it. */
+/**
+ * The metastore's database: its dialect, the shape of its schema, and transactions on it.
+ *
+ * <p>Statements are written with keywords in lower case and Hive's identifiers in upper case. Those
+ * are quoted here, as PostgreSQL needs them to be.
+ */
 public final class MetastoreDb {
-  /** What is done in one transaction. */
-  interface Work<T> {
-    T run(SqlTransaction session) throws SQLException;
-  }
-
-  /** Work without a result. */
-  interface Action {
-    void run(SqlTransaction session) throws SQLException;
-  }
+  private static final Pattern IDENTIFIER = Pattern.compile("(?<![\\w'])[A-Z][A-Z_]+(?![\\w'])");
 
   private final Connections connections;
   private final Dialect dialect;
@@ -33,31 +35,34 @@ public final class MetastoreDb {
     this.dialect = connections.inTransaction(Dialect::of);
   }
 
-  <T> T inTransaction(Work<T> work) throws SQLException {
+  <T> T inTransaction(SqlTransaction.Work<T> work) throws SQLException {
     try {
       return connections.inTransaction(
           pooled ->
               dialect.around(
-                  pooled, connection -> work.run(new SqlTransaction(connection, dialect))));
+                  pooled, connection -> work.run(new SqlTransaction(connection, this::adapt))));
     } catch (SQLException failure) {
-      if (anyInChain(failure, dialect::isConflict)) {
+      if (Failures.anyInChain(failure, dialect::isConflict)) {
         throw new ConflictException(String.valueOf(failure.getMessage()));
       }
       throw failure;
     }
   }
 
-  void run(Action action) throws SQLException {
+  void run(SqlTransaction.Action action) throws SQLException {
     inTransaction(
-        session -> {
-          action.run(session);
+        transaction -> {
+          action.run(transaction);
           return true;
         });
   }
 
-  /** The clause that cuts a result short. */
-  String firstRows(int rows) {
-    return dialect.firstRows(rows);
+  Dialect dialect() {
+    return dialect;
+  }
+
+  private String adapt(String sql) {
+    return dialect.adapt(IDENTIFIER.matcher(sql).replaceAll("\"$0\""));
   }
 
   /** Whether the tables exist. A schema that Hive creates by itself gets each on its first use. */
@@ -81,9 +86,9 @@ public final class MetastoreDb {
       return found;
     }
     try {
-      found = inTransaction(session -> session.columnsOf(table));
+      found = inTransaction(transaction -> transaction.columnsOf(table));
     } catch (SQLException failure) {
-      if (anyInChain(failure, dialect::isMissingTable)) {
+      if (Failures.anyInChain(failure, dialect::isMissingTable)) {
         return Collections.emptySet();
       }
       throw failure;
@@ -92,13 +97,4 @@ public final class MetastoreDb {
     return found;
   }
 
-  /** A failed batch hides the real failure behind its own. */
-  private static boolean anyInChain(SQLException failure, Predicate<SQLException> test) {
-    for (Throwable each : failure) {
-      if (each instanceof SQLException && test.test((SQLException) each)) {
-        return true;
-      }
-    }
-    return false;
   }
-}

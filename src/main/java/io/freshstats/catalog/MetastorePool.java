@@ -1,5 +1,7 @@
 package io.freshstats.catalog;
 
+import io.freshstats.jdbc.UnsupportedMetastoreException;
+import io.freshstats.jdbc.Connections;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;

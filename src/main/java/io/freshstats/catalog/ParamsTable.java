@@ -1,5 +1,7 @@
 package io.freshstats.catalog;
 
+import java.util.function.UnaryOperator;
+import io.freshstats.jdbc.SqlTransaction;
 import static java.util.Collections.emptyList;
 
 import io.freshstats.stats.StatsParameters;
@@ -37,23 +39,21 @@ enum ParamsTable {
     this.columnStatisticsTable = columnStatisticsTable;
   }
 
-  static ParamsTable of(StatsTarget subject) {
-    return subject.kind() == StatsTarget.Kind.PARTITION ? PARTITION : TABLE;
+  static ParamsTable of(StatsTarget target) {
+    return target.kind() == StatsTarget.Kind.PARTITION ? PARTITION : TABLE;
   }
 
   /** The statistics of each owner that has any. */
-  Map<Long, Map<String, String>> readStatistics(SqlTransaction session, List<Long> ids)
+  Map<Long, Map<String, String>> readStatistics(SqlTransaction transaction, List<Long> ids)
       throws SQLException {
-    return readParameters(session, ids, "and " + ONLY_STATISTICS);
+    return readParameters(transaction, ids, select -> select + " and " + ONLY_STATISTICS);
   }
 
   Map<Long, Map<String, String>> readParameters(
-      SqlTransaction session, List<Long> ids, String suffix) throws SQLException {
+      SqlTransaction transaction, List<Long> ids, UnaryOperator<String> finish) throws SQLException {
     Map<Long, Map<String, String>> parameters = new HashMap<>();
-    session.queryIn(
-        String.format(
-            "select PARAM_KEY, PARAM_VALUE, %s from %s where %s in (?...) %s",
-            id, parameterTable, id, suffix),
+    transaction.queryIn(
+        finish.apply(String.format("select PARAM_KEY, PARAM_VALUE, %s from %s where %s in (?...)", id, parameterTable, id)),
         emptyList(),
         ids,
         row ->
@@ -69,9 +69,9 @@ enum ParamsTable {
   }
 
   /** The greatest null, true or false count in the column statistics of each owner. */
-  Map<Long, Long> readMinRows(SqlTransaction session, List<Long> ids) throws SQLException {
+  Map<Long, Long> readMinRows(SqlTransaction transaction, List<Long> ids) throws SQLException {
     Map<Long, Long> minRows = new HashMap<>();
-    session.queryIn(
+    transaction.queryIn(
         String.format(
             "select %s, max(NUM_NULLS), max(NUM_TRUES), max(NUM_FALSES) from %s"
                 + " where %s in (?...) group by %s",

@@ -1,5 +1,6 @@
 package io.freshstats.catalog;
 
+import io.freshstats.jdbc.SqlTransaction;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
@@ -46,24 +47,22 @@ public final class SqlCatalog implements Catalog {
     String sql =
         String.format(
             "select o.TBL_ID, %s, d.NAME, o.TBL_NAME, %s from TBLS o join DBS d on d.DB_ID ="
-                + " o.DB_ID where o.TBL_ID > ? order by o.TBL_ID %s",
+                + " o.DB_ID where o.TBL_ID > ? order by o.TBL_ID",
             database.hasCatalogs() ? "d.CTLG_NAME" : "''",
-            hasPartitions() ? "(select count(*) from PARTITIONS p where p.TBL_ID = o.TBL_ID)" : "0",
-            database.firstRows(PAGE_SIZE));
+            hasPartitions() ? "(select count(*) from PARTITIONS p where p.TBL_ID = o.TBL_ID)" : "0");
     return database.inTransaction(
-        session -> {
+        transaction -> {
           Map<Long, TableName> names = new TreeMap<>();
           Map<Long, Long> partitions = new HashMap<>();
-          session.query(
-              sql,
-              singletonList(tableId),
+          transaction.query(
+database.dialect().firstRows(sql, PAGE_SIZE), singletonList(tableId),
               row -> {
                 long id = row.getLong(1);
                 names.put(id, new TableName(row.getString(2), row.getString(3), row.getString(4)));
                 partitions.put(id, row.getLong(5));
               });
           Map<Long, Map<String, String>> statistics =
-              ParamsTable.TABLE.readStatistics(session, new ArrayList<>(names.keySet()));
+              ParamsTable.TABLE.readStatistics(transaction, new ArrayList<>(names.keySet()));
           List<TableOutline> tables = new ArrayList<>();
           names.forEach(
               (id, name) -> {
@@ -97,12 +96,11 @@ public final class SqlCatalog implements Catalog {
             + (catalogs ? " and d.CTLG_NAME = ?" : "");
     boolean columnStatistics = database.has(ParamsTable.TABLE.columnStatisticsTable);
     return database.inTransaction(
-        session -> {
-          List<TableRow> rows = new ArrayList<>();
-          session.query(sql, values, row -> rows.add(new TableRow(row)));
+        transaction -> {
+          List<TableRow> rows = transaction.list(sql, values, TableRow::new);
           return rows.isEmpty()
               ? Optional.empty()
-              : Optional.of(rows.get(0).complete(session, name, columnStatistics));
+              : Optional.of(rows.get(0).complete(transaction, name, columnStatistics));
         });
   }
 
@@ -112,9 +110,9 @@ public final class SqlCatalog implements Catalog {
       return new long[0];
     }
     return database.inTransaction(
-        session -> {
+        transaction -> {
           LongStream.Builder ids = LongStream.builder();
-          session.query(
+          transaction.query(
               "select PART_ID from PARTITIONS where TBL_ID = ?",
               singletonList(table.id()),
               row -> ids.add(row.getLong(1)));
@@ -146,10 +144,10 @@ public final class SqlCatalog implements Catalog {
             "select %s, o.PART_ID, o.PART_NAME from PARTITIONS o %s where %s",
             DESCRIPTOR_COLUMNS, DESCRIPTOR_JOINS, condition);
     return database.inTransaction(
-        session -> {
+        transaction -> {
           Map<Long, Descriptor> descriptors = new TreeMap<>();
           Map<Long, String> names = new HashMap<>();
-          session.queryIn(
+          transaction.queryIn(
               sql,
               leading,
               list,
@@ -159,9 +157,9 @@ public final class SqlCatalog implements Catalog {
               });
           List<Long> ids = new ArrayList<>(descriptors.keySet());
           Map<Long, Map<String, String>> statistics =
-              ParamsTable.PARTITION.readStatistics(session, ids);
+              ParamsTable.PARTITION.readStatistics(transaction, ids);
           Map<Long, Long> minRows =
-              columnStatistics ? ParamsTable.PARTITION.readMinRows(session, ids) : emptyMap();
+              columnStatistics ? ParamsTable.PARTITION.readMinRows(transaction, ids) : emptyMap();
           List<StatsTarget> partitions = new ArrayList<>();
           descriptors.forEach(
               (id, descriptor) ->
@@ -181,8 +179,8 @@ public final class SqlCatalog implements Catalog {
       throws SQLException {
     if (hasPartitions()) {
       database.run(
-          session ->
-              session.query(
+          transaction ->
+              transaction.query(
                   "select o.PART_ID, o.PART_NAME, f.PARAM_VALUE, s.PARAM_VALUE from PARTITIONS o"
                       + " left join PARTITION_PARAMS f on f.PART_ID = o.PART_ID and f.PARAM_KEY = ?"
                       + " left join PARTITION_PARAMS s on s.PART_ID = o.PART_ID and s.PARAM_KEY = ?"
@@ -202,18 +200,18 @@ public final class SqlCatalog implements Catalog {
   }
 
   @Override
-  public void write(TableName table, List<StatsUpdate> edits) throws SQLException {
-    database.run(session -> new ConditionalWrite(session, edits).run());
+  public void write(TableName table, List<StatsUpdate> updates) throws SQLException {
+    database.run(transaction -> new ConditionalWrite(transaction, database.dialect(), updates).run());
   }
 
   @Override
   public String sweepLease() throws SQLException {
-    return new SweepRecord(database).read();
+    return database.inTransaction(transaction -> new SweepRecord(transaction, database.dialect()).read());
   }
 
   @Override
   public void replaceSweepLease(String expected, String value) throws SQLException {
-    new SweepRecord(database).replace(expected, value);
+    database.run(transaction -> new SweepRecord(transaction, database.dialect()).replace(expected, value));
   }
 
   private boolean hasPartitions() throws SQLException {
@@ -244,37 +242,37 @@ public final class SqlCatalog implements Catalog {
       columnsId = row.getLong(9);
     }
 
-    StoredTable complete(SqlTransaction session, TableName name, boolean columnStatistics)
+    StoredTable complete(SqlTransaction transaction, TableName name, boolean columnStatistics)
         throws SQLException {
       Map<Long, Long> minRows =
-          columnStatistics ? ParamsTable.TABLE.readMinRows(session, singletonList(id)) : emptyMap();
+          columnStatistics ? ParamsTable.TABLE.readMinRows(transaction, singletonList(id)) : emptyMap();
       return new StoredTable(
           id,
           name,
           type,
           partitionKeys,
-          partitionKeys > 0 ? columnTypes(session) : emptyList(),
+          partitionKeys > 0 ? columnTypes(transaction) : emptyList(),
           descriptor,
-          parameters(session, "SERDE_PARAMS where SERDE_ID = ?", serdeId),
-          parameters(session, "TABLE_PARAMS where TBL_ID = ?", id),
-          parameters(session, "DATABASE_PARAMS where DB_ID = ?", databaseId),
+          parameters(transaction, "SERDE_PARAMS where SERDE_ID = ?", serdeId),
+          parameters(transaction, "TABLE_PARAMS where TBL_ID = ?", id),
+          parameters(transaction, "DATABASE_PARAMS where DB_ID = ?", databaseId),
           minRows.getOrDefault(id, 0L));
     }
 
-    private List<String> columnTypes(SqlTransaction session) throws SQLException {
+    private List<String> columnTypes(SqlTransaction transaction) throws SQLException {
       List<String> types = new ArrayList<>();
       SqlTransaction.RowVisitor add = row -> types.add(Objects.toString(row.getString(1), ""));
-      session.query(
+      transaction.query(
           "select TYPE_NAME from \"COLUMNS_V2\" where CD_ID = ?", singletonList(columnsId), add);
-      session.query(
+      transaction.query(
           "select PKEY_TYPE from PARTITION_KEYS where TBL_ID = ?", singletonList(id), add);
       return types;
     }
 
-    private static Map<String, String> parameters(SqlTransaction session, String source, long id)
+    private static Map<String, String> parameters(SqlTransaction transaction, String source, long id)
         throws SQLException {
       Map<String, String> parameters = new HashMap<>();
-      session.query(
+      transaction.query(
           "select PARAM_KEY, PARAM_VALUE from " + source,
           singletonList(id),
           row -> ParamsTable.putParameter(row, parameters));

@@ -7,18 +7,18 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** The step from the statistics that a subject was read with to those that it should have. */
+/** The step from the statistics that a target was read with to those that it should have. */
 public final class StatsUpdate {
-  private final StatsTarget subject;
+  private final StatsTarget target;
   private final StatsParameters wanted;
 
-  public StatsUpdate(StatsTarget subject, StatsParameters wanted) {
-    this.subject = subject;
+  public StatsUpdate(StatsTarget target, StatsParameters wanted) {
+    this.target = target;
     this.wanted = wanted;
   }
 
   public StatsTarget target() {
-    return subject;
+    return target;
   }
 
   public StatsParameters wanted() {
@@ -26,7 +26,7 @@ public final class StatsUpdate {
   }
 
   public boolean changesNothing() {
-    return wanted.equals(subject.statistics());
+    return wanted.equals(target.statistics());
   }
 
   Map<String, String> added() {
@@ -49,7 +49,7 @@ public final class StatsUpdate {
   }
 
   private Map<String, String> stored() {
-    return subject.statistics().asMap();
+    return target.statistics().asMap();
   }
 
   @Override

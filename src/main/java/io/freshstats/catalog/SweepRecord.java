@@ -1,5 +1,8 @@
 package io.freshstats.catalog;
 
+import io.freshstats.jdbc.NewParameters;
+import io.freshstats.jdbc.SqlTransaction;
+import io.freshstats.jdbc.Dialect;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonList;
 
@@ -13,80 +16,63 @@ import java.util.Objects;
  * The one value through which the metastores on a database agree on who sweeps. It is a parameter
  * of the database {@code default}, which cannot be dropped, so that we need no table of our own.
  */
-public class SweepRecord {
-  public static final String KEY = "freshstats.sweep";
+final class SweepRecord {
+  static final String KEY = "freshstats.sweep";
 
-  private final MetastoreDb database;
+  private static final String ROW = " where DB_ID = ? and PARAM_KEY = ?";
+  private static final String SELECT = "select PARAM_VALUE from DATABASE_PARAMS" + ROW;
 
-  public SweepRecord(MetastoreDb database) {
-    this.database = database;
+  private final SqlTransaction transaction;
+  private final Dialect dialect;
+
+  SweepRecord(SqlTransaction transaction, Dialect dialect) {
+    this.transaction = transaction;
+    this.dialect = dialect;
   }
 
-  /** The value, or empty text if there is none. */
-  public String read() throws SQLException {
-    return database.inTransaction(session -> read(session, homeId(session), ""));
+  String read() throws SQLException {
+    return value(SELECT, databaseId());
   }
 
-  /**
-   * Replaces the value. Empty text removes it.
-   *
-   * @throws ConflictException if it is not the expected one, or someone else is writing it
-   */
-  public void replace(String expected, String value) throws SQLException {
-    database.run(
-        session -> session.dialect().write(session, unused -> replace(session, expected, value)));
+  void replace(String expected, String value) throws SQLException {
+    dialect.write(transaction, unused -> write(databaseId(), expected, value));
   }
 
-  private static void replace(SqlTransaction session, String expected, String value)
-      throws SQLException {
-    Dialect dialect = session.dialect();
-    long id = homeId(session);
+  private void write(long id, String expected, String value) throws SQLException {
     if (expected.isEmpty() && !value.isEmpty()) {
       // The primary key refuses it if another metastore was first.
-      dialect.insert(session, new NewParameters("DATABASE_PARAMS", "DB_ID").add(id, KEY, value));
-      lockHome(session, id);
+      dialect.insert(transaction, new NewParameters("DATABASE_PARAMS", "DB_ID").add(id, KEY, value));
+      lockDatabase(id);
       return;
     }
-    lockHome(session, id);
-    if (!read(session, id, dialect.updateLock()).equals(expected)) {
+    lockDatabase(id);
+    if (!value(dialect.forUpdate(SELECT), id).equals(expected)) {
       throw new ConflictException("another metastore has taken the sweep");
     }
-    String row = " where DB_ID = ? and PARAM_KEY = ?";
     if (value.isEmpty()) {
-      session.update("delete from DATABASE_PARAMS" + row, singletonList(Arrays.asList(id, KEY)));
+      transaction.update("delete from DATABASE_PARAMS" + ROW, singletonList(Arrays.asList(id, KEY)));
     } else {
-      session.update(
-          "update DATABASE_PARAMS set PARAM_VALUE = ?" + row,
+      transaction.update(
+          "update DATABASE_PARAMS set PARAM_VALUE = ?" + ROW,
           singletonList(Arrays.asList(value, id, KEY)));
     }
   }
 
-  private static void lockHome(SqlTransaction session, long id) throws SQLException {
-    List<Long> found = new ArrayList<>();
-    session.query(
-        "select DB_ID from DBS where DB_ID = ? " + session.dialect().shareLock(),
-        singletonList(id),
-        row -> found.add(row.getLong(1)));
-    if (found.isEmpty()) {
+  private void lockDatabase(long id) throws SQLException {
+    String sql = dialect.forShare("select DB_ID from DBS where DB_ID = ?");
+    if (transaction.list(sql, singletonList(id), row -> row.getLong(1)).isEmpty()) {
       throw new ConflictException("the database default does not exist yet");
     }
   }
 
-  private static long homeId(SqlTransaction session) throws SQLException {
-    long[] id = {0};
-    session.query(
-        "select min(DB_ID) from DBS where NAME = 'default'",
-        emptyList(),
-        row -> id[0] = row.getLong(1));
-    return id[0];
+  private long databaseId() throws SQLException {
+    String sql = "select min(DB_ID) from DBS where NAME = 'default'";
+    return transaction.list(sql, emptyList(), row -> row.getLong(1)).get(0);
   }
 
-  private static String read(SqlTransaction session, long id, String lock) throws SQLException {
-    List<String> values = new ArrayList<>();
-    session.query(
-        "select PARAM_VALUE from DATABASE_PARAMS where DB_ID = ? and PARAM_KEY = ? " + lock,
-        Arrays.asList(id, KEY),
-        row -> values.add(Objects.toString(row.getString(1), "")));
+  private String value(String select, long id) throws SQLException {
+    List<String> values =
+        transaction.list(select, Arrays.asList(id, KEY), row -> Objects.toString(row.getString(1), ""));
     return values.isEmpty() ? "" : values.get(0);
   }
 }

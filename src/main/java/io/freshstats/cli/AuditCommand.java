@@ -1,5 +1,7 @@
 package io.freshstats.cli;
 
+import io.freshstats.hive.MetastoreException;
+import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Failures;
 import io.freshstats.support.Threads;
@@ -59,10 +61,11 @@ final class AuditCommand implements Callable<Integer> {
       AuditPage.checkWritable(page);
     }
     AuditReport report;
-    try (RemoteMetastore metastore = new RemoteMetastore(options)) {
+    Site site = new Site(options.site);
+try (RemoteMetastore metastore = site.connect(options)) {
       List<Inspection> inspections = new ArrayList<>();
       List<TableName> names = list(metastore, wanted, inspections);
-      inspections.addAll(inspect(metastore, names));
+      inspections.addAll(inspect(metastore, ListenerState.running(site, metastore), names));
       report = new AuditReport(metastore.uri, threshold.bytes, inspections);
     }
     report.print(terminal, all);
@@ -81,10 +84,10 @@ final class AuditCommand implements Callable<Integer> {
         if (wanted.mayMatchIn(database)) {
           metastore.tables(database).stream().filter(wanted::match).forEach(names::add);
         }
-      } catch (RemoteMetastore.RefusedException e) {
+      } catch (MetastoreException.Refused e) {
         failures.add(unreadable(new TableName(options.catalog, database, "*"), e));
       }
-      terminal.progress("found " + Words.count(names.size(), "table"));
+      terminal.progress("found " + Quantities.count(names.size(), "table"));
     }
     if (failures.isEmpty()) {
       wanted.requireEachMatched();
@@ -92,14 +95,14 @@ final class AuditCommand implements Callable<Integer> {
     return names;
   }
 
-  private List<Inspection> inspect(RemoteMetastore metastore, List<TableName> names) {
+  private List<Inspection> inspect(RemoteMetastore metastore, ListenerState listener, List<TableName> names) {
     Inspector.Counting counting =
         sizesOnly ? Inspector.Counting.NONE : Inspector.Counting.WHERE_STORED;
     ExecutorService threads =
         Executors.newFixedThreadPool(TABLES_AT_A_TIME, Threads.named("audit"));
     AtomicInteger done = new AtomicInteger();
     try (Inspector inspector =
-        new Inspector(ListenerState.running(metastore), counting, terminal)) {
+        new Inspector(listener, counting, terminal)) {
       List<CompletableFuture<Optional<Inspection>>> results = new ArrayList<>();
       for (TableName name : names) {
         Supplier<Optional<Inspection>> work =
@@ -122,16 +125,16 @@ final class AuditCommand implements Callable<Integer> {
       RemoteMetastore metastore, Inspector inspector, TableName name) {
     try {
       return metastore.find(name).map(inspector::inspect);
-    } catch (RemoteMetastore.RefusedException e) {
+    } catch (MetastoreException.Refused e) {
       return Optional.of(unreadable(name, e));
-    } catch (CommandException connectionLost) {
+    } catch (MetastoreException connectionLost) {
       throw connectionLost;
     } catch (RuntimeException e) {
       return Optional.of(new Inspection(name).fail(Failures.describe(e)));
     }
   }
 
-  private static Inspection unreadable(TableName name, CommandException refusal) {
+  private static Inspection unreadable(TableName name, MetastoreException refusal) {
     return new Inspection(name).fail(Failures.oneLine(String.valueOf(refusal.getMessage())));
   }
 }

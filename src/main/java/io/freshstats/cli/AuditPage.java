@@ -1,5 +1,6 @@
 package io.freshstats.cli;
 
+import com.google.common.io.Resources;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -25,9 +26,7 @@ final class AuditPage {
   }
 
   static void write(AuditReport report, Path file) throws IOException {
-    try (InputStream template = AuditPage.class.getResourceAsStream("audit.html");
-        Scanner text = new Scanner(template, UTF_8.name()).useDelimiter("\\A")) {
-      Files.write(file, text.next().replace("@AUDIT@", report.toJson().forPage()).getBytes(UTF_8));
-    }
+    String template = Resources.toString(Resources.getResource(AuditPage.class, "audit.html"), UTF_8);
+    Files.write(file, template.replace("@AUDIT@", report.toJson().forPage()).getBytes(UTF_8));
   }
 }

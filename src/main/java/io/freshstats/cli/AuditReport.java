@@ -49,11 +49,11 @@ final class AuditReport {
         rows.add(
             Arrays.asList(
                 table.table.toString(),
-                Words.of(table.verdict()),
-                Words.size(table.plannedBytes()),
-                Words.size(table.measured.size),
-                Words.size(table.sizeInMemory),
-                table.broadcast(threshold).map(Words::of).orElse("-"),
+                Json.nameOf(table.verdict()),
+                Quantities.size(table.plannedBytes()),
+                Quantities.size(table.measured.size),
+                Quantities.size(table.sizeInMemory),
+                table.broadcast(threshold).map(Json::nameOf).orElse("-"),
                 table.detail()));
       }
     }
@@ -62,17 +62,17 @@ final class AuditReport {
       terminal.line("");
     }
     terminal.line(
-        Words.count(tables.size(), "table")
+        Quantities.count(tables.size(), "table")
             + ": "
             + Arrays.stream(Verdict.values())
-                .map(verdict -> count(verdict) + " " + Words.of(verdict))
+                .map(verdict -> count(verdict) + " " + Json.nameOf(verdict))
                 .collect(joining(", "))
             + ".");
     terminal.line(
         String.format(
             Locale.ROOT,
             "At a threshold of %s, %d would be broadcast wrongly and %d would miss a broadcast.",
-            Words.size(threshold),
+            Quantities.size(threshold),
             count(Broadcast.WRONG),
             count(Broadcast.MISSED)));
     terminal.result(toJson());
@@ -81,7 +81,7 @@ final class AuditReport {
   Json toJson() {
     Json summary = new Json().put("tables", tables.size());
     for (Verdict verdict : Verdict.values()) {
-      summary.put(Words.of(verdict), count(verdict));
+      summary.put(Json.nameOf(verdict), count(verdict));
     }
     summary.put("wrongBroadcasts", count(Broadcast.WRONG));
     summary.put("missedBroadcasts", count(Broadcast.MISSED));

@@ -1,7 +1,7 @@
 package io.freshstats.cli;
 
 /** Ends a command with one line, which gives the cause and the next step. */
-class CommandException extends RuntimeException {
+final class CommandException extends RuntimeException {
   final int exitCode;
 
   CommandException(String message) {

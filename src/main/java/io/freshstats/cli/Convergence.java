@@ -1,5 +1,10 @@
 package io.freshstats.cli;
 
+import static java.util.stream.Collectors.toList;
+import io.freshstats.stats.BroadcastGuard;
+import io.freshstats.files.Decoding;
+import io.freshstats.files.Measurer;
+import io.freshstats.hive.RemoteMetastore;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.files.CountMode;
@@ -24,42 +29,44 @@ import java.util.Set;
 
 /**
  * Follows a refresh from outside, until the listener's own {@link StatsPolicy} would change no
- * figure. What has been seen to match is not listed again.
+ * statistic. What has been seen to match is not listed again.
  */
 final class Convergence {
   private final RemoteMetastore metastore;
-  private final Inspector inspector;
+  private final Measurer measurer;
+private final BroadcastGuard guard;
   private final TableName name;
   private List<String> pending;
 
   /** With no partitions named, it follows them all. */
   Convergence(
       RemoteMetastore metastore,
-      Inspector inspector,
+      Measurer measurer, BroadcastGuard guard,
       RemoteMetastore.RemoteTable table,
       Set<String> partitions) {
     this.metastore = metastore;
-    this.inspector = inspector;
+    this.measurer = measurer;
+this.guard = guard;
     this.name = table.stored.name();
     boolean all = partitions.isEmpty() && table.stored.isPartitioned();
     this.pending = all ? table.partitionNames() : new ArrayList<>(partitions);
   }
 
-  static CommandException skipped(String subject, Skip skip) {
+  static CommandException skipped(String target, Skip skip) {
     return new CommandException(
-        "the listener skips " + subject + " because " + skip.reason() + "; leave this refresh out");
+        "the listener skips " + target + " because " + skip.reason() + "; leave this refresh out");
   }
 
   /** One thing that does not match yet, or nothing. */
   Optional<String> check() {
-    RemoteMetastore.RemoteTable table = metastore.table(name);
+    RemoteMetastore.RemoteTable table = TableLookup.table(metastore, name);
     StoredTable stored = table.stored;
     Map<String, String> differences = new LinkedHashMap<>();
     if (stored.isPartitioned()) {
-      table.forEachPage(pending, page -> compare(stored, page, differences));
+      table.forEachPage(pending, page -> compare( page, differences));
       pending = new ArrayList<>(differences.keySet());
     } else {
-      compare(stored, singletonList(stored.target()), differences);
+      compare( singletonList(stored.target()), differences);
     }
     if (!differences.isEmpty()) {
       int others = differences.size() - 1;
@@ -70,26 +77,26 @@ final class Convergence {
     return stored.isPartitioned() ? checkTotals(table) : Optional.empty();
   }
 
-  private void compare(StoredTable table, List<StatsTarget> page, Map<String, String> differences) {
+  private void compare( List<StatsTarget> page, Map<String, String> differences) {
     for (MeasureResult listed :
-        inspector.measure(table, page, CountMode.SIZES_ONLY, TableListing.NONE)) {
-      StatsTarget subject = listed.target();
+        measure(page, CountMode.SIZES_ONLY)) {
+      StatsTarget target = listed.target();
       if (listed.skip().isPresent()) {
-        throw skipped(subject.describe(name), listed.skip().get());
+        throw skipped(target.describe(name), listed.skip().get());
       }
-      MeasureResult finding =
-          isCountedAnotherWay(listed)
-              ? inspector
-                  .measure(table, singletonList(subject), CountMode.ALL_COUNTS, TableListing.NONE)
-                  .get(0)
-              : listed;
-      Optional<String> difference =
-          finding.measurement().isPresent()
-              ? difference(subject, finding.measurement().get())
-              : Optional.of("cannot be listed from here: " + finding.problem());
+      MeasureResult result = isCountedAnotherWay(listed) ? measure(singletonList(target), CountMode.ALL_COUNTS).get(0) : listed;
+Optional<String> difference =
+          result.measurement().isPresent()
+              ? difference(target, result.measurement().get())
+              : Optional.of("cannot be listed from here: " + result.problem());
       difference.ifPresent(
-          how -> differences.put(subject.partitionName(), subject.describe(name) + " " + how));
+          how -> differences.put(target.partitionName(), target.describe(name) + " " + how));
     }
+  }
+
+  /** As the listener would, which takes a flagged count on trust. */
+  private List<MeasureResult> measure(List<StatsTarget> targets, CountMode mode) {
+    return measurer.measureAndWait(name, targets, mode, TableListing.NONE, Decoding.NONE);
   }
 
   /**
@@ -107,8 +114,8 @@ final class Convergence {
         && !ours.get().countsLike(theirs.get());
   }
 
-  private static Optional<String> difference(StatsTarget subject, Measurement measured) {
-    StatsParameters stored = subject.statistics();
+  private static Optional<String> difference(StatsTarget target, Measurement measured) {
+    StatsParameters stored = target.statistics();
     Optional<Measurement> seen = stored.fingerprint().map(Fingerprint::measurement);
     if (!seen.isPresent() || seen.get().filesDigest() != measured.filesDigest()) {
       return Optional.of("has files that the listener has not seen");
@@ -117,30 +124,27 @@ final class Convergence {
     if (rows.state() == RowCount.State.PENDING || rows.state() == RowCount.State.FAILED) {
       return Optional.of("has not been counted");
     }
-    boolean matches = StatsPolicy.decide(subject, measured).isFresh(System.currentTimeMillis());
-    return matches ? Optional.empty() : Optional.of("has figures that differ from its files");
+    boolean matches = StatsPolicy.decide(target, measured).isFresh(System.currentTimeMillis());
+    return matches ? Optional.empty() : Optional.of("has statistics that differ from its files");
+  }
+
+  private static Sum.Share recordedShare(StatsTarget partition) {
+    return Sum.Share.ofRecord(partition.partitionName(), partition.statistics());
   }
 
   private Optional<String> checkTotals(RemoteMetastore.RemoteTable before) {
-    Sum sum = new Sum();
-    before.forEachPage(
-        before.partitionNames(),
-        page -> {
-          for (StatsTarget partition : page) {
-            sum.add(Sum.Share.ofRecord(partition.partitionName(), partition.statistics()));
-          }
-        });
-    Optional<Measurement> total = inspector.guard.total(before.stored, sum);
+    Sum sum = before.sum(before.partitionNames(), page -> page.stream().map(Convergence::recordedShare).collect(toList()));
+Optional<Measurement> total = guard.total(before.stored, sum);
     if (!total.isPresent()) {
-      return Optional.of(name + " has " + Words.count(sum.unmeasured(), "unmeasured partition"));
+      return Optional.of(name + " has " + Quantities.count(sum.unmeasured(), "unmeasured partition"));
     }
-    if (inspector.guard.awaitsDecodedSizes(sum)) {
+    if (guard.awaitsDecodedSizes(sum)) {
       return Optional.of(name + " has no estimate of its size in memory yet");
     }
     // Other pipelines may be changing the total, so either reading of it will do.
     boolean matches =
         !difference(before.stored.target(), total.get()).isPresent()
-            || !difference(metastore.table(name).stored.target(), total.get()).isPresent();
+            || !difference(TableLookup.table(metastore, name).stored.target(), total.get()).isPresent();
     return matches
         ? Optional.empty()
         : Optional.of(name + " has totals that are not yet the sums of its partitions");

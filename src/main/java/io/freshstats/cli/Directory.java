@@ -45,21 +45,21 @@ final class Directory {
     try (Measurer measurer = Measurer.forCurrentUser(configuration)) {
       Future<?> unused =
           timer.scheduleAtFixedRate(
-              () -> terminal.progress("read " + Words.size(measurer.metrics().bytesRead())),
+              () -> terminal.progress("read " + Quantities.size(measurer.metrics().bytesRead())),
               1,
               1,
               TimeUnit.SECONDS);
-      List<StatsTarget> subjects = singletonList(StatsTarget.of(storage));
-      MeasureResult finding =
+      List<StatsTarget> targets = singletonList(StatsTarget.of(storage));
+      MeasureResult result =
           measurer
               .measureAndWait(
-                  location, subjects, CountMode.ALL_COUNTS, TableListing.NONE, Decoding.NONE)
+                  location, targets, CountMode.ALL_COUNTS, TableListing.NONE, Decoding.NONE)
               .get(0);
-      if (finding.skip().equals(Optional.of(Skip.PARTITIONS_ON_DISK))) {
+      if (result.skip().equals(Optional.of(Skip.PARTITIONS_ON_DISK))) {
         throw new CommandException(
             location + " holds partitions; name one, or add --option recursiveFileLookup=true");
       }
-      return finding.measurement().orElseThrow(() -> unreadable(location, finding.problem()));
+      return result.measurement().orElseThrow(() -> unreadable(location, result.problem()));
     } finally {
       timer.shutdownNow();
     }

@@ -1,8 +1,11 @@
 package io.freshstats.cli;
 
+import io.freshstats.hive.RemoteMetastore;
+import io.freshstats.hive.MetastoreException;
+import io.freshstats.jdbc.DirectConnection;
 import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.MetastorePool;
-import io.freshstats.catalog.UnsupportedMetastoreException;
+import io.freshstats.jdbc.UnsupportedMetastoreException;
 import io.freshstats.support.Failures;
 import io.freshstats.support.Version;
 import java.io.File;
@@ -19,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The checks of an installation, made from the metastore's own files and classpath. */
 final class Doctor {
-  /** What one check found, and if that is a fault, how to mend it. */
+  /** What one check found, and if that is a fault, how to fix it. */
   static final class Check {
     final String name;
     final String finding;
@@ -50,9 +53,9 @@ final class Doctor {
     configured = ListenerState.configured(site);
     uri = site.uri(options);
     if (uri.isPresent()) {
-      try (RemoteMetastore metastore = new RemoteMetastore(site, options)) {
-        running = ListenerState.running(metastore);
-      } catch (CommandException e) {
+      try (RemoteMetastore metastore = site.connect(options)) {
+        running = ListenerState.running(site, metastore);
+      } catch (CommandException | MetastoreException e) {
         whyUnreachable = Failures.oneLine(String.valueOf(e.getMessage()));
       }
     }
@@ -107,7 +110,7 @@ final class Doctor {
     if (ListenerState.isIn(site.get(transactional, "hive." + transactional).orElse(""))) {
       return new Check(
           name,
-          "it is a transactional listener, and so would look before changes are committed",
+          "it is a transactional listener, and so would list files before changes are committed",
           "move it to " + ListenerState.HIVE_KEY + RESTART);
     }
     if (configured.registered) {
@@ -160,19 +163,19 @@ final class Doctor {
     String name = "database";
     try {
       MetastorePool.checkRawStore(site.configuration());
-      if (JdbcConnections.isEmbedded(site)) {
+      if (MetastoreJdbc.isEmbedded(site)) {
         // Opening it here would lock the metastore out.
         return new Check(name, "embedded Derby", null);
       }
-      try (JdbcConnections connections = new JdbcConnections(site)) {
-        connections.checkSchema(new MetastoreDb(connections));
-        return new Check(name, connections.product(), null);
+      try (DirectConnection connection = MetastoreJdbc.connect(site)) {
+        MetastoreJdbc.checkedDatabase(connection);
+        return new Check(name, connection.product(), null);
       }
     } catch (UnsupportedMetastoreException e) {
       return new Check(
           name, String.valueOf(e.getMessage()), "change that; until then FreshStats stays idle");
     } catch (SQLException e) {
-      return new Check(name, JdbcConnections.describe(e), JdbcConnections.ADVICE);
+      return new Check(name, MetastoreJdbc.describe(e), MetastoreJdbc.ADVICE);
     }
   }
 

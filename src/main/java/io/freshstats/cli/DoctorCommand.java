@@ -11,7 +11,7 @@ import picocli.CommandLine.Mixin;
 @Command(
     name = "doctor",
     description = {
-      "Checks the installation, and says how to mend each fault.",
+      "Checks the installation, and says how to fix each fault.",
       "Run it on the metastore's host, with METASTORE_HOME or HIVE_HOME set."
     },
     footer = {
@@ -29,7 +29,7 @@ final class DoctorCommand implements Callable<Integer> {
     List<Json> results = new ArrayList<>();
     for (Doctor.Check check : checks) {
       rows.add(Arrays.asList(check.isSound() ? "ok" : "FAULT", check.name, check.finding));
-      check.remedy.ifPresent(remedy -> rows.add(Arrays.asList("", "", "To mend it: " + remedy)));
+      check.remedy.ifPresent(remedy -> rows.add(Arrays.asList("", "", "To fix it: " + remedy)));
       results.add(
           new Json()
               .put("check", check.name)

@@ -1,5 +1,6 @@
 package io.freshstats.cli;
 
+import io.freshstats.hive.RemoteMetastore;
 import static io.freshstats.stats.StatsParameters.NUM_FILES;
 import static io.freshstats.stats.StatsParameters.NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
@@ -23,7 +24,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "explain",
-    description = "Shows one table's stored figures beside its files, and what Spark will plan on.",
+    description = "Shows one table's stored statistics beside its files, and what Spark will plan on.",
     footer = {
       "  freshstats explain sales.orders",
       "  freshstats explain sales.orders --partition \"dt='2024-01-01', h=3\""
@@ -44,21 +45,22 @@ final class ExplainCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    try (RemoteMetastore metastore = new RemoteMetastore(options)) {
-      RemoteMetastore.RemoteTable table = metastore.table(metastore.name(tableName));
-      ListenerState listener = ListenerState.running(metastore);
-      StatsTarget subject = spec == null ? table.stored.target() : partition(table, spec);
+    Site site = new Site(options.site);
+try (RemoteMetastore metastore = site.connect(options)) {
+      RemoteMetastore.RemoteTable table = TableLookup.table(metastore, tableName);
+      ListenerState listener = ListenerState.running(site, metastore);
+      StatsTarget target = spec == null ? table.stored.target() : partition(table, spec);
       Inspection result;
       try (Inspector inspector = new Inspector(listener, Inspector.Counting.ALL, terminal)) {
-        result = spec == null ? inspector.inspect(table) : inspector.inspect(table.stored, subject);
+        result = spec == null ? inspector.inspect(table) : inspector.inspect(table.stored, target);
       }
-      print(subject, result, listener);
+      print(target, result, listener);
       return result.needsAttention() ? ExitCode.STALE : ExitCode.DONE;
     }
   }
 
   private static StatsTarget partition(RemoteMetastore.RemoteTable table, String spec) {
-    List<String> names = table.partitionNames(spec);
+    List<String> names = TableLookup.partitions(table, spec);
     List<StatsTarget> found = new ArrayList<>();
     if (names.size() == 1) {
       table.forEachPage(names, found::addAll);
@@ -70,23 +72,23 @@ final class ExplainCommand implements Callable<Integer> {
     return found.get(0);
   }
 
-  private void print(StatsTarget subject, Inspection result, ListenerState listener) {
-    StatsParameters stored = subject.statistics();
+  private void print(StatsTarget target, Inspection result, ListenerState listener) {
+    StatsParameters stored = target.statistics();
     String detail = result.detail();
     terminal.line(
-        subject.describe(result.table)
+        target.describe(result.table)
             + ": "
-            + Words.of(result.verdict())
+            + Json.nameOf(result.verdict())
             + (detail.isEmpty() ? "" : " (" + detail + ")"));
     terminal.line("");
-    terminal.table(figures(stored, result), 1, 2);
+    terminal.table(comparison(stored, result), 1, 2);
     terminal.line("");
 
     Optional<String> noCount = whyNoCount(stored, result);
     List<List<String>> facts = new ArrayList<>();
     result.planned.ifPresent(size -> facts.add(Arrays.asList("Spark plans on", plan(size))));
     if (result.sizeInMemory.isPresent()) {
-      facts.add(Arrays.asList("In memory", "about " + Words.size(result.sizeInMemory)));
+      facts.add(Arrays.asList("In memory", "about " + Quantities.size(result.sizeInMemory)));
     }
     result
         .broadcast(threshold.bytes)
@@ -97,8 +99,8 @@ final class ExplainCommand implements Callable<Integer> {
       String names = String.join(", ", result.firstStalePartitions) + (more ? ", ..." : "");
       facts.add(Arrays.asList("Stale partitions", names));
     }
-    facts.add(Arrays.asList("Location", subject.storage().location()));
-    facts.add(Arrays.asList("Format", subject.storage().format()));
+    facts.add(Arrays.asList("Location", target.storage().location()));
+    facts.add(Arrays.asList("Format", target.storage().format()));
     facts.add(Arrays.asList("Listener", listener.whyIdle().map("idle: "::concat).orElse("on")));
     terminal.table(facts);
 
@@ -107,47 +109,47 @@ final class ExplainCommand implements Callable<Integer> {
     terminal.result(
         result
             .toJson(threshold.bytes)
-            .put("partition", Optional.of(subject.partitionName()).filter(name -> !name.isEmpty()))
+            .put("partition", Optional.of(target.partitionName()).filter(name -> !name.isEmpty()))
             .put("firstStalePartitions", result.firstStalePartitions)
             .put("noCountBecause", noCount)
-            .put("location", subject.storage().location())
-            .put("format", subject.storage().format())
+            .put("location", target.storage().location())
+            .put("format", target.storage().format())
             .put("listenerIdleBecause", listener.whyIdle())
             .put("parameters", parameters));
   }
 
-  private static List<List<String>> figures(StatsParameters stored, Inspection result) {
-    String size = Words.exactSize(result.measured.size);
-    String rows = Words.number(result.measured.rows);
+  private static List<List<String>> comparison(StatsParameters stored, Inspection result) {
+    String size = Quantities.exactSize(result.measured.size);
+    String rows = Quantities.number(result.measured.rows);
     List<List<String>> table = new ArrayList<>();
     table.add(Arrays.asList("", "STORED", "MEASURED"));
-    table.add(Arrays.asList(TOTAL_SIZE, Words.exactSize(result.stored.size), size));
+    table.add(Arrays.asList(TOTAL_SIZE, Quantities.exactSize(result.stored.size), size));
     table.add(
         Arrays.asList(
-            NUM_FILES, Words.number(result.stored.files), Words.number(result.measured.files)));
-    table.add(Arrays.asList(NUM_ROWS, Words.number(result.stored.rows), rows));
+            NUM_FILES, Quantities.number(result.stored.files), Quantities.number(result.measured.files)));
+    table.add(Arrays.asList(NUM_ROWS, Quantities.number(result.stored.rows), rows));
     if (stored.number(RAW_DATA_SIZE).isPresent()) {
-      table.add(Arrays.asList(RAW_DATA_SIZE, Words.exactSize(stored.number(RAW_DATA_SIZE)), "-"));
+      table.add(Arrays.asList(RAW_DATA_SIZE, Quantities.exactSize(stored.number(RAW_DATA_SIZE)), "-"));
     }
     if (stored.number(SPARK_TOTAL_SIZE).isPresent()) {
       table.add(
           Arrays.asList(
               SPARK_TOTAL_SIZE,
-              Words.exactSize(stored.number(SPARK_TOTAL_SIZE)),
-              result.guardedSize.isPresent() ? Words.exactSize(result.guardedSize) : size));
+              Quantities.exactSize(stored.number(SPARK_TOTAL_SIZE)),
+              result.guardedSize.isPresent() ? Quantities.exactSize(result.guardedSize) : size));
     }
     if (stored.number(SPARK_NUM_ROWS).isPresent()) {
-      table.add(Arrays.asList(SPARK_NUM_ROWS, Words.number(stored.number(SPARK_NUM_ROWS)), rows));
+      table.add(Arrays.asList(SPARK_NUM_ROWS, Quantities.number(stored.number(SPARK_NUM_ROWS)), rows));
     }
     return table;
   }
 
   private static String plan(PlannedSize size) {
-    return Words.size(size.bytes) + ", from " + size.source;
+    return Quantities.size(size.bytes) + ", from " + size.source;
   }
 
   private String broadcast(Inspection result, Inspection.Broadcast choice) {
-    String limit = " the threshold of " + Words.size(threshold.bytes);
+    String limit = " the threshold of " + Quantities.size(threshold.bytes);
     if (choice == Inspection.Broadcast.WRONG) {
       return result.measured.size.orElse(0) > threshold.bytes
           ? "yes, although its files are above" + limit
@@ -167,15 +169,15 @@ final class ExplainCommand implements Callable<Integer> {
       return result.countProblem;
     }
     if (stored.isInvalidated()) {
-      return Optional.of("the figures are withdrawn, because the metastore could not list it all");
+      return Optional.of("the statistics are invalidated, because the metastore could not list it all");
     }
-    boolean withheld =
+    boolean suppressed =
         stored
             .fingerprint()
             .filter(ours -> ours.measurement().rows().value().equals(result.measured.rows))
             .isPresent();
     return Optional.of(
-        withheld
+        suppressed
             ? "it would mislead Trino: Hive's column statistics claim more values than there are"
                 + " rows, or far larger partitions have no count"
             : "the listener has not counted these files");

@@ -29,8 +29,8 @@ final class Inspection {
   private static final int MAX_NAMED_PARTITIONS = 10;
 
   final TableName table;
-  Figures stored = Figures.UNKNOWN;
-  Figures measured = Figures.UNKNOWN;
+  BasicStats stored = BasicStats.UNKNOWN;
+  BasicStats measured = BasicStats.UNKNOWN;
   Optional<PlannedSize> planned = Optional.empty();
 
   /** The estimate for a partitioned table's rows in Spark's memory. */
@@ -127,7 +127,7 @@ final class Inspection {
   String detail() {
     List<String> parts = new ArrayList<>(faults);
     if (stalePartitions > 0) {
-      parts.add(stalePartitions + " of " + Words.count(partitions, "partition") + " stale");
+      parts.add(stalePartitions + " of " + Quantities.count(partitions, "partition") + " stale");
     }
     if (guardedSize.isPresent()) {
       boolean guarded =

@@ -1,5 +1,8 @@
 package io.freshstats.cli;
 
+import java.util.stream.IntStream;
+import java.util.concurrent.atomic.AtomicInteger;
+import io.freshstats.hive.RemoteMetastore;
 import static io.freshstats.stats.StatsParameters.NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.SPARK_NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
@@ -38,7 +41,7 @@ final class Inspector implements AutoCloseable {
     ALL
   }
 
-  final BroadcastGuard guard;
+  private final BroadcastGuard guard;
   private final ListenerState listener;
   private final Measurer measurer;
   private final Counting counting;
@@ -52,95 +55,87 @@ final class Inspector implements AutoCloseable {
     this.terminal = terminal;
   }
 
-  /** Why a table is left alone, as far as that shows without listing its data. */
-  Optional<Skip> skip(StoredTable table) {
-    Optional<Skip> skip = listener.skip(table);
-    return !skip.isPresent() && table.isPartitioned() && measurer.isStreamingSink(table).join()
-        ? Optional.of(Skip.STREAMING_SINK)
-        : skip;
-  }
-
   Inspection inspect(RemoteMetastore.RemoteTable remote) {
     StoredTable table = remote.stored;
-    StatsTarget subject = table.target();
-    Inspection result = new Inspection(table.name());
-    result.stored = Figures.of(subject.statistics());
-    Optional<Skip> skip = skip(table);
+    StatsTarget target = table.target();
+    Inspection inspection = new Inspection(table.name());
+    inspection.stored = BasicStats.of(target.statistics());
+    Optional<Skip> skip = listener.skip(table, measurer);
     if (skip.isPresent()) {
-      return result.skip(skip.get());
+      return inspection.skip(skip.get());
     }
     Optional<Measurement> total =
-        table.isPartitioned() ? sumPartitions(remote, result) : measureOne(table, subject, result);
-    result.measured = total.map(Figures::of).orElse(Figures.UNKNOWN);
-    PlannedSize planned = PlannedSize.ofTable(table, result.measured.size);
-    result.planned = Optional.of(planned);
+        table.isPartitioned() ? sumPartitions(remote, inspection) : measureOne(table, target, inspection);
+    inspection.measured = total.map(BasicStats::of).orElse(BasicStats.UNKNOWN);
+    PlannedSize planned = PlannedSize.ofTable(table, inspection.measured.size);
+    inspection.planned = Optional.of(planned);
     if (total.isPresent() && !planned.isDefault()) {
-      result.faults.addAll(
-          faults(unguarded(planned.bytes, table, result), subject.statistics(), total.get()));
+      inspection.faults.addAll(
+          faults(unguarded(planned.bytes, table, inspection), target.statistics(), total.get()));
     }
-    return result;
+    return inspection;
   }
 
   /** The bytes on disk that a planned size stands for, which the guard may have raised. */
   private static OptionalLong unguarded(
-      OptionalLong planned, StoredTable table, Inspection result) {
+      OptionalLong planned, StoredTable table, Inspection inspection) {
     if (!planned.equals(table.target().statistics().plannedSize())) {
       return planned;
     }
     if (planned.orElse(0) > table.lastMeasuredSize()
-        && !result.guardedSize.isPresent()
-        && !result.sizeInMemory.isPresent()) {
+        && !inspection.guardedSize.isPresent()
+        && !inspection.sizeInMemory.isPresent()) {
       // No file was opened here, so the listener's estimate is the only one.
-      result.guardedSize = planned;
+      inspection.guardedSize = planned;
     }
     return OptionalLong.of(table.lastMeasuredSize());
   }
 
   Inspection inspect(StoredTable table, StatsTarget partition) {
-    Inspection result = new Inspection(table.name());
-    result.stored = Figures.of(partition.statistics());
-    Optional<Skip> skip = skip(table);
+    Inspection inspection = new Inspection(table.name());
+    inspection.stored = BasicStats.of(partition.statistics());
+    Optional<Skip> skip = listener.skip(table, measurer);
     if (skip.isPresent()) {
-      return result.skip(skip.get());
+      return inspection.skip(skip.get());
     }
-    Optional<Measurement> measured = measureOne(table, partition, result);
-    result.measured = measured.map(Figures::of).orElse(Figures.UNKNOWN);
-    result.planned = Optional.of(PlannedSize.ofPartition(table, partition, result.measured.size));
+    Optional<Measurement> measured = measureOne(table, partition, inspection);
+    inspection.measured = measured.map(BasicStats::of).orElse(BasicStats.UNKNOWN);
+    inspection.planned = Optional.of(PlannedSize.ofPartition(table, partition, inspection.measured.size));
     measured.ifPresent(
-        real -> result.faults.addAll(faults(result.stored.size, partition.statistics(), real)));
-    return result;
+        real -> inspection.faults.addAll(faults(inspection.stored.size, partition.statistics(), real)));
+    return inspection;
   }
 
   private Optional<Measurement> measureOne(
-      StoredTable table, StatsTarget subject, Inspection result) {
-    MeasureResult finding =
-        measure(table, singletonList(subject), TableListing.NONE, Decoding.NONE, false).get(0);
-    if (finding.skip().isPresent()) {
-      result.skip(finding.skip().get());
+      StoredTable table, StatsTarget target, Inspection inspection) {
+    MeasureResult result =
+        measure(table, singletonList(target), TableListing.NONE, Decoding.NONE, false).get(0);
+    if (result.skip().isPresent()) {
+      inspection.skip(result.skip().get());
     } else {
-      noteProblems(finding, "", result);
+      noteProblems(result, "", inspection);
     }
-    return measurement(finding);
+    return measurement(result);
   }
 
   private Optional<Measurement> sumPartitions(
-      RemoteMetastore.RemoteTable remote, Inspection result) {
+      RemoteMetastore.RemoteTable remote, Inspection inspection) {
     StoredTable table = remote.stored;
     List<String> names = remote.partitionNames();
     Decoding decoding = Decoding.of(guard, table, table.lastMeasuredSize() > 0 ? 0 : names.size());
-    Sum sum = sum(remote, names, decoding, false, result);
+    Sum sum = sum(remote, names, decoding, false, inspection);
     if (counting != Counting.NONE && sum.unmeasured() == 0 && guard.awaitsDecodedSizes(sum)) {
       // Only now is it known to be small, and so worth opening for its size in memory.
-      result.forgetPartitions();
-      sum = sum(remote, names, Decoding.ofSmallTable(guard), true, result);
+      inspection.forgetPartitions();
+      sum = sum(remote, names, Decoding.ofSmallTable(guard), true, inspection);
     }
-    result.partitions = sum.partitions();
-    result.sizeInMemory = guard.sizeInMemory(table, sum);
+    inspection.partitions = sum.partitions();
+    inspection.sizeInMemory = guard.sizeInMemory(table, sum);
     Optional<Measurement> total = guard.total(table, sum);
     if (total.isPresent()
         && total.get().plannedSize() > total.get().size()
         && !guard.awaitsDecodedSizes(sum)) {
-      result.guardedSize = OptionalLong.of(total.get().plannedSize());
+      inspection.guardedSize = OptionalLong.of(total.get().plannedSize());
     }
     return total;
   }
@@ -150,51 +145,47 @@ final class Inspector implements AutoCloseable {
       List<String> names,
       Decoding decoding,
       boolean mustRead,
-      Inspection result) {
+      Inspection inspection) {
     StoredTable table = remote.stored;
-    Sum sum = new Sum();
+    AtomicInteger done = new AtomicInteger();
     try (TableListing listing = measurer.listTable(table, names.size()).join()) {
-      remote.forEachPage(
+      return remote.sum(
           names,
           page -> {
-            List<MeasureResult> findings = measure(table, page, listing, decoding, mustRead);
-            for (int i = 0; i < page.size(); i++) {
-              sum.add(share(page.get(i), findings.get(i), result));
-            }
-            terminal.progress(
-                table.name() + ": " + sum.partitions() + " of " + names.size() + " partitions");
+            List<MeasureResult> results = measure(table, page, listing, decoding, mustRead);
+            terminal.progress(table.name() + ": " + done.addAndGet(page.size()) + " of " + names.size() + " partitions");
+            return IntStream.range(0, page.size()).mapToObj(i -> share(page.get(i), results.get(i), inspection)).collect(toList());
           });
     }
-    return sum;
   }
 
   /** A location on a mount that is not there says nothing about the files. */
-  private static Optional<Measurement> measurement(MeasureResult finding) {
-    return finding.measurement().filter(found -> finding.presence() != Presence.MISSING);
+  private static Optional<Measurement> measurement(MeasureResult result) {
+    return result.measurement().filter(found -> result.presence() != Presence.MISSING);
   }
 
-  private static Sum.Share share(StatsTarget partition, MeasureResult finding, Inspection result) {
+  private static Sum.Share share(StatsTarget partition, MeasureResult result, Inspection inspection) {
     String name = partition.partitionName();
-    finding.skip().ifPresent(result::skip);
-    noteProblems(finding, name + ": ", result);
-    if (!measurement(finding).isPresent()) {
+    result.skip().ifPresent(inspection::skip);
+    noteProblems(result, name + ": ", inspection);
+    if (!measurement(result).isPresent()) {
       return Sum.Share.UNMEASURED;
     }
-    Measurement measured = finding.measurement().get();
+    Measurement measured = result.measurement().get();
     StatsParameters stored = partition.statistics();
     if (!faults(stored.number(TOTAL_SIZE), stored, measured).isEmpty()) {
-      result.addStalePartition(name);
+      inspection.addStalePartition(name);
     }
     return Sum.Share.of(name, measured);
   }
 
-  private static void noteProblems(MeasureResult finding, String prefix, Inspection result) {
-    Optional<RowCount> rows = measurement(finding).map(Measurement::rows);
+  private static void noteProblems(MeasureResult result, String prefix, Inspection inspection) {
+    Optional<RowCount> rows = measurement(result).map(Measurement::rows);
     if (!rows.isPresent()) {
-      String missing = "nothing is found at " + finding.target().storage().location();
-      result.fail(prefix + (finding.presence() == Presence.MISSING ? missing : finding.problem()));
-    } else if (!rows.get().value().isPresent() && !result.countProblem.isPresent()) {
-      result.countProblem = Optional.of(prefix + rows.get().reason());
+      String missing = "nothing is found at " + result.target().storage().location();
+      inspection.fail(prefix + (result.presence() == Presence.MISSING ? missing : result.problem()));
+    } else if (!rows.get().value().isPresent() && !inspection.countProblem.isPresent()) {
+      inspection.countProblem = Optional.of(prefix + rows.get().reason());
     }
   }
 
@@ -203,12 +194,12 @@ final class Inspector implements AutoCloseable {
       OptionalLong size, StatsParameters stored, Measurement measured) {
     List<String> faults = new ArrayList<>();
     if (size.isPresent() && size.getAsLong() != measured.size()) {
-      faults.add(Words.error(size.getAsLong(), measured.size()));
+      faults.add(Quantities.error(size.getAsLong(), measured.size()));
     }
     OptionalLong rows = storedCount(stored);
     OptionalLong realRows = measured.rows().value();
     if (rows.orElse(0) > 0 && realRows.isPresent() && !rows.equals(realRows)) {
-      faults.add(Words.count(rows.getAsLong(), "row") + " stored for " + Words.number(realRows));
+      faults.add(Quantities.count(rows.getAsLong(), "row") + " stored for " + Quantities.number(realRows));
     }
     return faults;
   }
@@ -220,34 +211,28 @@ final class Inspector implements AutoCloseable {
 
   private List<MeasureResult> measure(
       StoredTable table,
-      List<StatsTarget> subjects,
+      List<StatsTarget> targets,
       TableListing listing,
       Decoding decoding,
       boolean mustRead) {
     boolean checksCounts =
         counting == Counting.WHERE_STORED
-            && Stream.concat(Stream.of(table.target()), subjects.stream())
-                .anyMatch(subject -> storedCount(subject.statistics()).orElse(0) > 0);
-    CountMode effort =
+            && Stream.concat(Stream.of(table.target()), targets.stream())
+                .anyMatch(target -> storedCount(target.statistics()).orElse(0) > 0);
+    CountMode mode =
         mustRead || checksCounts || counting == Counting.ALL
             ? CountMode.ALL_COUNTS
             : CountMode.SIZES_ONLY;
-    List<StatsTarget> asked = subjects.stream().map(this::withoutHearsay).collect(toList());
-    return measurer.measureAndWait(table.name(), asked, effort, listing, decoding);
-  }
-
-  /** As the listener would, which takes a flagged count on trust. */
-  List<MeasureResult> measure(
-      StoredTable table, List<StatsTarget> subjects, CountMode effort, TableListing listing) {
-    return measurer.measureAndWait(table.name(), subjects, effort, listing, Decoding.NONE);
+    List<StatsTarget> asked = targets.stream().map(this::withoutUnverifiedCount).collect(toList());
+    return measurer.measureAndWait(table.name(), asked, mode, listing, decoding);
   }
 
   /**
    * A count that Hive has flagged was not measured, even if the fingerprint repeats it. And where a
    * fingerprint says that a file gave no count, only reading again says which, and why.
    */
-  private StatsTarget withoutHearsay(StatsTarget subject) {
-    StatsParameters stored = subject.statistics();
+  private StatsTarget withoutUnverifiedCount(StatsTarget target) {
+    StatsParameters stored = target.statistics();
     boolean refused =
         counting == Counting.ALL
             && stored
@@ -255,8 +240,8 @@ final class Inspector implements AutoCloseable {
                 .filter(old -> old.measurement().rows().state() == RowCount.State.UNCOUNTABLE)
                 .isPresent();
     return refused || stored.isFlaggedAccurate()
-        ? subject.withStatistics(StatsParameters.of(emptyMap()))
-        : subject;
+        ? target.withStatistics(StatsParameters.of(emptyMap()))
+        : target;
   }
 
   @Override

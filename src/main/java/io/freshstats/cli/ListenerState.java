@@ -1,5 +1,6 @@
 package io.freshstats.cli;
 
+import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.files.Measurer;
 import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.SettingException;
@@ -48,7 +49,7 @@ final class ListenerState {
   }
 
   /** As the server runs, which can differ from any file here. */
-  static ListenerState running(RemoteMetastore metastore) {
+  static ListenerState running(Site site, RemoteMetastore metastore) {
     Map<String, String> values = new HashMap<>();
     Settings.byDefault().keys().forEach(key -> values.put(key, metastore.setting(key)));
     String warehouse = metastore.setting("hive.metastore.warehouse.dir");
@@ -57,7 +58,7 @@ final class ListenerState {
     }
     return new ListenerState(
         metastore.setting(HIVE_KEY),
-        metastore.site.configurationWith(values),
+        site.configurationWith(values),
         metastore.setting(ServerConfiguration.IDLE_REASON));
   }
 
@@ -81,9 +82,12 @@ final class ListenerState {
     return registered ? settingsFault() : Optional.of("FreshStats is not in " + HIVE_KEY);
   }
 
-  /** Why the listener leaves a table alone, as far as the catalog shows. */
-  Optional<Skip> skip(StoredTable table) {
-    return settings.eligibility().skip(table);
+  /** Why the listener leaves a table alone, as far as that shows without listing its data. */
+  Optional<Skip> skip(StoredTable table, Measurer measurer) {
+    Optional<Skip> skip = settings.eligibility().skip(table);
+    return !skip.isPresent() && table.isPartitioned() && measurer.isStreamingSink(table).join()
+        ? Optional.of(Skip.STREAMING_SINK)
+        : skip;
   }
 
   Measurer newMeasurer() {

@@ -1,5 +1,7 @@
 package io.freshstats.cli;
 
+import com.google.common.io.ByteStreams;
+import io.freshstats.hive.MetastoreException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -88,7 +90,7 @@ final class Main implements IVersionProvider {
     PrintWriter err = new PrintWriter(new OutputStreamWriter(System.err, UTF_8), true);
     boolean verbose = Arrays.asList(args).contains("--verbose");
     // Hive, Hadoop and Derby print through several logging libraries, which all end up here.
-    PrintStream libraries = verbose ? System.err : new PrintStream(new Discard());
+    PrintStream libraries = verbose ? System.err : new PrintStream(ByteStreams.nullOutputStream());
     System.setOut(libraries);
     System.setErr(libraries);
     System.setProperty("derby.stream.error.field", "java.lang.System.err");
@@ -125,7 +127,7 @@ final class Main implements IVersionProvider {
   }
 
   private static String advice(Throwable failure) {
-    if (failure instanceof CommandException || failure instanceof SettingException) {
+    if (failure instanceof CommandException || failure instanceof MetastoreException || failure instanceof SettingException) {
       return String.valueOf(failure.getMessage());
     }
     if (failure instanceof LinkageError) {
@@ -144,11 +146,4 @@ final class Main implements IVersionProvider {
     return new String[] {"FreshStats " + Version.get()};
   }
 
-  private static final class Discard extends OutputStream {
-    @Override
-    public void write(int oneByte) {}
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) {}
   }
-}

@@ -67,15 +67,15 @@ final class MeasureCommand implements Callable<Integer> {
     Storage storage = FormatNames.storage(format, location, options);
     Measurement measured = Directory.measure(new Site(site), storage, terminal);
 
-    Figures figures = Figures.of(measured);
+    BasicStats stats = BasicStats.of(measured);
     Optional<String> noCount = Optional.of(measured.rows().reason()).filter(why -> !why.isEmpty());
     terminal.table(
         Arrays.asList(
-            Arrays.asList("Size", Words.exactSize(figures.size)),
-            Arrays.asList("Files", Words.number(figures.files)),
+            Arrays.asList("Size", Quantities.exactSize(stats.size)),
+            Arrays.asList("Files", Quantities.number(stats.files)),
             Arrays.asList(
-                "Rows", noCount.map("unknown: "::concat).orElse(Words.number(figures.rows)))));
-    terminal.result(figures.toJson().put("noCountBecause", noCount).put("location", location));
+                "Rows", noCount.map("unknown: "::concat).orElse(Quantities.number(stats.rows)))));
+    terminal.result(stats.toJson().put("noCountBecause", noCount).put("location", location));
     return noCount.isPresent() ? ExitCode.STALE : ExitCode.DONE;
   }
 }

@@ -28,14 +28,14 @@ final class PlannedSize {
 
   /** For a scan of the whole table. */
   static PlannedSize ofTable(StoredTable table, OptionalLong onDisk) {
-    StatsTarget subject = table.target();
-    OptionalLong sparks = subject.statistics().number(SPARK_TOTAL_SIZE);
+    StatsTarget target = table.target();
+    OptionalLong sparks = target.statistics().number(SPARK_TOTAL_SIZE);
     if (sparks.isPresent()) {
       return new PlannedSize(SPARK_TOTAL_SIZE, sparks);
     }
-    return firstPositive(subject, TOTAL_SIZE, RAW_DATA_SIZE)
+    return firstPositive(target, TOTAL_SIZE, RAW_DATA_SIZE)
         .orElse(
-            subject.kind() == StatsTarget.Kind.TABLE_THAT_SPARK_LISTS
+            target.kind() == StatsTarget.Kind.TABLE_THAT_SPARK_LISTS
                 ? new PlannedSize(LISTING, onDisk)
                 : new PlannedSize(DEFAULT, OptionalLong.of(Long.MAX_VALUE)));
   }
@@ -55,14 +55,14 @@ final class PlannedSize {
             });
   }
 
-  private static Optional<PlannedSize> firstPositive(StatsTarget subject, String... keys) {
+  private static Optional<PlannedSize> firstPositive(StatsTarget target, String... keys) {
     return Arrays.stream(keys)
-        .map(key -> new PlannedSize(key, subject.statistics().number(key)))
+        .map(key -> new PlannedSize(key, target.statistics().number(key)))
         .filter(size -> size.bytes.orElse(0) > 0)
         .findFirst();
   }
 
-  /** Whether Spark has nothing to go by, and so assumes {@code Long.MAX_VALUE}. */
+  /** Whether Spark has no size to use, and so assumes {@code Long.MAX_VALUE}. */
   boolean isDefault() {
     return bytes.orElse(0) == Long.MAX_VALUE;
   }

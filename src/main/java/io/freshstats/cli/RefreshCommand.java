@@ -1,5 +1,7 @@
 package io.freshstats.cli;
 
+import io.freshstats.files.Measurer;
+import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;
@@ -19,7 +21,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "refresh",
     description = {
-      "Asks the listener to look at a table now, after files were written by path.",
+      "Asks the listener to refresh a table now, after files were written by path.",
       "It sends an insert event, and writes nothing itself."
     },
     footer = {
@@ -29,7 +31,7 @@ import picocli.CommandLine.Parameters;
     })
 final class RefreshCommand implements Callable<Integer> {
   private static final long FIRST_PAUSE_MILLIS = 100;
-  private static final long LONGEST_PAUSE_MILLIS = 2000;
+  private static final long MAX_PAUSE_MILLIS = 2000;
 
   @Parameters(paramLabel = "DB.TABLE", description = "The table.")
   String tableName = "";
@@ -42,7 +44,7 @@ final class RefreshCommand implements Callable<Integer> {
       description = "Only these partitions. A spec that leaves keys out names all that fit it.")
   List<String> specs = new ArrayList<>();
 
-  @Option(names = "--wait", description = "Returns when the stored figures match the files.")
+  @Option(names = "--wait", description = "Returns when the stored statistics match the files.")
   boolean await;
 
   @Option(
@@ -58,21 +60,22 @@ final class RefreshCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     long start = Threads.now();
-    try (RemoteMetastore metastore = new RemoteMetastore(options)) {
-      TableName name = metastore.name(tableName);
-      RemoteMetastore.RemoteTable table = metastore.table(name);
+    Site site = new Site(options.site);
+try (RemoteMetastore metastore = site.connect(options)) {
+      RemoteMetastore.RemoteTable table = TableLookup.table(metastore, tableName);
+TableName name = table.stored.name();
       Set<String> partitions = new LinkedHashSet<>();
-      specs.forEach(spec -> partitions.addAll(table.partitionNames(spec)));
-      ListenerState listener = ListenerState.running(metastore);
+      specs.forEach(spec -> partitions.addAll(TableLookup.partitions(table, spec)));
+      ListenerState listener = ListenerState.running(site, metastore);
       Optional<String> pending = Optional.empty();
-      try (Inspector inspector = new Inspector(listener, Inspector.Counting.NONE, terminal)) {
-        checkAnswerable(metastore, listener, inspector.skip(table.stored), name);
+      try (Measurer measurer = listener.newMeasurer()) {
+        checkAnswerable(metastore, listener, listener.skip(table.stored, measurer), name);
         if (partitions.isEmpty()) {
-          table.announceInsert(Optional.empty());
+          table.fireInsertEvent(Optional.empty());
         }
-        partitions.forEach(partition -> table.announceInsert(Optional.of(partition)));
+        partitions.forEach(partition -> table.fireInsertEvent(Optional.of(partition)));
         if (await) {
-          pending = waitFor(new Convergence(metastore, inspector, table, partitions));
+          pending = waitFor(new Convergence(metastore, measurer, listener.settings.guard(), table, partitions));
         }
       }
       report(name, partitions, pending, Threads.now() - start);
@@ -100,7 +103,7 @@ final class RefreshCommand implements Callable<Integer> {
   /** What still differs when the time is up, if anything does. */
   private Optional<String> waitFor(Convergence convergence) throws InterruptedException {
     long deadline = Threads.now() + timeout.toMillis();
-    for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(LONGEST_PAUSE_MILLIS, pause * 2)) {
+    for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(MAX_PAUSE_MILLIS, pause * 2)) {
       Thread.sleep(Math.max(0, Math.min(pause, deadline - Threads.now())));
       Optional<String> pending = convergence.check();
       if (!pending.isPresent() || Threads.now() >= deadline) {
@@ -126,13 +129,13 @@ final class RefreshCommand implements Callable<Integer> {
               + pending.get()
               + "; raise --timeout, or look for FreshStats in the metastore's log");
     }
-    String subject =
+    String target =
         partitions.isEmpty()
             ? name.toString()
-            : Words.count(partitions.size(), "partition") + " of " + name;
+            : Quantities.count(partitions.size(), "partition") + " of " + name;
     terminal.line(
         await
-            ? "The statistics of " + subject + " match the files."
-            : "Asked the listener to look at " + subject + ".");
+            ? "The statistics of " + target + " match the files."
+            : "Asked the listener to refresh " + target + ".");
   }
 }

@@ -1,5 +1,12 @@
 package io.freshstats.cli;
 
+import io.freshstats.support.Failures;
+import com.google.common.base.Throwables;
+import java.time.Duration;
+import dev.failsafe.function.CheckedRunnable;
+import dev.failsafe.RetryPolicy;
+import dev.failsafe.FailsafeException;
+import dev.failsafe.Failsafe;
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.MetastoreDb;
@@ -18,7 +25,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 
-/** Takes our figures out of the metastore's database, by the listener's own rule and write. */
+/** Takes our statistics out of the metastore's database, by the listener's own rule and write. */
 final class Removal {
   /** What there is to remove from one table and its partitions. */
   static final class Item {
@@ -32,23 +39,18 @@ final class Removal {
   }
 
   private interface Visitor {
-    void visit(List<StatsUpdate> edits) throws SQLException;
+    void visit(List<StatsUpdate> updates) throws SQLException;
   }
 
-  private interface Attempt {
-    void run() throws SQLException;
-  }
-
-  private static final int MAX_ATTEMPTS = 50;
-  private static final long PAUSE_MILLIS = 200;
+  /** Our write fails where a client has the rows. What is done stays, so a retry goes on from there. */
+  private static final RetryPolicy<Object> ON_CONFLICT =
+      RetryPolicy.builder().handle(ConflictException.class).withMaxAttempts(50).withDelay(Duration.ofMillis(200)).build();
 
   private final Catalog catalog;
-
   private final Terminal terminal;
 
   Removal(MetastoreDb database, Terminal terminal) {
     this.catalog = new SqlCatalog(database);
-
     this.terminal = terminal;
   }
 
@@ -60,7 +62,7 @@ final class Removal {
         Item item = new Item(table.name());
         if (wanted.test(table.name())) {
           terminal.progress("reading " + table.name());
-          forEachEdit(table.name(), edits -> edits.forEach(edit -> note(edit, item)));
+          forEachUpdate(table.name(), updates -> updates.forEach(update -> note(update, item)));
         }
         if (!item.keys.isEmpty()) {
           plan.add(item);
@@ -71,40 +73,35 @@ final class Removal {
     return plan;
   }
 
-  private static void note(StatsUpdate edit, Item item) {
-    item.keys.addAll(edit.removed());
-    item.partitions += edit.target().kind() == StatsTarget.Kind.PARTITION ? 1 : 0;
+  private static void note(StatsUpdate update, Item item) {
+    item.keys.addAll(update.removed());
+    item.partitions += update.target().kind() == StatsTarget.Kind.PARTITION ? 1 : 0;
   }
 
-  void carryOut(TableName table) throws SQLException, InterruptedException {
+  void carryOut(TableName table) throws SQLException {
     terminal.progress("removing from " + table);
-    patiently(table.toString(), () -> forEachEdit(table, edits -> catalog.write(table, edits)));
+    retrying(table.toString(), () -> forEachUpdate(table, updates -> catalog.write(table, updates)));
   }
 
-  void forgetSweep() throws SQLException, InterruptedException {
-    patiently("the database default", () -> catalog.replaceSweepLease(catalog.sweepLease(), ""));
+  void forgetSweep() throws SQLException {
+    retrying("the database default", () -> catalog.replaceSweepLease(catalog.sweepLease(), ""));
   }
 
-  /**
-   * Our write gives way to clients. What is done needs no edit, so another try goes on from there.
-   */
-  private static void patiently(String subject, Attempt attempt)
-      throws SQLException, InterruptedException {
-    for (int tries = 1; ; tries++) {
-      try {
-        attempt.run();
-        return;
-      } catch (ConflictException e) {
-        if (tries == MAX_ATTEMPTS) {
-          throw new CommandException(
-              ExitCode.STALE, subject + " stays in use; run this again to remove the rest");
-        }
-        Thread.sleep(PAUSE_MILLIS);
+  private static void retrying(String target, CheckedRunnable attempt) throws SQLException {
+    try {
+      Failsafe.with(ON_CONFLICT).run(attempt);
+    } catch (FailsafeException wrapper) {
+      Throwable failure = Failures.unwrap(wrapper);
+      if (failure instanceof ConflictException) {
+        throw new CommandException(
+            ExitCode.STALE, target + " stays in use; run this again to remove the rest");
       }
+      Throwables.throwIfInstanceOf(failure, SQLException.class);
+      throw wrapper;
     }
   }
 
-  private void forEachEdit(TableName name, Visitor visitor) throws SQLException {
+  private void forEachUpdate(TableName name, Visitor visitor) throws SQLException {
     Optional<StoredTable> table = catalog.table(name);
     if (!table.isPresent()) {
       return;

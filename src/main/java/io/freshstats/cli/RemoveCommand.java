@@ -1,7 +1,10 @@
 package io.freshstats.cli;
 
+import io.freshstats.hive.RemoteMetastore;
+import io.freshstats.hive.MetastoreException;
+import io.freshstats.jdbc.DirectConnection;
 import io.freshstats.catalog.MetastoreDb;
-import io.freshstats.catalog.UnsupportedMetastoreException;
+import io.freshstats.jdbc.UnsupportedMetastoreException;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;
 import java.sql.SQLException;
@@ -40,13 +43,11 @@ final class RemoveCommand implements Callable<Integer> {
   @Mixin final Terminal terminal = new Terminal();
 
   @Override
-  public Integer call() throws InterruptedException {
+  public Integer call() {
     TablePatterns wanted = new TablePatterns(patterns);
     Site site = new Site(options.site);
-    try (JdbcConnections connections = new JdbcConnections(site)) {
-      MetastoreDb database = new MetastoreDb(connections);
-      connections.checkSchema(database);
-      Removal removal = new Removal(database, terminal);
+    try (DirectConnection connection = MetastoreJdbc.connect(site)) {
+      Removal removal = new Removal(MetastoreJdbc.checkedDatabase(connection), terminal);
       List<Removal.Item> plan = removal.plan(name -> wanted.match(name) && isInCatalog(name));
       wanted.requireEachMatched();
       print(plan);
@@ -63,9 +64,9 @@ final class RemoveCommand implements Callable<Integer> {
     } catch (SQLException e) {
       throw new CommandException(
           "cannot use the metastore's database ("
-              + JdbcConnections.describe(e)
+              + MetastoreJdbc.describe(e)
               + "); "
-              + JdbcConnections.ADVICE,
+              + MetastoreJdbc.ADVICE,
           e);
     } catch (UnsupportedMetastoreException e) {
       throw new CommandException(e.getMessage() + "; FreshStats has written nothing there", e);
@@ -78,14 +79,14 @@ final class RemoveCommand implements Callable<Integer> {
 
   /** A listener that is on would write it all again, and leave a false sense of being done. */
   private void checkListenerOff(Site site, List<Removal.Item> plan) {
-    if (JdbcConnections.isEmbedded(site)) {
+    if (MetastoreJdbc.isEmbedded(site)) {
       // We have the database open, so the metastore is stopped.
       return;
     }
     ListenerState listener;
-    try (RemoteMetastore metastore = new RemoteMetastore(site, options)) {
-      listener = ListenerState.running(metastore);
-    } catch (CommandException noServerToAsk) {
+    try (RemoteMetastore metastore = site.connect(options)) {
+      listener = ListenerState.running(site, metastore);
+    } catch (CommandException | MetastoreException noServerToAsk) {
       listener = ListenerState.configured(site);
     }
     for (Removal.Item item : plan) {
@@ -106,7 +107,7 @@ final class RemoveCommand implements Callable<Integer> {
       rows.add(
           Arrays.asList(
               item.table.toString(),
-              Words.number(OptionalLong.of(item.partitions)),
+              Quantities.number(OptionalLong.of(item.partitions)),
               String.join(", ", item.keys)));
     }
     if (!plan.isEmpty()) {
@@ -125,7 +126,7 @@ final class RemoveCommand implements Callable<Integer> {
               .put("parameters", new ArrayList<>(item.keys)));
     }
     terminal.result(new Json().put("removed", confirmed).put("tables", tables));
-    String count = Words.count(plan.size(), "table");
+    String count = Quantities.count(plan.size(), "table");
     if (plan.isEmpty()) {
       terminal.line("There is nothing to remove.");
     } else if (confirmed) {

@@ -1,5 +1,6 @@
 package io.freshstats.cli;
 
+import io.freshstats.hive.RemoteMetastore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +35,7 @@ final class Site {
     } catch (CommandException e) {
       throw e;
     } catch (IOException | RuntimeException e) {
-      throw new CommandException("a configuration file needs mending: " + e.getMessage(), e);
+      throw new CommandException("a configuration file needs fixing: " + e.getMessage(), e);
     }
     overrides.forEach(configuration::set);
     try {
@@ -65,6 +66,11 @@ final class Site {
         .map(key -> configuration.getTrimmed(key, ""))
         .filter(value -> !value.isEmpty())
         .findFirst();
+  }
+
+  RemoteMetastore connect(MetastoreOptions options) {
+    String uri = uri(options).orElseThrow(() -> new CommandException("no metastore is named in a hive-site.xml; give --uri thrift://host:9083"));
+    return new RemoteMetastore(configuration(), uri, options.catalog);
   }
 
   /** The metastore's address, from the command line or else from the files. */

@@ -16,7 +16,7 @@ import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
-/** A listed subject, and whether its count and decoded size take reading files or are settled. */
+/** A listed target, and whether its count and decoded size take reading files or are settled. */
 final class CountPlan {
   /** The files of one location that can be held in memory for counting. */
   static final int MAX_COUNTED_FILES = 250_000;
@@ -27,12 +27,12 @@ final class CountPlan {
   private final boolean decodes;
 
   CountPlan(
-      StatsTarget subject,
+      StatsTarget target,
       Listing listing,
       Decoding decoding,
       Settings settings,
       Configuration configuration) {
-    Storage storage = subject.storage();
+    Storage storage = target.storage();
     Measurement sized = listing.uncounted(readingDigest(storage, configuration));
     Format known = null;
     RowCount unread = RowCount.DISABLED;
@@ -44,7 +44,7 @@ final class CountPlan {
         unread = RowCount.declined(String.valueOf(e.getMessage()));
       }
     }
-    StatsDecision rule = StatsPolicy.decide(subject, sized);
+    StatsDecision rule = StatsPolicy.decide(target, sized);
     RowCount rows = settings.countRows() ? rule.storedCount().orElse(unread) : unread;
 
     this.listing = listing;

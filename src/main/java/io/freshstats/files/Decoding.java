@@ -26,7 +26,7 @@ public final class Decoding {
   }
 
   /**
-   * Goes by the table's last total, and takes each partition that is new to it for typical of the
+   * Uses the table's last total, and takes each partition that is new to it for typical of the
    * others. If the table then turns out to be small, the partitions passed over are read again.
    *
    * @param newPartitions how many of those to be measured may be missing from that total

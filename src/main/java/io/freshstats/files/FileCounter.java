@@ -1,5 +1,7 @@
 package io.freshstats.files;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import io.freshstats.formats.FileSummary;
 import io.freshstats.formats.Format;
 import io.freshstats.formats.UncountableException;
@@ -7,7 +9,6 @@ import io.freshstats.settings.Settings;
 import io.freshstats.stats.DecodedSize;
 import io.freshstats.stats.RowCount;
 import io.freshstats.support.Failures;
-import io.freshstats.support.LruCache;
 import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -52,14 +53,14 @@ final class FileCounter implements AutoCloseable {
   private final FileMetrics metrics;
   private final CallPool readPool;
   private final CallPool scanPool;
-  private final LruCache<Map.Entry<String, DataFile>, Contents> counts;
+  private final Cache<Map.Entry<String, DataFile>, Contents> counts;
 
   FileCounter(Settings settings, FileSystems fileSystems, FileMetrics metrics) {
     this.fileSystems = fileSystems;
     this.metrics = metrics;
     this.readPool = new CallPool("read", settings.readThreads(), settings.fileTimeout());
     this.scanPool = new CallPool("scan", settings.scanThreads(), settings.fileTimeout());
-    this.counts = new LruCache<>(settings.cachedFiles());
+    this.counts = CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(settings.cachedFiles()).build();
   }
 
   Reads startReads(Object owner) {
@@ -70,10 +71,10 @@ final class FileCounter implements AutoCloseable {
    * The sum over the files. The future does not fail.
    *
    * @param decode whether their decoded size is wanted too
-   * @param mostScannedBytes if more than this would have to be read, the count is left pending
+   * @param maxScannedBytes if more than this would have to be read, the count is left pending
    */
   CompletableFuture<Contents> count(
-      Reads reads, Format format, List<DataFile> files, boolean decode, long mostScannedBytes) {
+      Reads reads, Format format, List<DataFile> files, boolean decode, long maxScannedBytes) {
     String signature = format.signature();
     Contents known = Contents.NOTHING;
     List<DataFile> unread = new ArrayList<>();
@@ -89,7 +90,7 @@ final class FileCounter implements AutoCloseable {
       return CompletableFuture.completedFuture(new Contents(known.rows));
     }
     if (format.readsWholeFile()
-        && unread.stream().mapToLong(DataFile::length).sum() > mostScannedBytes) {
+        && unread.stream().mapToLong(DataFile::length).sum() > maxScannedBytes) {
       return CompletableFuture.completedFuture(Contents.UNREAD);
     }
     CompletableFuture<Contents> sum = CompletableFuture.completedFuture(known);
@@ -100,7 +101,7 @@ final class FileCounter implements AutoCloseable {
   }
 
   private @Nullable Contents cached(String signature, DataFile file, boolean decode) {
-    Contents cached = counts.get(new SimpleImmutableEntry<>(signature, file));
+    Contents cached = counts.getIfPresent(new SimpleImmutableEntry<>(signature, file));
     return cached == null || (decode && !cached.decodedSize.isPresent()) ? null : cached;
   }
 

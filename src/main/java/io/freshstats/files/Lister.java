@@ -185,7 +185,7 @@ final class Lister {
   }
 
   private static DataFile dataFile(Path location, String relativePath, FileStatus file) {
-    return new DataFile(location, relativePath, file.getLen(), file.getModificationTime());
+    return DataFile.of(location, relativePath, file.getLen(), file.getModificationTime());
   }
 
   /** "Not found" is also said of other things than a directory that does not exist. */

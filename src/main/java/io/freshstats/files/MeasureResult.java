@@ -10,9 +10,9 @@ import java.io.InterruptedIOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How a look at one subject's files ended: in a measurement, a reason to skip, or a failure. */
+/** How the measuring of one target's files ended: in a measurement, a reason to skip, or a failure. */
 public final class MeasureResult {
-  private final StatsTarget subject;
+  private final StatsTarget target;
   private @Nullable Measurement measurement;
   private RowCount read = RowCount.PENDING;
   private Presence presence = Presence.PRESENT;
@@ -21,36 +21,36 @@ public final class MeasureResult {
   private @Nullable Throwable failure;
   private int readingDigest;
 
-  private MeasureResult(StatsTarget subject) {
-    this.subject = subject;
+  private MeasureResult(StatsTarget target) {
+    this.target = target;
   }
 
   static MeasureResult measured(
-      StatsTarget subject, Measurement measured, RowCount read, Listing listing) {
-    MeasureResult finding = new MeasureResult(subject);
-    finding.measurement = measured;
-    finding.read = read;
-    finding.presence = listing.presence();
-    finding.newestFile = listing.newestFile();
-    finding.readingDigest = measured.readingDigest();
-    return finding;
+      StatsTarget target, Measurement measured, RowCount read, Listing listing) {
+    MeasureResult result = new MeasureResult(target);
+    result.measurement = measured;
+    result.read = read;
+    result.presence = listing.presence();
+    result.newestFile = listing.newestFile();
+    result.readingDigest = measured.readingDigest();
+    return result;
   }
 
-  static MeasureResult skipped(StatsTarget subject, Skip skip) {
-    MeasureResult finding = new MeasureResult(subject);
-    finding.skip = skip;
-    return finding;
+  static MeasureResult skipped(StatsTarget target, Skip skip) {
+    MeasureResult result = new MeasureResult(target);
+    result.skip = skip;
+    return result;
   }
 
-  static MeasureResult failed(StatsTarget subject, Throwable failure, int readingDigest) {
-    MeasureResult finding = new MeasureResult(subject);
-    finding.failure = Failures.unwrap(failure);
-    finding.readingDigest = readingDigest;
-    return finding;
+  static MeasureResult failed(StatsTarget target, Throwable failure, int readingDigest) {
+    MeasureResult result = new MeasureResult(target);
+    result.failure = Failures.unwrap(failure);
+    result.readingDigest = readingDigest;
+    return result;
   }
 
   public StatsTarget target() {
-    return subject;
+    return target;
   }
 
   /** A location that does not exist measures as empty; {@link #presence} says if that is sure. */
@@ -63,7 +63,7 @@ public final class MeasureResult {
   }
 
   /**
-   * How the reading of files ended. That is the measurement's count, unless a known count has stood
+   * How the reading of files ended. That is the measurement's count, unless a known count was kept
    * while the files were read for their decoded size.
    */
   public RowCount read() {
@@ -72,7 +72,7 @@ public final class MeasureResult {
 
   /** Whether the location or the read options are no longer those of the fingerprint. */
   public boolean isRedefined() {
-    return subject
+    return target
         .statistics()
         .fingerprint()
         .filter(stored -> stored.measurement().readingDigest() != readingDigest)

@@ -96,46 +96,46 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   @Override
   public CompletableFuture<List<MeasureResult>> measure(
       Object owner,
-      List<StatsTarget> subjects,
-      CountMode effort,
+      List<StatsTarget> targets,
+      CountMode mode,
       TableListing tableListing,
       Decoding decoding) {
-    Batch batch = new Batch(owner, effort, tableListing, decoding);
-    subjects.forEach(batch::start);
+    Batch batch = new Batch(owner, mode, tableListing, decoding);
+    targets.forEach(batch::start);
     return batch.finish();
   }
 
   /** For a caller that has no use for decoded sizes. */
   public CompletableFuture<List<MeasureResult>> measure(
-      Object owner, List<StatsTarget> subjects, CountMode effort, TableListing tableListing) {
-    return measure(owner, subjects, effort, tableListing, Decoding.NONE);
+      Object owner, List<StatsTarget> targets, CountMode mode, TableListing tableListing) {
+    return measure(owner, targets, mode, tableListing, Decoding.NONE);
   }
 
   /** As {@link #measure}, for a caller that has nothing else to do meanwhile. */
   public List<MeasureResult> measureAndWait(
       Object owner,
-      List<StatsTarget> subjects,
-      CountMode effort,
+      List<StatsTarget> targets,
+      CountMode mode,
       TableListing tableListing,
       Decoding decoding) {
-    List<MeasureResult> findings =
-        new ArrayList<>(measure(owner, subjects, effort, tableListing, decoding).join());
-    if (effort == CountMode.ALL_COUNTS) {
+    List<MeasureResult> results =
+        new ArrayList<>(measure(owner, targets, mode, tableListing, decoding).join());
+    if (mode == CountMode.ALL_COUNTS) {
       // A count is left over when the others' listings took the memory that its own needed.
-      findings.replaceAll(
-          finding ->
-              finding.measurement().isPresent() && finding.read().state() == RowCount.State.PENDING
+      results.replaceAll(
+          result ->
+              result.measurement().isPresent() && result.read().state() == RowCount.State.PENDING
                   ? measure(
                           owner,
-                          Collections.singletonList(finding.target()),
-                          effort,
+                          Collections.singletonList(result.target()),
+                          mode,
                           TableListing.NONE,
                           decoding)
                       .join()
                       .get(0)
-                  : finding);
+                  : result);
     }
-    return findings;
+    return results;
   }
 
   @Override
@@ -178,14 +178,14 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   /** Loads the classes and the warehouse's file-system client that the first table will need. */
   public CompletableFuture<List<MeasureResult>> warmUp() {
     String absent = LocationPolicy.warehouse(configuration) + "/.freshstats-warm-up";
-    StatsTarget subject = StatsTarget.of(Storage.spark(absent, "parquet", Collections.emptyMap()));
+    StatsTarget target = StatsTarget.of(Storage.spark(absent, "parquet", Collections.emptyMap()));
     return measure(
-        absent, Collections.singletonList(subject), CountMode.QUICK_COUNTS, TableListing.NONE);
+        absent, Collections.singletonList(target), CountMode.QUICK_COUNTS, TableListing.NONE);
   }
 
-  private Optional<Path> allowedLocation(StatsTarget subject) {
+  private Optional<Path> allowedLocation(StatsTarget target) {
     try {
-      return Optional.of(policy.qualify(subject.storage().location())).filter(policy::allows);
+      return Optional.of(policy.qualify(target.storage().location())).filter(policy::allows);
     } catch (IllegalArgumentException notAPath) {
       return Optional.empty();
     }
@@ -213,9 +213,9 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     counter.close();
   }
 
-  /** One call of {@link #measure}. Each subject's count starts as soon as it is listed. */
+  /** One call of {@link #measure}. Each target's count starts as soon as it is listed. */
   private final class Batch {
-    private final CountMode effort;
+    private final CountMode mode;
     private final TableListing tableListing;
     private final Decoding decoding;
     private final CallPool.Group listings;
@@ -225,38 +225,38 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     private final Calls listed = new Calls();
     private final Calls counted = new Calls();
     private final Calls decoded = new Calls();
-    private final List<Supplier<MeasureResult>> findings = new ArrayList<>();
+    private final List<Supplier<MeasureResult>> results = new ArrayList<>();
 
-    Batch(Object owner, CountMode effort, TableListing tableListing, Decoding decoding) {
-      this.effort = effort;
+    Batch(Object owner, CountMode mode, TableListing tableListing, Decoding decoding) {
+      this.mode = mode;
       this.tableListing = tableListing;
       this.decoding = decoding;
       this.listings = new CallPool.Group(owner);
       this.reads = counter.startReads(owner);
       this.allowance =
-          new Allowance(effort == CountMode.ALL_COUNTS ? patientEntries : quickEntries);
+          new Allowance(mode == CountMode.ALL_COUNTS ? patientEntries : quickEntries);
     }
 
-    void start(StatsTarget subject) {
-      Optional<Path> location = allowedLocation(subject);
+    void start(StatsTarget target) {
+      Optional<Path> location = allowedLocation(target);
       if (!location.isPresent()) {
-        findings.add(() -> MeasureResult.skipped(subject, Skip.LOCATION_NOT_ALLOWED));
+        results.add(() -> MeasureResult.skipped(target, Skip.LOCATION_NOT_ALLOWED));
         return;
       }
-      CompletableFuture<CountPlan> plan = plan(subject, location.get());
+      CompletableFuture<CountPlan> plan = plan(target, location.get());
       CompletableFuture<Contents> read = plan.thenCompose(this::count);
       listed.add(plan);
       counted.add(read);
       decoded.add(
           plan.thenCompose(it -> it.lacksDecodedSize() ? read : completedFuture(Contents.NOTHING)));
-      findings.add(() -> finding(subject, plan, read));
+      results.add(() -> result(target, plan, read));
     }
 
-    private CompletableFuture<CountPlan> plan(StatsTarget subject, Path location) {
+    private CompletableFuture<CountPlan> plan(StatsTarget target, Path location) {
       Optional<CountPlan> served =
           tableListing
-              .serve(subject, location)
-              .map(listing -> new CountPlan(subject, listing, decoding, settings, configuration))
+              .serve(target, location)
+              .map(listing -> new CountPlan(target, listing, decoding, settings, configuration))
               .filter(plan -> plan.listing().files().isPresent() || !needsReads(plan));
       if (served.isPresent()) {
         return completedFuture(served.get());
@@ -265,14 +265,14 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
           listings,
           location,
           lister -> {
-            Listing listing = lister.list(new FileSelection(subject.storage()), allowance);
-            listing.setPresence(probe.of(subject, location, listing, lister));
-            return new CountPlan(subject, listing, decoding, settings, configuration);
+            Listing listing = lister.list(new FileSelection(target.storage()), allowance);
+            listing.setPresence(probe.of(target, location, listing, lister));
+            return new CountPlan(target, listing, decoding, settings, configuration);
           });
     }
 
     private boolean needsReads(CountPlan plan) {
-      return effort != CountMode.SIZES_ONLY && plan.formatToRead().isPresent();
+      return mode != CountMode.SIZES_ONLY && plan.formatToRead().isPresent();
     }
 
     private CompletableFuture<Contents> count(CountPlan plan) {
@@ -283,19 +283,19 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
         return completedFuture(
             format.isPresent() ? Contents.UNREAD : new Contents(plan.measurement().rows()));
       }
-      long mostBytes = effort == CountMode.ALL_COUNTS ? Long.MAX_VALUE : QUICK_SCANNED_BYTES;
+      long mostBytes = mode == CountMode.ALL_COUNTS ? Long.MAX_VALUE : QUICK_SCANNED_BYTES;
       return counter.count(reads, format.get(), files.get(), plan.decodes(), mostBytes);
     }
 
     CompletableFuture<List<MeasureResult>> finish() {
       return listed
           .settled()
-          .thenCompose(unused -> effort == CountMode.ALL_COUNTS ? counted.settled() : quickReads())
+          .thenCompose(unused -> mode == CountMode.ALL_COUNTS ? counted.settled() : quickReads())
           .thenApply(
               unused -> {
                 reads.close();
                 allowance.close();
-                return findings.stream().map(Supplier::get).collect(Collectors.toList());
+                return results.stream().map(Supplier::get).collect(Collectors.toList());
               });
     }
 
@@ -306,25 +306,25 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     }
   }
 
-  private MeasureResult finding(
-      StatsTarget subject,
+  private MeasureResult result(
+      StatsTarget target,
       CompletableFuture<CountPlan> listed,
       CompletableFuture<Contents> counted) {
     try {
       CountPlan plan = listed.join();
       Optional<Skip> skip = plan.listing().skip();
-      if (skip.isPresent() && subject.kind() != StatsTarget.Kind.PARTITION) {
-        return MeasureResult.skipped(subject, skip.get());
+      if (skip.isPresent() && target.kind() != StatsTarget.Kind.PARTITION) {
+        return MeasureResult.skipped(target, skip.get());
       }
       Contents read = counted.getNow(Contents.UNREAD);
       Measurement measured = plan.completedWith(read);
-      if (subject.kind() == StatsTarget.Kind.PARTITION) {
-        measured = settings.guard().guardPartition(subject, measured);
+      if (target.kind() == StatsTarget.Kind.PARTITION) {
+        measured = settings.guard().guardPartition(target, measured);
       }
-      return MeasureResult.measured(subject, measured, read.rows, plan.listing());
+      return MeasureResult.measured(target, measured, read.rows, plan.listing());
     } catch (RuntimeException failure) {
       return MeasureResult.failed(
-          subject, failure, CountPlan.readingDigest(subject.storage(), configuration));
+          target, failure, CountPlan.readingDigest(target.storage(), configuration));
     }
   }
 }

@@ -16,19 +16,19 @@ final class PresenceProbe {
     this.policy = policy;
   }
 
-  Presence of(StatsTarget subject, Path location, Listing listing, Lister lister)
+  Presence of(StatsTarget target, Path location, Listing listing, Lister lister)
       throws IOException {
-    boolean partition = subject.kind() == StatsTarget.Kind.PARTITION;
+    boolean partition = target.kind() == StatsTarget.Kind.PARTITION;
     if (!listing.isNotFound() && !listing.isBare()) {
       return Presence.PRESENT;
     }
     if (location.isRoot()) {
       return listing.isBare() ? Presence.BARE : Presence.MISSING;
     }
-    Path table = tableDirectory(subject, location);
+    Path table = tableDirectory(target, location);
     boolean inTable = partition && LocationPolicy.holds(table, location.getParent());
     // A partition outside its table's directory can be on a mount of its own.
-    boolean mayBeOnOwnMount = partition && !inTable && subject.statistics().claimsData();
+    boolean mayBeOnOwnMount = partition && !inTable && target.statistics().claimsData();
     if (listing.isBare()) {
       return !partition || mayBeOnOwnMount ? Presence.BARE : Presence.PRESENT;
     }
@@ -48,9 +48,9 @@ final class PresenceProbe {
     return !mountTable && lister.exists(directory) ? Presence.DELETED : Presence.MISSING;
   }
 
-  private Path tableDirectory(StatsTarget subject, Path fallback) {
+  private Path tableDirectory(StatsTarget target, Path fallback) {
     try {
-      return policy.qualify(subject.tableLocation());
+      return policy.qualify(target.tableLocation());
     } catch (IllegalArgumentException notAPath) {
       return fallback;
     }

@@ -11,7 +11,7 @@ import org.apache.hadoop.conf.Configuration;
 final class HiveTextFormat extends TextualFormat {
   static final String HEADER_LINES = "skip.header.line.count";
   static final String FOOTER_LINES = "skip.footer.line.count";
-  static final String LONGEST_LINE = "mapreduce.input.linerecordreader.line.maxlength";
+  static final String MAX_LINE_LENGTH_KEY = "mapreduce.input.linerecordreader.line.maxlength";
   private static final String RECORD_DELIMITER = "textinputformat.record.delimiter";
   private static final String MAX_FOOTER_LINES = "hive.file.max.footer";
   private static final int DEFAULT_MAX_FOOTER_LINES = 100;
@@ -42,8 +42,8 @@ final class HiveTextFormat extends TextualFormat {
 
   /** The delimiter of a table that Hadoop's line reader reads without dropping lines. */
   static Delimiter delimiter(Storage storage, Configuration conf) throws UncountableException {
-    if (storage.option(LONGEST_LINE).isPresent() || conf.get(LONGEST_LINE) != null) {
-      throw new UncountableException(LONGEST_LINE + " makes the engine drop lines");
+    if (storage.option(MAX_LINE_LENGTH_KEY).isPresent() || conf.get(MAX_LINE_LENGTH_KEY) != null) {
+      throw new UncountableException(MAX_LINE_LENGTH_KEY + " makes the engine drop lines");
     }
     String ofTable = storage.options().get(RECORD_DELIMITER);
     String ofCluster = conf.get(RECORD_DELIMITER);

@@ -24,10 +24,10 @@ final class JsonRecords {
   static final long MALFORMED = -1;
 
   private static final int NESTING = 1000;
-  private static final int LONGEST_NAME = 50_000;
+  private static final int MAX_NAME_LENGTH = 50_000;
 
   /** Jackson holds a number before it checks the limit on numbers; this one applies as it reads. */
-  private static final int LONGEST_TOKEN = 1 << 20;
+  private static final int MAX_TOKEN_LENGTH = 1 << 20;
 
   /** Jackson keeps up to about 50,000 distinct field names, however long, for the whole file. */
   private static final int SHORT_NAME = 32;
@@ -50,8 +50,8 @@ final class JsonRecords {
             .streamReadConstraints(
                 StreamReadConstraints.builder()
                     .maxNestingDepth(NESTING)
-                    .maxNameLength(LONGEST_NAME)
-                    .maxStringLength(LONGEST_TOKEN)
+                    .maxNameLength(MAX_NAME_LENGTH)
+                    .maxStringLength(MAX_TOKEN_LENGTH)
                     .build());
     features.forEach(builder::enable);
     factory = builder.build();

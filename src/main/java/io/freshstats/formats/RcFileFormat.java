@@ -90,7 +90,7 @@ final class RcFileFormat extends BaseFormat {
     }
   }
 
-  /** Goes on to the end of the key, so that the codec's checksum vouches for the number. */
+  /** Goes on to the end of the key, so that the codec's checksum covers the number. */
   private static void finishKey(ByteInput key, int keyLength) throws IOException {
     key.skipFully(keyLength - key.position());
     if (!key.atEnd()) {

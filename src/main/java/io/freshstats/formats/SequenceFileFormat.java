@@ -38,7 +38,7 @@ final class SequenceFileFormat extends BaseFormat {
     BlockSizes values = withSize ? BlockSizes.uncompressed() : BlockSizes.unknown();
     if (compressed) {
       Optional<byte[]> codec =
-          in.readIfWithin(Writables.readSize(in), Writables.LONGEST_CLASS_NAME);
+          in.readIfWithin(Writables.readSize(in), Writables.MAX_CLASS_NAME_LENGTH);
       values = withSize && codec.isPresent() ? sizesIn(codec.get(), file) : BlockSizes.unknown();
     }
     Writables.skipMetadata(in);

@@ -30,7 +30,7 @@ final class SparkOptions {
 
   /** Options reach Hadoop's configuration too, where these change what the line reader returns. */
   private static final Set<String> HADOOP_READER_SETTINGS =
-      Names.ignoringCase(HiveTextFormat.LONGEST_LINE + " io.compression.codecs");
+      Names.ignoringCase(HiveTextFormat.MAX_LINE_LENGTH_KEY + " io.compression.codecs");
 
   private final Storage storage;
 

@@ -11,7 +11,7 @@ final class Writables {
   /** Stands in the place of a record's length, before a sync marker. */
   static final int SYNC_ESCAPE = -1;
 
-  static final int LONGEST_CLASS_NAME = 4096;
+  static final int MAX_CLASS_NAME_LENGTH = 4096;
 
   private Writables() {}
 
@@ -39,7 +39,7 @@ final class Writables {
   }
 
   static String readClassName(ByteInput in) throws IOException {
-    int length = Limits.checkLength("a class name", readSize(in), LONGEST_CLASS_NAME);
+    int length = Limits.checkLength("a class name", readSize(in), MAX_CLASS_NAME_LENGTH);
     return new String(in.readBytes(length), UTF_8);
   }
 

@@ -141,7 +141,7 @@ public final class Settings {
     return waitLimit;
   }
 
-  /** How long the old total stands while a changed partition cannot be measured. */
+  /** How long the old total is kept while a changed partition cannot be measured. */
   public Duration withdrawAfter() {
     return withdrawAfter;
   }
@@ -150,12 +150,12 @@ public final class Settings {
     return sweepPeriod;
   }
 
-  /** Locations per second that work without an event may look at. */
+  /** Locations per second that work without an event may list. */
   public int sweepRate() {
     return sweepRate;
   }
 
-  /** The longest time between two looks at an empty table. */
+  /** The longest time between two listings of an empty table. */
   public Duration emptyPeriod() {
     return emptyPeriod;
   }

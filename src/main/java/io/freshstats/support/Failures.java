@@ -1,19 +1,24 @@
 package io.freshstats.support;
 
+import dev.failsafe.FailsafeException;
+import java.util.function.Predicate;
+import java.sql.SQLException;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Streams;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 
 /** Turns what was thrown into something to show. */
 public final class Failures {
-  private static final int LONGEST_TEXT = 600;
+  private static final int MAX_TEXT_LENGTH = 600;
 
   private Failures() {}
 
-  /** The failure itself, without the wrappers that futures put around it. */
+  /** The failure itself, without the wrappers that futures and retries put around it. */
   public static Throwable unwrap(Throwable failure) {
     Throwable cause = failure.getCause();
     boolean wrapper =
-        failure instanceof CompletionException || failure instanceof ExecutionException;
+        failure instanceof CompletionException || failure instanceof ExecutionException || failure instanceof FailsafeException;
     return wrapper && cause != null ? unwrap(cause) : failure;
   }
 
@@ -21,6 +26,12 @@ public final class Failures {
     Throwable real = unwrap(failure);
     String message = real.getMessage();
     return oneLine(real.getClass().getSimpleName() + (message == null ? "" : ": " + message));
+  }
+
+  /** Tests an SQL failure and all that is chained to it: a failed batch hides the real failure. */
+  public static boolean anyInChain(Throwable failure, Predicate<SQLException> test) {
+    return failure instanceof SQLException
+        && Iterables.any(Iterables.filter((SQLException) failure, SQLException.class), test::test);
   }
 
   /** The text without what a JDBC URL in it may hold of secrets. */
@@ -32,6 +43,6 @@ public final class Failures {
   /** Text of bounded length in which a name or path of a user's cannot forge a log line. */
   public static String oneLine(String text) {
     String line = text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]+", " ");
-    return line.length() <= LONGEST_TEXT ? line : line.substring(0, LONGEST_TEXT) + "...";
+    return line.length() <= MAX_TEXT_LENGTH ? line : line.substring(0, MAX_TEXT_LENGTH) + "...";
   }
 }

@@ -27,6 +27,11 @@ public final class Json {
     return this;
   }
 
+  /** A constant as JSON and the command's output spell it. */
+  public static String nameOf(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
   public String pretty() {
     return text(true);
   }
@@ -66,7 +71,7 @@ public final class Json {
       OptionalLong number = (OptionalLong) value;
       write(out, number.isPresent() ? number.getAsLong() : null);
     } else if (value instanceof Enum) {
-      out.writeString(((Enum<?>) value).name().toLowerCase(Locale.ROOT));
+      out.writeString(nameOf((Enum<?>) value));
     } else {
       out.writeObject(value);
     }

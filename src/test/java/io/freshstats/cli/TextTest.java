@@ -21,14 +21,14 @@ class TextTest {
     "9223372036854775807,Long.MAX_VALUE"
   })
   void sizesAreReadable(long bytes, String text) {
-    assertThat(Words.size(bytes)).isEqualTo(text);
+    assertThat(Quantities.size(bytes)).isEqualTo(text);
   }
 
   @Test
   void anErrorIsAFactorOrElseADifference() {
-    assertThat(Words.error(100, 1250)).isEqualTo("12.5x too small");
-    assertThat(Words.error(1030, 1000)).isEqualTo("30 B too large");
-    assertThat(Words.error(0, 2048)).isEqualTo("2.0 KB too small");
+    assertThat(Quantities.error(100, 1250)).isEqualTo("12.5x too small");
+    assertThat(Quantities.error(1030, 1000)).isEqualTo("30 B too large");
+    assertThat(Quantities.error(0, 2048)).isEqualTo("2.0 KB too small");
   }
 
   @Test

@@ -49,7 +49,7 @@ public final class InMemoryFiles {
   public void add(String location, String name, long bytes) {
     files
         .computeIfAbsent(location, key -> new ArrayList<>())
-        .add(new DataFile(new Path(location), name, bytes, 1));
+        .add(DataFile.of(new Path(location), name, bytes, 1));
   }
 
   public long bytes(String location) {

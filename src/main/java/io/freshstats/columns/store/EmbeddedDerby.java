@@ -1,5 +1,6 @@
 package io.freshstats.columns.store;
 
+import io.freshstats.support.Failures;
 import io.freshstats.support.Threads;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -30,13 +31,8 @@ final class EmbeddedDerby {
   }
 
   /** Whether a failure to connect means that another process has, or is making, the database. */
-  static boolean isInUse(SQLException failure) {
-    for (SQLException each = failure; each != null; each = each.getNextException()) {
-      if (Arrays.asList("XSDB6", "XBM0J", "XBM0A").contains(each.getSQLState())) {
-        return true;
-      }
-    }
-    return false;
+  static boolean isInUse(Throwable failure) {
+    return Failures.anyInChain(failure, each -> Arrays.asList("XSDB6", "XBM0J", "XBM0A").contains(each.getSQLState()));
   }
 
   synchronized void acquire() {

@@ -83,11 +83,11 @@ public final class Rollup {
   /**
    * The sum of the leaves, from as few entries as possible. Empty if one has gone from the store.
    *
-   * @param leaves the headings of the leaves
+   * @param leaves the headers of the leaves
    */
   public Optional<Entry> read(
       Store store, Map<Long, EntryHeader> leaves, Set<Integer> columns, boolean withQuantiles) {
-    return sum(store, allHeadings(store, leaves), columns, withQuantiles, (id, entry) -> {});
+    return sum(store, allHeaders(store, leaves), columns, withQuantiles, (id, entry) -> {});
   }
 
   /** As {@link #read}, and stores the inner nodes that had to be made. */
@@ -95,40 +95,40 @@ public final class Rollup {
       Store store, TableName table, Map<Long, EntryHeader> leaves, Set<Integer> columns) {
     return sum(
         store,
-        allHeadings(store, leaves),
+        allHeaders(store, leaves),
         columns,
         true,
         (id, entry) -> store.write(table, new TreeMap<>(singletonMap(id, entry))));
   }
 
-  private Map<Long, EntryHeader> allHeadings(Store store, Map<Long, EntryHeader> leaves) {
-    Map<Long, EntryHeader> headings = store.headings(innerIds().collect(toList()));
-    headings.putAll(leaves);
-    return headings;
+  private Map<Long, EntryHeader> allHeaders(Store store, Map<Long, EntryHeader> leaves) {
+    Map<Long, EntryHeader> headers = store.headings(innerIds().collect(toList()));
+    headers.putAll(leaves);
+    return headers;
   }
 
   private Optional<Entry> sum(
       Store store,
-      Map<Long, EntryHeader> headings,
+      Map<Long, EntryHeader> headers,
       Set<Integer> columns,
       boolean withQuantiles,
       BiConsumer<Long, Entry> made) {
     Optional<Entry> stored =
-        Optional.ofNullable(headings.get(id))
-            .filter(heading -> heading.covers(columns))
-            .flatMap(heading -> store.read(id, heading, columns, withQuantiles));
+        Optional.ofNullable(headers.get(id))
+            .filter(header -> header.covers(columns))
+            .flatMap(header -> store.read(id, header, columns, withQuantiles));
     if (stored.isPresent() || children.isEmpty()) {
       return stored;
     }
-    SketchUnion merge = new SketchUnion();
+    SketchUnion union = new SketchUnion();
     for (Rollup child : children) {
-      Optional<Entry> part = child.sum(store, headings, columns, withQuantiles, made);
+      Optional<Entry> part = child.sum(store, headers, columns, withQuantiles, made);
       if (!part.isPresent()) {
         return part;
       }
-      merge.add(part.get());
+      union.add(part.get());
     }
-    Entry sum = merge.pack();
+    Entry sum = union.pack();
     made.accept(id, sum);
     return Optional.of(sum);
   }

@@ -1,5 +1,7 @@
 package io.freshstats.columns.store;
 
+import static java.util.Collections.emptyList;
+import io.freshstats.jdbc.SqlTransaction;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -30,65 +32,57 @@ final class Schema {
    *
    * @throws StoreException if it is that of a later release
    */
-  static boolean exists(Link link) {
-    int version = link.inTransaction(Schema::version);
+  static boolean exists(StoreDatabase database) {
+    int version = database.inTransaction(Schema::version);
     if (version > VERSION) {
-      throw link.address.failure(
+      throw database.address.failure(
           "it has format " + version + ", and this release knows " + VERSION + "; upgrade the jar");
     }
     return version == VERSION;
   }
 
   /** Goes on where another run stopped or still is. The version comes last, as the sign of done. */
-  static void create(Link link) {
+  static void create(StoreDatabase database) {
     for (String table : TABLES) {
-      link.inTransaction(connection -> createTable(connection, table));
+      database.inTransaction(transaction -> createTable(transaction, table));
     }
-    link.inTransaction(
-        connection ->
-            version(connection) > 0
-                || execute(connection, "insert into freshstats_format values (" + VERSION + ")"));
+    database.run(
+        transaction -> {
+          if (version(transaction) <= 0) {
+            transaction.execute("insert into freshstats_format values (" + VERSION + ")");
+          }
+        });
   }
 
-  private static boolean createTable(Connection connection, String table) throws SQLException {
-    String product = connection.getMetaData().getDatabaseProductName();
+  private static boolean createTable(SqlTransaction transaction, String table) throws SQLException {
+    String product = transaction.databaseProduct();
     String bytes =
         product.equals("PostgreSQL")
             ? "bytea"
             : product.equals("Apache Derby") ? "varchar(32000) for bit data" : "blob";
     return executeUnless(
-        connection, "create table " + table.replace("BYTES", bytes), "X0Y32|42P07|42710|42S01");
+        transaction, "create table " + table.replace("BYTES", bytes), "X0Y32|42P07|42710|42S01");
   }
 
-  private static int version(Connection connection) throws SQLException {
+  private static int version(SqlTransaction transaction) throws SQLException {
     String sql = "select max(version) from freshstats_format";
-    if (!executeUnless(connection, sql, "42X05|42Y07|42P01|42S02")) {
-      return 0;
-    }
-    try (Statement statement = connection.createStatement();
-        ResultSet row = statement.executeQuery(sql)) {
-      return row.next() ? row.getInt(1) : 0;
-    }
+    return executeUnless(transaction, sql, "42X05|42Y07|42P01|42S02")
+        ? transaction.list(sql, emptyList(), row -> row.getInt(1)).get(0)
+        : 0;
   }
 
   /** False if the statement fails in one of the expected ways. */
-  private static boolean executeUnless(Connection connection, String sql, String expectedStates)
+  private static boolean executeUnless(SqlTransaction transaction, String sql, String expectedStates)
       throws SQLException {
     try {
-      return execute(connection, sql);
+      transaction.execute(sql);
+      return true;
     } catch (SQLException failure) {
       if (!String.valueOf(failure.getSQLState()).matches(expectedStates)) {
         throw failure;
       }
-      connection.rollback();
+      transaction.rollBack();
       return false;
-    }
-  }
-
-  private static boolean execute(Connection connection, String sql) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      statement.execute(sql);
-      return true;
     }
   }
 }

@@ -1,5 +1,11 @@
 package io.freshstats.columns.store;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import java.util.Arrays;
+import static java.util.stream.Collectors.toList;
+import static java.util.Collections.emptyList;
+import io.freshstats.jdbc.SqlTransaction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Collections.emptySet;
 import static java.util.Collections.singletonList;
@@ -36,10 +42,10 @@ import java.util.TreeMap;
 public final class Store implements AutoCloseable {
   private static final int IDS_AT_A_TIME = 100;
 
-  private final Link link;
+  private final StoreDatabase database;
 
-  private Store(Link link) {
-    this.link = link;
+  private Store(StoreDatabase database) {
+    this.database = database;
   }
 
   /** Opens the store for writing, and creates it if need be. */
@@ -53,17 +59,17 @@ public final class Store implements AutoCloseable {
   }
 
   private static Optional<Store> open(StoreAddress address, boolean writing) {
-    Link link = new Link(address, writing);
+    StoreDatabase database = new StoreDatabase(address, writing);
     boolean exists = false;
     try {
-      if (writing && !Schema.exists(link)) {
-        Schema.create(link);
+      if (writing && !Schema.exists(database)) {
+        Schema.create(database);
       }
-      exists = Schema.exists(link);
-      return exists ? Optional.of(new Store(link)) : Optional.empty();
+      exists = Schema.exists(database);
+      return exists ? Optional.of(new Store(database)) : Optional.empty();
     } finally {
       if (!exists) {
-        link.close();
+        database.close();
       }
     }
   }
@@ -74,28 +80,22 @@ public final class Store implements AutoCloseable {
         "select entry_id, row_count, covered from freshstats_entries where entry_id in ("
             + String.join(",", Collections.nCopies(IDS_AT_A_TIME, "?"))
             + ")";
-    return link.inTransaction(
-        connection -> {
-          Map<Long, EntryHeader> headings = new HashMap<>();
-          try (PreparedStatement query = connection.prepareStatement(sql)) {
-            for (int start = 0; start < ids.size(); start += IDS_AT_A_TIME) {
-              for (int i = 0; i < IDS_AT_A_TIME; i++) {
-                query.setLong(i + 1, ids.get(Math.min(start + i, ids.size() - 1)));
-              }
-              try (ResultSet rows = query.executeQuery()) {
-                while (rows.next()) {
-                  headings.put(
-                      rows.getLong(1), new EntryHeader(rows.getLong(2), rows.getString(3)));
-                }
-              }
-            }
+    Map<Long, EntryHeader> headers = new HashMap<>();
+    SqlTransaction.RowVisitor add = row -> headers.put(row.getLong(1), new EntryHeader(row.getLong(2), row.getString(3)));
+    database.run(
+        transaction -> {
+          headers.clear();
+          for (List<Long> page : Lists.partition(ids, IDS_AT_A_TIME)) {
+            List<Long> padded = new ArrayList<>(page);
+            padded.addAll(Collections.nCopies(IDS_AT_A_TIME - page.size(), Iterables.getLast(page)));
+            transaction.query(sql, padded, add);
           }
-          return headings;
         });
+    return headers;
   }
 
   /** Some columns of an entry; empty if it no longer has them all. */
-  Optional<Entry> read(long id, EntryHeader heading, Set<Integer> columns, boolean withQuantiles) {
+  Optional<Entry> read(long id, EntryHeader header, Set<Integer> columns, boolean withQuantiles) {
     SortedMap<Integer, SerializedSketch> found = new TreeMap<>();
     String sql =
         "select column_no, summary"
@@ -103,147 +103,78 @@ public final class Store implements AutoCloseable {
             + " from freshstats_columns where entry_id = ? and column_no in ("
             + columns.stream().map(String::valueOf).collect(joining(","))
             + ")";
+    SqlTransaction.RowVisitor add = row -> found.put(row.getInt(1), new SerializedSketch(row.getBytes(2), withQuantiles ? row.getBytes(3) : new byte[0]));
     if (!columns.isEmpty()) {
-      link.inTransaction(
-          connection -> {
-            try (PreparedStatement query = connection.prepareStatement(sql)) {
-              query.setLong(1, id);
-              try (ResultSet rows = query.executeQuery()) {
-                while (rows.next()) {
-                  int position = rows.getInt(1);
-                  byte[] summary = rows.getBytes(2);
-                  found.put(
-                      position,
-                      new SerializedSketch(
-                          summary, withQuantiles ? rows.getBytes(3) : new byte[0]));
-                }
-              }
-            }
-            return found;
-          });
+      database.run(transaction -> transaction.query(sql, singletonList(id), add));
     }
     return found.size() == columns.size()
-        ? Optional.of(new Entry(heading.rows(), found))
+        ? Optional.of(new Entry(header.rows(), found))
         : Optional.empty();
   }
 
   /** Stores entries of one table in one transaction, each in the place of any with its id. */
   public void write(TableName table, SortedMap<Long, Entry> entries) {
     register(table);
-    link.inTransaction(
-        connection -> {
-          delete(connection, entries.keySet());
-          try (PreparedStatement headings =
-                  connection.prepareStatement(
-                      "insert into freshstats_entries values (?, ?, ?, ?)");
-              PreparedStatement columns =
-                  connection.prepareStatement(
-                      "insert into freshstats_columns values (?, ?, ?, ?)")) {
-            for (Map.Entry<Long, Entry> each : entries.entrySet()) {
-              Entry entry = each.getValue();
-              headings.setLong(1, each.getKey());
-              headings.setLong(2, idOf(table));
-              headings.setLong(3, entry.rows());
-              headings.setString(4, EntryHeader.covering(entry.columns().keySet()));
-              headings.addBatch();
-              for (Map.Entry<Integer, SerializedSketch> column : entry.columns().entrySet()) {
-                columns.setLong(1, each.getKey());
-                columns.setInt(2, column.getKey());
-                columns.setBytes(3, column.getValue().summary());
-                columns.setBytes(4, column.getValue().quantiles());
-                columns.addBatch();
-              }
-            }
-            headings.executeBatch();
-            return columns.executeBatch();
-          }
+    List<List<?>> headers = new ArrayList<>();
+    List<List<?>> columns = new ArrayList<>();
+    entries.forEach(
+        (id, entry) -> {
+          String covered = EntryHeader.covering(entry.columns().keySet());
+          headers.add(Arrays.asList(id, idOf(table), entry.rows(), covered));
+          entry.columns().forEach((position, sketch) -> columns.add(Arrays.asList(id, position, sketch.summary(), sketch.quantiles())));
+        });
+    database.run(
+        transaction -> {
+          delete(transaction, entries.keySet());
+          transaction.update("insert into freshstats_entries values (?, ?, ?, ?)", headers);
+          transaction.update("insert into freshstats_columns values (?, ?, ?, ?)", columns);
         });
   }
 
   /** The name is stored in ASCII, which any character set of the database can hold. */
   private void register(TableName table) {
-    String name = encode(table.database()) + "." + encode(table.table());
-    link.inTransaction(
-        connection -> {
-          if (!ids(connection, "select table_id from freshstats_tables", table).isEmpty()) {
-            return 0;
-          }
-          try (PreparedStatement insert =
-              connection.prepareStatement("insert into freshstats_tables values (?, ?)")) {
-            insert.setLong(1, idOf(table));
-            insert.setString(2, name);
-            return insert.executeUpdate();
+    List<?> row = Arrays.asList(idOf(table), encode(table.database()) + "." + encode(table.table()));
+    database.run(
+        transaction -> {
+          if (ids(transaction, "select table_id from freshstats_tables", table).isEmpty()) {
+            transaction.update("insert into freshstats_tables values (?, ?)", singletonList(row));
           }
         });
   }
 
   /** The tables that have entries. */
   public List<TableName> tables() {
-    return link.inTransaction(
-        connection -> {
-          List<TableName> tables = new ArrayList<>();
-          try (Statement query = connection.createStatement();
-              ResultSet rows = query.executeQuery("select table_name from freshstats_tables")) {
-            while (rows.next()) {
-              String[] parts = rows.getString(1).split("\\.", 2);
-              tables.add(new TableName(null, decode(parts[0]), decode(parts[1])));
-            }
-          }
-          return tables;
-        });
+    String sql = "select table_name from freshstats_tables";
+    return database.inTransaction(transaction -> transaction.list(sql, emptyList(), row -> decodeName(row.getString(1))));
   }
 
   /** Removes all other entries of a table. */
   public void retain(TableName table, Set<Long> wanted) {
     List<Long> unwanted =
-        link.inTransaction(
-            connection -> ids(connection, "select entry_id from freshstats_entries", table));
+        database.inTransaction(
+            transaction -> ids(transaction, "select entry_id from freshstats_entries", table));
     unwanted.removeIf(wanted::contains);
     Collections.sort(unwanted);
-    for (int start = 0; start < unwanted.size(); start += IDS_AT_A_TIME) {
-      List<Long> page = unwanted.subList(start, Math.min(unwanted.size(), start + IDS_AT_A_TIME));
-      link.inTransaction(connection -> delete(connection, page));
+    for (List<Long> page : Lists.partition(unwanted, IDS_AT_A_TIME)) {
+      database.run(transaction -> delete(transaction, page));
     }
   }
 
   public void forget(TableName table) {
     retain(table, emptySet());
-    link.inTransaction(
-        connection ->
-            update(
-                connection,
-                "delete from freshstats_tables where table_id = ?",
-                singletonList(idOf(table))));
+    String sql = "delete from freshstats_tables where table_id = ?";
+    database.run(transaction -> transaction.update(sql, singletonList(singletonList(idOf(table)))));
   }
 
-  private static List<Long> ids(Connection connection, String select, TableName table)
+  private static List<Long> ids(SqlTransaction transaction, String select, TableName table)
       throws SQLException {
-    try (PreparedStatement query = connection.prepareStatement(select + " where table_id = ?")) {
-      query.setLong(1, idOf(table));
-      List<Long> ids = new ArrayList<>();
-      try (ResultSet rows = query.executeQuery()) {
-        while (rows.next()) {
-          ids.add(rows.getLong(1));
-        }
-      }
-      return ids;
-    }
+    return transaction.list(select + " where table_id = ?", singletonList(idOf(table)), row -> row.getLong(1));
   }
 
-  private static int[] delete(Connection connection, Collection<Long> ids) throws SQLException {
-    update(connection, "delete from freshstats_entries where entry_id = ?", ids);
-    return update(connection, "delete from freshstats_columns where entry_id = ?", ids);
-  }
-
-  private static int[] update(Connection connection, String sql, Collection<Long> ids)
-      throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (long id : ids) {
-        statement.setLong(1, id);
-        statement.addBatch();
-      }
-      return statement.executeBatch();
-    }
+  private static void delete(SqlTransaction transaction, Collection<Long> ids) throws SQLException {
+    List<List<Long>> rows = ids.stream().map(Collections::singletonList).collect(toList());
+    transaction.update("delete from freshstats_entries where entry_id = ?", rows);
+    transaction.update("delete from freshstats_columns where entry_id = ?", rows);
   }
 
   private static long idOf(TableName table) {
@@ -254,12 +185,17 @@ public final class Store implements AutoCloseable {
     return Base64.getUrlEncoder().encodeToString(name.getBytes(UTF_8));
   }
 
+  private static TableName decodeName(String stored) {
+    String[] parts = stored.split("\\.", 2);
+    return new TableName(null, decode(parts[0]), decode(parts[1]));
+  }
+
   private static String decode(String stored) {
     return new String(Base64.getUrlDecoder().decode(stored), UTF_8);
   }
 
   @Override
   public void close() {
-    link.close();
+    database.close();
   }
 }

@@ -1,11 +1,11 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 
 /**
- * Commits new parameter rows on PostgreSQL only where no drop can miss them.
+ * Lets new parameter rows commit on PostgreSQL only where no drop can miss them.
  *
  * <p>A DELETE that started before our commit does not see the rows that we added, so the drop that
  * it is part of breaks a foreign key and has to start again. Most drops first change a row that we
@@ -38,13 +38,13 @@ final class PostgresDropGuard {
     this.clock = clock;
   }
 
-  void commit(SqlTransaction session, ParamsTable owner) throws SQLException {
-    if (owner != ParamsTable.PARTITION || clock.getAsLong() < waivedUntil) {
-      commitAfter(session, YIELD_TO_WAITERS);
+  void commit(SqlTransaction transaction, boolean ofPartitions) throws SQLException {
+    if (!ofPartitions || clock.getAsLong() < waivedUntil) {
+      transaction.commitAfter(block(YIELD_TO_WAITERS));
       return;
     }
     try {
-      commitAfter(session, YIELD_TO_WAITERS + " " + HOLD_OFF_DROPS);
+      transaction.commitAfter(block(YIELD_TO_WAITERS + " " + HOLD_OFF_DROPS));
       refusals.set(0);
     } catch (SQLException refusal) {
       if (refusals.incrementAndGet() >= MAX_REFUSALS) {
@@ -55,8 +55,7 @@ final class PostgresDropGuard {
     }
   }
 
-  /** In one round trip, so that no pause of this JVM falls between the checks and the commit. */
-  private static void commitAfter(SqlTransaction session, String checks) throws SQLException {
-    session.execute("DO $$ BEGIN " + checks + " END $$; COMMIT");
+  private static String block(String checks) {
+    return "DO $$ BEGIN " + checks + " END $$";
   }
 }

@@ -1,4 +1,4 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonList;
@@ -24,35 +24,35 @@ final class MySqlInsert {
   private MySqlInsert() {}
 
   /** Rolls back whatever the transaction has done before. */
-  static void run(SqlTransaction session, NewParameters added) throws SQLException {
+  static void run(SqlTransaction transaction, NewParameters added) throws SQLException {
     List<List<?>> rows = added.rows();
     if (rows.isEmpty()) {
       return;
     }
-    failIfLocked(session, added);
+    failIfLocked(transaction, added);
     if (rows.size() > 1) {
       for (List<?> row : rows) {
-        session.update(INSERT + added.into(1), singletonList(row));
-        session.execute("rollback");
+        transaction.update(INSERT + added.into(1), singletonList(row));
+        transaction.execute("rollback");
       }
       // A client may have begun to add the same keys meanwhile.
-      failIfLocked(session, added);
+      failIfLocked(transaction, added);
     }
     List<Object> values = new ArrayList<>();
     rows.forEach(values::addAll);
-    session.update(INSERT + added.into(rows.size()), singletonList(values));
+    transaction.update(INSERT + added.into(rows.size()), singletonList(values));
   }
 
   /** Locks on rows, which most gap locks come with, can be detected without a wait. */
-  private static void failIfLocked(SqlTransaction session, NewParameters added)
+  private static void failIfLocked(SqlTransaction transaction, NewParameters added)
       throws SQLException {
-    session.queryIn(
+    transaction.queryIn(
         String.format(
             "select 1 from %s where %s in (?...) for update nowait",
             added.table, added.ownerColumn),
         emptyList(),
         added.ownerIds(),
         row -> {});
-    session.execute("rollback");
+    transaction.execute("rollback");
   }
 }

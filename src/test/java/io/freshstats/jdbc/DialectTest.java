@@ -1,5 +1,6 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
+import io.freshstats.catalog.MetastorePool;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.Mockito.RETURNS_DEEP_STUBS;
@@ -21,7 +22,7 @@ class DialectTest {
     "PostgreSQL, 9, PostgreSQL",
     "Apache Derby, 10, network server"
   })
-  void aDatabaseThatCannotGiveWayIsRefused(String product, int major, String named)
+  void aDatabaseThatCannotRefuseToWaitIsRefused(String product, int major, String named)
       throws SQLException {
     Connection connection = mock(Connection.class, RETURNS_DEEP_STUBS);
     when(connection.getMetaData().getDatabaseProductName()).thenReturn(product);
@@ -57,6 +58,6 @@ class DialectTest {
   @ParameterizedTest
   @CsvSource({"8.0.36, for share nowait", "10.11.6-MariaDB-0+deb12u1, lock in share mode nowait"})
   void mySqlAndMariaDbAreToldApart(String version, String lock) {
-    assertThat(MySqlDialect.forVersion(version).shareLock()).isEqualTo(lock);
+    assertThat(MySqlDialect.forVersion(version).forShare("select 1")).isEqualTo("select 1 " + lock);
   }
 }

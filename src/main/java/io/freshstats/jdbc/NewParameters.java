@@ -1,4 +1,4 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -7,18 +7,18 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Rows to insert into one of Hive's parameter tables. */
-final class NewParameters {
+public final class NewParameters {
   final String table;
   final String ownerColumn;
   private final List<List<?>> rows = new ArrayList<>();
 
-  NewParameters(String table, String ownerColumn) {
+  public NewParameters(String table, String ownerColumn) {
     this.table = table;
     this.ownerColumn = ownerColumn;
   }
 
   /** Each owner's keys must come in ascending order, which is how a drop deletes them. */
-  NewParameters add(long ownerId, String key, String value) {
+  public NewParameters add(long ownerId, String key, String value) {
     rows.add(Arrays.asList(ownerId, key, value));
     return this;
   }

@@ -1,4 +1,4 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import static java.util.Collections.emptyList;
 
@@ -51,39 +51,32 @@ final class MySqlDialect implements Dialect {
 
   /** MySQL has no timeout for one statement, and none below a second. */
   @Override
-  public void write(SqlTransaction session, MetastoreDb.Action write) throws SQLException {
+  public void write(SqlTransaction transaction, SqlTransaction.Action write) throws SQLException {
     if (mariaDb) {
-      write.run(session);
+      write.run(transaction);
       return;
     }
-    long[] seconds = {0};
-    session.query(
-        "select @@innodb_lock_wait_timeout", emptyList(), row -> seconds[0] = row.getLong(1));
-    try {
-      session.execute("set innodb_lock_wait_timeout = 1");
-      write.run(session);
+    long seconds = transaction.list("select @@innodb_lock_wait_timeout", emptyList(), row -> row.getLong(1)).get(0);
+try {
+      transaction.execute("set innodb_lock_wait_timeout = 1");
+      write.run(transaction);
     } finally {
-      session.execute("set innodb_lock_wait_timeout = " + seconds[0]);
+      transaction.execute("set innodb_lock_wait_timeout = " + seconds);
     }
   }
 
   @Override
-  public void insert(SqlTransaction session, NewParameters added) throws SQLException {
+  public void insert(SqlTransaction transaction, NewParameters added) throws SQLException {
     if (mariaDb) {
-      Dialect.super.insert(session, added);
+      Dialect.super.insert(transaction, added);
     } else {
-      MySqlInsert.run(session, added);
+      MySqlInsert.run(transaction, added);
     }
   }
 
   @Override
-  public String shareLock() {
-    return mariaDb ? "lock in share mode nowait" : "for share nowait";
-  }
-
-  @Override
-  public String updateLock() {
-    return "for update nowait";
+  public String forShare(String select) {
+    return mariaDb ? select + " lock in share mode nowait" : Dialect.super.forShare(select);
   }
 
   @Override

@@ -3,12 +3,12 @@ package io.freshstats.cli;
 import java.util.Locale;
 import java.util.OptionalLong;
 
-/** Figures as people read them. */
-final class Words {
+/** Sizes and counts as people read them. */
+final class Quantities {
   private static final String ABSENT = "-";
   private static final String[] UNITS = {"KB", "MB", "GB", "TB", "PB", "EB"};
 
-  private Words() {}
+  private Quantities() {}
 
   /** In powers of 1024, as the settings and Spark's threshold are. */
   static String size(long bytes) {
@@ -54,7 +54,4 @@ final class Words {
         : size(larger - smaller) + direction;
   }
 
-  static String of(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT);
   }
-}

@@ -1,4 +1,4 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import io.freshstats.support.Threads;
 import java.sql.SQLException;
@@ -9,29 +9,19 @@ final class PostgresDialect implements Dialect {
   private final PostgresDropGuard dropGuard = new PostgresDropGuard(Threads::now);
 
   @Override
-  public void write(SqlTransaction session, MetastoreDb.Action write) throws SQLException {
+  public void write(SqlTransaction transaction, SqlTransaction.Action write) throws SQLException {
     // The first bounds the waits that NOWAIT does not cover, far below the deadlock timeout. The
     // second frees our locks if this JVM freezes. The third frees them without waiting for a disk
-    // or a standby: a commit lost in a crash is lost whole, and the next look makes it again.
-    session.execute(
+    // or a standby: a commit lost in a crash is lost whole, and the next refresh makes it again.
+    transaction.execute(
         "SET LOCAL lock_timeout = '20ms'; SET LOCAL idle_in_transaction_session_timeout = '5s';"
             + " SET LOCAL synchronous_commit = off");
-    write.run(session);
+    write.run(transaction);
   }
 
   @Override
-  public void afterInserts(SqlTransaction session, ParamsTable owner) throws SQLException {
-    dropGuard.commit(session, owner);
-  }
-
-  @Override
-  public String shareLock() {
-    return "for share nowait";
-  }
-
-  @Override
-  public String updateLock() {
-    return "for update nowait";
+  public void afterInserts(SqlTransaction transaction, boolean ofPartitions) throws SQLException {
+    dropGuard.commit(transaction, ofPartitions);
   }
 
   @Override

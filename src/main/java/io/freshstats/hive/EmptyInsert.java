@@ -1,4 +1,4 @@
-package io.freshstats.cli;
+package io.freshstats.hive;
 
 import org.apache.hadoop.hive.metastore.api.InsertEventRequestData;
 import org.apache.thrift.TException;

@@ -1,4 +1,4 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,6 +15,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Stops a drop just short of its DELETE of the parameters, where RaceIT meets it only by luck. */
 class PostgresDropGuardIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
+
+  private static final boolean OF_PARTITION = true;
+  private static final boolean OF_TABLE = false;
 
   private final Dialect dialect = new PostgresDialect();
   private final AtomicLong now = new AtomicLong();
@@ -34,45 +37,45 @@ class PostgresDropGuardIT {
   private SqlTransaction connect(DatabaseServer database) throws SQLException {
     Connection connection = servers.closeLater(database.connect());
     connection.setAutoCommit(false);
-    return new SqlTransaction(connection, dialect);
+    return new SqlTransaction(connection);
   }
 
   @Test
   void rowsOfPartitionsWaitForADropThatHasBegun() throws SQLException {
     beginDrop();
-    assertThat(addsRow(ParamsTable.PARTITION)).isFalse();
-    assertThat(addsRow(ParamsTable.TABLE)).isTrue();
+    assertThat(addsRow(OF_PARTITION)).isFalse();
+    assertThat(addsRow(OF_TABLE)).isTrue();
 
     client.execute("commit");
-    assertThat(addsRow(ParamsTable.PARTITION)).isTrue();
+    assertThat(addsRow(OF_PARTITION)).isTrue();
   }
 
   @Test
   void anEndlessDropDoesNotKeepThemOutForEver() throws SQLException {
     beginDrop();
     for (int refusal = 0; refusal < PostgresDropGuard.MAX_REFUSALS; refusal++) {
-      assertThat(addsRow(ParamsTable.PARTITION)).isFalse();
+      assertThat(addsRow(OF_PARTITION)).isFalse();
     }
-    assertThat(addsRow(ParamsTable.PARTITION)).isTrue();
+    assertThat(addsRow(OF_PARTITION)).isTrue();
 
     now.addAndGet(PostgresDropGuard.WAIVER_MILLIS);
-    assertThat(addsRow(ParamsTable.PARTITION)).isFalse();
+    assertThat(addsRow(OF_PARTITION)).isFalse();
   }
 
   @Test
   void dropsWithGapsBetweenThemAreAllYieldedTo() throws SQLException {
     for (int drop = 0; drop < 2 * PostgresDropGuard.MAX_REFUSALS; drop++) {
       beginDrop();
-      assertThat(addsRow(ParamsTable.PARTITION)).isFalse();
+      assertThat(addsRow(OF_PARTITION)).isFalse();
       client.execute("commit");
-      assertThat(addsRow(ParamsTable.PARTITION)).isTrue();
+      assertThat(addsRow(OF_PARTITION)).isTrue();
     }
   }
 
   @Test
   void anAutoCreatedSchemaNeedNotHaveTheTable() throws SQLException {
     client.execute("drop table \"PART_COL_PRIVS\"; commit");
-    assertThat(addsRow(ParamsTable.PARTITION)).isTrue();
+    assertThat(addsRow(OF_PARTITION)).isTrue();
   }
 
   private void beginDrop() throws SQLException {
@@ -80,11 +83,11 @@ class PostgresDropGuardIT {
   }
 
   /** Whether another connection sees the new row afterwards. */
-  private boolean addsRow(ParamsTable owner) throws SQLException {
+  private boolean addsRow(boolean ofPartition) throws SQLException {
     long before = committedRows();
     listener.execute("insert into added values (1)");
     try {
-      guard.commit(listener, owner);
+      guard.commit(listener, ofPartition);
     } catch (SQLException refusal) {
       assertThat(dialect.isConflict(refusal)).as(refusal.toString()).isTrue();
       listener.execute("rollback");

@@ -1,9 +1,9 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import java.sql.Connection;
 import java.sql.SQLException;
 
-/** A source of transactions on the metastore's database. */
+/** A source of transactions on one database. */
 public interface Connections {
   /** What is done in one transaction. */
   interface Work<T> {

@@ -1,9 +1,12 @@
-package io.freshstats.cli;
+package io.freshstats.hive;
 
+import java.util.function.Function;
+import io.freshstats.stats.Sum;
+import com.google.common.collect.Lists;
+import org.apache.hadoop.conf.Configuration;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.hive.HiveObjects;
 import io.freshstats.settings.Identifiers;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
@@ -37,14 +40,7 @@ import org.jspecify.annotations.Nullable;
  * A running metastore, through those calls that every version has. None of them changes a table or
  * partition. Threads take turns, so that an audit is one client to the server.
  */
-final class RemoteMetastore implements AutoCloseable {
-  /** The metastore refused one call, and may well answer the next. */
-  static final class RefusedException extends CommandException {
-    RefusedException(String message, Throwable cause) {
-      super(message, cause);
-    }
-  }
-
+public final class RemoteMetastore implements AutoCloseable {
   private interface Call<T> {
     T on(ThriftHiveMetastore.Iface metastore) throws TException;
   }
@@ -57,44 +53,28 @@ final class RemoteMetastore implements AutoCloseable {
    */
   private static final int INSERT_ONLY_TABLES = 2;
 
-  final Site site;
-  final String uri;
-  private final @Nullable String catalog;
+  public final String uri;
+private final @Nullable String catalog;
   private final ThriftConnection connection;
   private final Map<String, Map<String, String>> databaseParameters = new ConcurrentHashMap<>();
 
-  RemoteMetastore(MetastoreOptions options) {
-    this(new Site(options.site), options);
+  /** Connects, and changes the configuration. Without a catalog, names are in the server's default one. */
+  public RemoteMetastore(Configuration configuration, String uri, @Nullable String catalog) {
+    this.catalog = catalog == null ? null : catalog.toLowerCase(Locale.ROOT);
+    this.uri = uri;
+    this.connection = new ThriftConnection(configuration, uri);
   }
 
-  RemoteMetastore(Site site, MetastoreOptions options) {
-    this.site = site;
-    this.catalog = options.catalog == null ? null : options.catalog.toLowerCase(Locale.ROOT);
-    this.uri =
-        site.uri(options)
-            .orElseThrow(
-                () ->
-                    new CommandException(
-                        "no metastore is named in a hive-site.xml; give --uri thrift://host:9083"));
-    this.connection = new ThriftConnection(site, uri);
-  }
-
-  /** The name that a person typed, which is in the database {@code default} if it has none. */
-  TableName name(String text) {
-    List<String> parts = Identifiers.split(text);
-    if (parts.isEmpty() || parts.size() > 2) {
-      throw new CommandException("'" + text + "' is no table name; write it as DATABASE.TABLE");
-    }
-    return new TableName(
-        catalog, parts.size() == 1 ? "default" : parts.get(0), parts.get(parts.size() - 1));
+  public TableName name(String database, String table) {
+    return new TableName(catalog, database, table);
   }
 
   /** The value that the server runs with; empty text if it has none. */
-  String setting(String key) {
+  public String setting(String key) {
     return call("read " + key, metastore -> metastore.get_config_value(key, ""));
   }
 
-  List<String> databases() {
+  public List<String> databases() {
     return call(
         "list the databases",
         metastore ->
@@ -103,15 +83,15 @@ final class RemoteMetastore implements AutoCloseable {
                 : metastore.get_databases(inCatalog("*")));
   }
 
-  List<TableName> tables(String database) {
+  public List<TableName> tables(String database) {
     return call("list " + database, metastore -> metastore.get_all_tables(inCatalog(database)))
         .stream()
-        .map(table -> new TableName(catalog, database, table))
+        .map(table -> name(database, table))
         .collect(toList());
   }
 
   /** The table, unless it does not exist. */
-  Optional<RemoteTable> find(TableName name) {
+  public Optional<RemoteTable> find(TableName name) {
     GetTableRequest request = new GetTableRequest(name.database(), name.table());
     ClientCapability capability = ClientCapability.findByValue(INSERT_ONLY_TABLES);
     if (capability != null) {
@@ -132,14 +112,6 @@ final class RemoteMetastore implements AutoCloseable {
         });
   }
 
-  RemoteTable table(TableName name) {
-    return find(name)
-        .orElseThrow(
-            () ->
-                new CommandException(
-                    "there is no table " + name + "; list them with: freshstats audit --all"));
-  }
-
   private Map<String, String> parametersOf(String database) throws TException {
     Map<String, String> parameters = databaseParameters.get(database);
     if (parameters == null) {
@@ -158,7 +130,7 @@ final class RemoteMetastore implements AutoCloseable {
     try {
       return call.on(connection.calls);
     } catch (TTransportException e) {
-      throw new CommandException(
+      throw new MetastoreException(
           "the metastore at "
               + uri
               + " did not answer ("
@@ -166,7 +138,7 @@ final class RemoteMetastore implements AutoCloseable {
               + "); check that it is running, and that hive-site.xml has its security settings",
           e);
     } catch (TException e) {
-      throw new RefusedException(
+      throw new MetastoreException.Refused(
           "the metastore would not " + what + " (" + Failures.describe(e) + "); see its log", e);
     }
   }
@@ -177,8 +149,8 @@ final class RemoteMetastore implements AutoCloseable {
   }
 
   /** A table as it was when it was read, and the way to its partitions as they are now. */
-  final class RemoteTable {
-    final StoredTable stored;
+  public final class RemoteTable {
+    public final StoredTable stored;
     private final Table thrift;
     private final String database;
 
@@ -188,29 +160,21 @@ final class RemoteMetastore implements AutoCloseable {
       this.database = inCatalog(thrift.getDbName());
     }
 
-    List<String> partitionNames() {
+    public List<String> partitionNames() {
       return call(
           "list the partitions of " + stored.name(),
           metastore -> metastore.get_partition_names(database, thrift.getTableName(), (short) -1));
     }
 
-    /** The partitions that a spec names: one, or several if it leaves keys out. */
-    List<String> partitionNames(String text) {
-      if (!stored.isPartitioned()) {
-        throw new CommandException(stored.name() + " has no partitions; leave out --partition");
-      }
-      List<String> keys =
-          thrift.getPartitionKeys().stream().map(FieldSchema::getName).collect(toList());
-      List<String> values = PartitionSpec.values(text, keys, stored.name());
-      List<String> names =
-          values.contains("")
-              ? partitionNames().stream().filter(name -> fits(name, values)).collect(toList())
-              : existing(values);
-      if (names.isEmpty()) {
-        throw new CommandException(
-            stored.name() + " has no partition " + text + "; check the spec, or add it first");
-      }
-      return names;
+    public List<String> partitionKeys() {
+      return thrift.getPartitionKeys().stream().map(FieldSchema::getName).collect(toList());
+    }
+
+    /** The partitions that have these values for their keys, where empty text matches any. */
+    public List<String> partitionNames(List<String> values) {
+      return values.contains("")
+          ? partitionNames().stream().filter(name -> fits(name, values)).collect(toList())
+          : existing(values);
     }
 
     private List<String> existing(List<String> values) {
@@ -229,10 +193,15 @@ final class RemoteMetastore implements AutoCloseable {
     }
 
     /** Reads those of the partitions that still exist, a page at a time. */
-    void forEachPage(List<String> names, Consumer<List<StatsTarget>> visitor) {
-      for (int start = 0; start < names.size(); start += PAGE_SIZE) {
-        visitor.accept(page(names.subList(start, Math.min(names.size(), start + PAGE_SIZE))));
-      }
+    public void forEachPage(List<String> names, Consumer<List<StatsTarget>> visitor) {
+      Lists.partition(names, PAGE_SIZE).forEach(page -> visitor.accept(page(page)));
+    }
+
+    /** Adds up the shares that the function gives for each page of the partitions. */
+    public Sum sum(List<String> names, Function<List<StatsTarget>, List<Sum.Share>> shares) {
+      Sum sum = new Sum();
+      forEachPage(names, page -> shares.apply(page).forEach(sum::add));
+      return sum;
     }
 
     private List<StatsTarget> page(List<String> names) {
@@ -255,7 +224,7 @@ final class RemoteMetastore implements AutoCloseable {
     }
 
     /** Tells the server's listeners that files have come, to a partition or anywhere. */
-    void announceInsert(Optional<String> partitionName) {
+    public void fireInsertEvent(Optional<String> partitionName) {
       FireEventRequest request =
           new FireEventRequest(true, FireEventRequestData.insertData(new EmptyInsert()));
       request.setDbName(thrift.getDbName());

@@ -1,11 +1,11 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 
-/** How to give way on one kind of database: to take a lock at once or not at all. */
-interface Dialect {
+/** How one kind of database takes a lock at once or not at all (NOWAIT). */
+public interface Dialect {
   /**
    * The dialect of a connection's database.
    *
@@ -30,7 +30,7 @@ interface Dialect {
     return new UnsupportedMetastoreException(
         "the metastore's database is "
             + database
-            + ", but a write that gives way needs"
+            + ", but a write that never waits for a lock needs"
             + " PostgreSQL 10, MySQL 8.0, MariaDB 10.6 or later, or embedded Derby");
   }
 
@@ -39,8 +39,8 @@ interface Dialect {
     return sql;
   }
 
-  default String firstRows(int rows) {
-    return "limit " + rows;
+  default String firstRows(String select, int rows) {
+ return select + " limit " + rows;
   }
 
   /** Runs the work of any transaction, reading or writing. */
@@ -49,26 +49,30 @@ interface Dialect {
   }
 
   /** Runs the part of a transaction that takes locks, with the shortest waits that can be set. */
-  default void write(SqlTransaction session, MetastoreDb.Action write) throws SQLException {
-    write.run(session);
+  default void write(SqlTransaction transaction, SqlTransaction.Action write) throws SQLException {
+    write.run(transaction);
   }
 
   /**
    * Inserts rows. Where {@link #insertsFirst} holds, this must be the transaction's first change
    * and first lock, and the caller must lock the rows' owners afterwards to know that they exist.
    */
-  default void insert(SqlTransaction session, NewParameters added) throws SQLException {
-    session.update("insert " + added.into(1), added.rows());
+  default void insert(SqlTransaction transaction, NewParameters added) throws SQLException {
+    transaction.update("insert " + added.into(1), added.rows());
   }
 
-  /** Runs last in a transaction that has added rows. */
-  default void afterInserts(SqlTransaction session, ParamsTable owner) throws SQLException {}
+  /** Runs last in a transaction that has added rows, and may have it commit after some checks. */
+  default void afterInserts(SqlTransaction transaction, boolean ofPartitions) throws SQLException {}
 
-  /** The clause that makes a SELECT keep others from changing its rows, without waiting. */
-  String shareLock();
+  /** The SELECT, made to keep others from changing its rows, without waiting. */
+  default String forShare(String select) {
+ return select + " for share nowait";
+}
 
-  /** The clause that makes a SELECT reserve its rows for a change, without waiting. */
-  String updateLock();
+  /** The SELECT, made to reserve its rows for a change, without waiting. */
+  default String forUpdate(String select) {
+ return select + " for update nowait";
+}
 
   /**
    * Whether to insert new rows before locking the old ones. Where a DELETE that was blocked at a

@@ -10,30 +10,30 @@ import io.freshstats.support.Json;
 import java.util.OptionalLong;
 
 /** A size, a number of files and a number of rows, each of which may be unknown. */
-final class Figures {
-  static final Figures UNKNOWN =
-      new Figures(OptionalLong.empty(), OptionalLong.empty(), OptionalLong.empty());
+final class BasicStats {
+  static final BasicStats UNKNOWN =
+      new BasicStats(OptionalLong.empty(), OptionalLong.empty(), OptionalLong.empty());
 
   final OptionalLong size;
   final OptionalLong files;
   final OptionalLong rows;
 
-  private Figures(OptionalLong size, OptionalLong files, OptionalLong rows) {
+  private BasicStats(OptionalLong size, OptionalLong files, OptionalLong rows) {
     this.size = size;
     this.files = files;
     this.rows = rows;
   }
 
-  static Figures of(Measurement measured) {
-    return new Figures(
+  static BasicStats of(Measurement measured) {
+    return new BasicStats(
         OptionalLong.of(measured.size()),
         OptionalLong.of(measured.files()),
         measured.rows().value());
   }
 
   /** Hive's parameters. */
-  static Figures of(StatsParameters stored) {
-    return new Figures(
+  static BasicStats of(StatsParameters stored) {
+    return new BasicStats(
         stored.number(TOTAL_SIZE), stored.number(NUM_FILES), stored.number(NUM_ROWS));
   }
 

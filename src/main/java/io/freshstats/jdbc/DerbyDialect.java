@@ -1,4 +1,4 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -58,18 +58,18 @@ final class DerbyDialect implements Dialect {
   }
 
   @Override
-  public String firstRows(int rows) {
-    return "fetch first " + rows + " rows only";
+  public String firstRows(String select, int rows) {
+ return select + " fetch first " + rows + " rows only";
   }
 
   @Override
-  public String shareLock() {
-    return "with rs";
+  public String forShare(String select) {
+ return select + " with rs";
   }
 
   @Override
-  public String updateLock() {
-    return "with rs";
+  public String forUpdate(String select) {
+ return select + " with rs";
   }
 
   @Override

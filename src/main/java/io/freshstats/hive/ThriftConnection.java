@@ -1,5 +1,6 @@
-package io.freshstats.cli;
+package io.freshstats.hive;
 
+import java.util.stream.Stream;
 import io.freshstats.support.Failures;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
@@ -17,18 +18,18 @@ import org.apache.hadoop.security.UserGroupInformation;
  */
 final class ThriftConnection implements AutoCloseable {
   private static final String URIS = "(thrift://[^,/\\s]+:\\d{1,5}/?\\s*(,\\s*|$))+";
-  private static final int DEEPEST_WRAPPER = 4;
+  private static final int MAX_WRAPPERS = 4;
 
   final ThriftHiveMetastore.Iface calls;
   private final HiveMetaStoreClient client;
 
-  ThriftConnection(Site site, String uri) {
-    Configuration configuration = site.configuration();
+  /** Changes the configuration. */
+  ThriftConnection(Configuration configuration, String uri) {
     boolean discovered =
-        site.get("metastore.service.discovery.mode", "hive.metastore.service.discovery.mode")
-            .isPresent();
+        Stream.of("metastore.service.discovery.mode", "hive.metastore.service.discovery.mode")
+            .anyMatch(key -> !configuration.getTrimmed(key, "").isEmpty());
     if (!discovered && !uri.matches(URIS)) {
-      throw new CommandException("'" + uri + "' is no address; write it as thrift://host:9083");
+      throw new MetastoreException("'" + uri + "' is no address; write it as thrift://host:9083", null);
     }
     configuration.set("metastore.thrift.uris", uri);
     configuration.set("hive.metastore.uris", uri);
@@ -39,17 +40,17 @@ final class ThriftConnection implements AutoCloseable {
     try {
       client = open(configuration);
       calls =
-          callsOf(client, DEEPEST_WRAPPER)
+          callsOf(client, MAX_WRAPPERS)
               .orElseThrow(() -> new NoSuchFieldException("the Thrift client within Hive's"));
     } catch (InvocationTargetException e) {
       String advice =
           UserGroupInformation.isSecurityEnabled()
               ? "check the address, and that you have a Kerberos ticket (kinit)"
               : "check the address, and that the metastore is running";
-      throw new CommandException(
+      throw new MetastoreException(
           "cannot reach the metastore at " + uri + " (" + innermost(e) + "); " + advice, e);
     } catch (ReflectiveOperationException e) {
-      throw new CommandException(
+      throw new MetastoreException(
           "Hive's client is of a release that we do not know ("
               + Failures.describe(e)
               + "); point FRESHSTATS_CLASSPATH at the jars of Hive 2.3 to 4.2",

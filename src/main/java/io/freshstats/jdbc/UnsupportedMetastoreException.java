@@ -1,8 +1,8 @@
-package io.freshstats.catalog;
+package io.freshstats.jdbc;
 
 /** We cannot serve this metastore correctly. The message says why and what would be needed. */
 public final class UnsupportedMetastoreException extends RuntimeException {
-  UnsupportedMetastoreException(String reason) {
+  public UnsupportedMetastoreException(String reason) {
     super(reason);
   }
 }
