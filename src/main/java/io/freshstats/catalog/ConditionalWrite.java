@@ -1,11 +1,11 @@
 package io.freshstats.catalog;
 
-import io.freshstats.jdbc.NewParameters;
-import io.freshstats.jdbc.SqlTransaction;
-import io.freshstats.jdbc.Dialect;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 
+import io.freshstats.jdbc.Dialect;
+import io.freshstats.jdbc.NewParameters;
+import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.stats.StatsParameters;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -17,13 +17,13 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 
 /**
- * Changes parameter rows in a transaction that does not wait for a lock while it holds one; an insert on
- * MySQL is the exception. It writes nothing else, so it cannot undo a user's alter, and it
- * fires no event.
+ * Changes parameter rows in a transaction that does not wait for a lock while it holds one; an
+ * insert on MySQL is the exception. It writes nothing else, so it cannot undo a user's alter, and
+ * it fires no event.
  *
- * <p>It goes through only if each table or partition still has the location and the statistics that it was
- * read with before its files were listed. That keeps an older scan from overwriting a newer one,
- * whether that was made here or in another metastore.
+ * <p>It goes through only if each table or partition still has the location and the statistics that
+ * it was read with before its files were listed. That keeps an older scan from overwriting a newer
+ * one, whether that was made here or in another metastore.
  */
 final class ConditionalWrite {
   private final SqlTransaction transaction;
@@ -63,10 +63,11 @@ final class ConditionalWrite {
   private void lockOwners() throws SQLException {
     Map<Long, String> locations = new HashMap<>();
     transaction.queryIn(
-        dialect.forShare(String.format(
-            "select o.%s, s.LOCATION from %s o join SDS s on s.SD_ID = o.SD_ID"
-                + " where o.%s in (?...)",
-            owner.id, owner.table, owner.id)),
+        dialect.forShare(
+            String.format(
+                "select o.%s, s.LOCATION from %s o join SDS s on s.SD_ID = o.SD_ID"
+                    + " where o.%s in (?...)",
+                owner.id, owner.table, owner.id)),
         emptyList(),
         ids,
         row -> locations.put(row.getLong(1), Objects.toString(row.getString(2), "")));
@@ -79,7 +80,8 @@ final class ConditionalWrite {
 
   /** Locks every row and not only ours, to notice a user's alter that is under way. */
   private void lockParameters() throws SQLException {
-    Map<Long, Map<String, String>> found = owner.readParameters(transaction, ids, dialect::forUpdate);
+    Map<Long, Map<String, String>> found =
+        owner.readParameters(transaction, ids, dialect::forUpdate);
     for (StatsUpdate update : updates) {
       Map<String, String> expected = new HashMap<>(update.target().statistics().asMap());
       if (dialect.insertsFirst()) {
@@ -105,7 +107,9 @@ final class ConditionalWrite {
     List<List<?>> replaced = new ArrayList<>();
     List<List<?>> removed = new ArrayList<>();
     for (StatsUpdate update : updates) {
-      update.replaced().forEach((key, value) -> replaced.add(Arrays.asList(value, id(update), key)));
+      update
+          .replaced()
+          .forEach((key, value) -> replaced.add(Arrays.asList(value, id(update), key)));
       update.removed().forEach(key -> removed.add(Arrays.asList(id(update), key)));
     }
     String row = " where " + owner.id + " = ? and PARAM_KEY = ?";

@@ -1,7 +1,6 @@
 package io.freshstats.catalog;
 
 import com.google.common.cache.CacheBuilder;
-import java.util.Map;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
@@ -10,6 +9,7 @@ import io.freshstats.stats.TableOutline;
 import io.freshstats.support.Failures;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -35,7 +35,11 @@ public final class DryRunCatalog implements Catalog {
   }
 
   private static Map<Long, StatsParameters> newCache() {
-    return CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(MAX_TARGETS).<Long, StatsParameters>build().asMap();
+    return CacheBuilder.newBuilder()
+        .concurrencyLevel(1)
+        .maximumSize(MAX_TARGETS)
+        .<Long, StatsParameters>build()
+        .asMap();
   }
 
   @Override
@@ -82,10 +86,11 @@ public final class DryRunCatalog implements Catalog {
   @Override
   public void forEachFingerprint(StoredTable table, FingerprintVisitor visitor)
       throws SQLException {
-    real.forEachFingerprint(table, (id, name, record) -> visitor.visit(id, name, partitions.getOrDefault(id, record)));
-}
+    real.forEachFingerprint(
+        table, (id, name, record) -> visitor.visit(id, name, partitions.getOrDefault(id, record)));
+  }
 
-@Override
+  @Override
   public void write(TableName table, List<StatsUpdate> updates) {
     for (StatsUpdate update : updates) {
       StatsTarget target = update.target();

@@ -1,16 +1,15 @@
 package io.freshstats.catalog;
 
-import io.freshstats.support.Failures;
-import java.util.regex.Pattern;
-import io.freshstats.jdbc.SqlTransaction;
-import io.freshstats.jdbc.Dialect;
 import io.freshstats.jdbc.Connections;
+import io.freshstats.jdbc.Dialect;
+import io.freshstats.jdbc.SqlTransaction;
+import io.freshstats.support.Failures;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /**
  * The metastore's database: its dialect, the shape of its schema, and transactions on it.
@@ -96,5 +95,4 @@ public final class MetastoreDb {
     columns.put(table, found);
     return found;
   }
-
-  }
+}

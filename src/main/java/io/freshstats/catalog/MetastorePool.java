@@ -1,7 +1,7 @@
 package io.freshstats.catalog;
 
-import io.freshstats.jdbc.UnsupportedMetastoreException;
 import io.freshstats.jdbc.Connections;
+import io.freshstats.jdbc.UnsupportedMetastoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;

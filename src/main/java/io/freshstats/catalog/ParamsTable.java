@@ -1,9 +1,8 @@
 package io.freshstats.catalog;
 
-import java.util.function.UnaryOperator;
-import io.freshstats.jdbc.SqlTransaction;
 import static java.util.Collections.emptyList;
 
+import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import java.sql.ResultSet;
@@ -11,6 +10,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** The two kinds of row that own statistics, which Hive's schema lays out alike. */
@@ -50,10 +50,14 @@ enum ParamsTable {
   }
 
   Map<Long, Map<String, String>> readParameters(
-      SqlTransaction transaction, List<Long> ids, UnaryOperator<String> finish) throws SQLException {
+      SqlTransaction transaction, List<Long> ids, UnaryOperator<String> finish)
+      throws SQLException {
     Map<Long, Map<String, String>> parameters = new HashMap<>();
     transaction.queryIn(
-        finish.apply(String.format("select PARAM_KEY, PARAM_VALUE, %s from %s where %s in (?...)", id, parameterTable, id)),
+        finish.apply(
+            String.format(
+                "select PARAM_KEY, PARAM_VALUE, %s from %s where %s in (?...)",
+                id, parameterTable, id)),
         emptyList(),
         ids,
         row ->

@@ -1,10 +1,10 @@
 package io.freshstats.catalog;
 
-import io.freshstats.jdbc.SqlTransaction;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 
+import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
@@ -49,13 +49,16 @@ public final class SqlCatalog implements Catalog {
             "select o.TBL_ID, %s, d.NAME, o.TBL_NAME, %s from TBLS o join DBS d on d.DB_ID ="
                 + " o.DB_ID where o.TBL_ID > ? order by o.TBL_ID",
             database.hasCatalogs() ? "d.CTLG_NAME" : "''",
-            hasPartitions() ? "(select count(*) from PARTITIONS p where p.TBL_ID = o.TBL_ID)" : "0");
+            hasPartitions()
+                ? "(select count(*) from PARTITIONS p where p.TBL_ID = o.TBL_ID)"
+                : "0");
     return database.inTransaction(
         transaction -> {
           Map<Long, TableName> names = new TreeMap<>();
           Map<Long, Long> partitions = new HashMap<>();
           transaction.query(
-database.dialect().firstRows(sql, PAGE_SIZE), singletonList(tableId),
+              database.dialect().firstRows(sql, PAGE_SIZE),
+              singletonList(tableId),
               row -> {
                 long id = row.getLong(1);
                 names.put(id, new TableName(row.getString(2), row.getString(3), row.getString(4)));
@@ -201,17 +204,20 @@ database.dialect().firstRows(sql, PAGE_SIZE), singletonList(tableId),
 
   @Override
   public void write(TableName table, List<StatsUpdate> updates) throws SQLException {
-    database.run(transaction -> new ConditionalWrite(transaction, database.dialect(), updates).run());
+    database.run(
+        transaction -> new ConditionalWrite(transaction, database.dialect(), updates).run());
   }
 
   @Override
   public String sweepLease() throws SQLException {
-    return database.inTransaction(transaction -> new SweepRecord(transaction, database.dialect()).read());
+    return database.inTransaction(
+        transaction -> new SweepRecord(transaction, database.dialect()).read());
   }
 
   @Override
   public void replaceSweepLease(String expected, String value) throws SQLException {
-    database.run(transaction -> new SweepRecord(transaction, database.dialect()).replace(expected, value));
+    database.run(
+        transaction -> new SweepRecord(transaction, database.dialect()).replace(expected, value));
   }
 
   private boolean hasPartitions() throws SQLException {
@@ -245,7 +251,9 @@ database.dialect().firstRows(sql, PAGE_SIZE), singletonList(tableId),
     StoredTable complete(SqlTransaction transaction, TableName name, boolean columnStatistics)
         throws SQLException {
       Map<Long, Long> minRows =
-          columnStatistics ? ParamsTable.TABLE.readMinRows(transaction, singletonList(id)) : emptyMap();
+          columnStatistics
+              ? ParamsTable.TABLE.readMinRows(transaction, singletonList(id))
+              : emptyMap();
       return new StoredTable(
           id,
           name,
@@ -269,8 +277,8 @@ database.dialect().firstRows(sql, PAGE_SIZE), singletonList(tableId),
       return types;
     }
 
-    private static Map<String, String> parameters(SqlTransaction transaction, String source, long id)
-        throws SQLException {
+    private static Map<String, String> parameters(
+        SqlTransaction transaction, String source, long id) throws SQLException {
       Map<String, String> parameters = new HashMap<>();
       transaction.query(
           "select PARAM_KEY, PARAM_VALUE from " + source,

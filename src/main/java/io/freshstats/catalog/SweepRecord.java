@@ -1,13 +1,12 @@
 package io.freshstats.catalog;
 
-import io.freshstats.jdbc.NewParameters;
-import io.freshstats.jdbc.SqlTransaction;
-import io.freshstats.jdbc.Dialect;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonList;
 
+import io.freshstats.jdbc.Dialect;
+import io.freshstats.jdbc.NewParameters;
+import io.freshstats.jdbc.SqlTransaction;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -41,7 +40,8 @@ final class SweepRecord {
   private void write(long id, String expected, String value) throws SQLException {
     if (expected.isEmpty() && !value.isEmpty()) {
       // The primary key refuses it if another metastore was first.
-      dialect.insert(transaction, new NewParameters("DATABASE_PARAMS", "DB_ID").add(id, KEY, value));
+      dialect.insert(
+          transaction, new NewParameters("DATABASE_PARAMS", "DB_ID").add(id, KEY, value));
       lockDatabase(id);
       return;
     }
@@ -50,7 +50,8 @@ final class SweepRecord {
       throw new ConflictException("another metastore has taken the sweep");
     }
     if (value.isEmpty()) {
-      transaction.update("delete from DATABASE_PARAMS" + ROW, singletonList(Arrays.asList(id, KEY)));
+      transaction.update(
+          "delete from DATABASE_PARAMS" + ROW, singletonList(Arrays.asList(id, KEY)));
     } else {
       transaction.update(
           "update DATABASE_PARAMS set PARAM_VALUE = ?" + ROW,
@@ -72,7 +73,8 @@ final class SweepRecord {
 
   private String value(String select, long id) throws SQLException {
     List<String> values =
-        transaction.list(select, Arrays.asList(id, KEY), row -> Objects.toString(row.getString(1), ""));
+        transaction.list(
+            select, Arrays.asList(id, KEY), row -> Objects.toString(row.getString(1), ""));
     return values.isEmpty() ? "" : values.get(0);
   }
 }

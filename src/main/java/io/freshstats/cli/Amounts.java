@@ -6,7 +6,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads the values of options that carry a unit. */
-final class Amounts {
+public final class Amounts {
   private Amounts() {}
 
   static final class Time implements ITypeConverter<Duration> {
@@ -17,7 +17,7 @@ final class Amounts {
   }
 
   /** A bare number is bytes, as in Spark's settings. */
-  static final class Size implements ITypeConverter<Long> {
+  public static final class Size implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
       return Units.bytes(text.matches("\\d+") ? text + "B" : text)

@@ -1,10 +1,10 @@
 package io.freshstats.cli;
 
 /** Ends a command with one line, which gives the cause and the next step. */
-final class CommandException extends RuntimeException {
+public final class CommandException extends RuntimeException {
   final int exitCode;
 
-  CommandException(String message) {
+  public CommandException(String message) {
     this(ExitCode.ERROR, message);
   }
 

@@ -1,15 +1,15 @@
 package io.freshstats.cli;
 
-import static java.util.stream.Collectors.toList;
-import io.freshstats.stats.BroadcastGuard;
-import io.freshstats.files.Decoding;
-import io.freshstats.files.Measurer;
-import io.freshstats.hive.RemoteMetastore;
 import static java.util.Collections.singletonList;
+import static java.util.stream.Collectors.toList;
 
 import io.freshstats.files.CountMode;
+import io.freshstats.files.Decoding;
 import io.freshstats.files.MeasureResult;
+import io.freshstats.files.Measurer;
 import io.freshstats.files.TableListing;
+import io.freshstats.hive.RemoteMetastore;
+import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Fingerprint;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
@@ -34,19 +34,20 @@ import java.util.Set;
 final class Convergence {
   private final RemoteMetastore metastore;
   private final Measurer measurer;
-private final BroadcastGuard guard;
+  private final BroadcastGuard guard;
   private final TableName name;
   private List<String> pending;
 
   /** With no partitions named, it follows them all. */
   Convergence(
       RemoteMetastore metastore,
-      Measurer measurer, BroadcastGuard guard,
+      Measurer measurer,
+      BroadcastGuard guard,
       RemoteMetastore.RemoteTable table,
       Set<String> partitions) {
     this.metastore = metastore;
     this.measurer = measurer;
-this.guard = guard;
+    this.guard = guard;
     this.name = table.stored.name();
     boolean all = partitions.isEmpty() && table.stored.isPartitioned();
     this.pending = all ? table.partitionNames() : new ArrayList<>(partitions);
@@ -63,10 +64,10 @@ this.guard = guard;
     StoredTable stored = table.stored;
     Map<String, String> differences = new LinkedHashMap<>();
     if (stored.isPartitioned()) {
-      table.forEachPage(pending, page -> compare( page, differences));
+      table.forEachPage(pending, page -> compare(page, differences));
       pending = new ArrayList<>(differences.keySet());
     } else {
-      compare( singletonList(stored.target()), differences);
+      compare(singletonList(stored.target()), differences);
     }
     if (!differences.isEmpty()) {
       int others = differences.size() - 1;
@@ -77,15 +78,17 @@ this.guard = guard;
     return stored.isPartitioned() ? checkTotals(table) : Optional.empty();
   }
 
-  private void compare( List<StatsTarget> page, Map<String, String> differences) {
-    for (MeasureResult listed :
-        measure(page, CountMode.SIZES_ONLY)) {
+  private void compare(List<StatsTarget> page, Map<String, String> differences) {
+    for (MeasureResult listed : measure(page, CountMode.SIZES_ONLY)) {
       StatsTarget target = listed.target();
       if (listed.skip().isPresent()) {
         throw skipped(target.describe(name), listed.skip().get());
       }
-      MeasureResult result = isCountedAnotherWay(listed) ? measure(singletonList(target), CountMode.ALL_COUNTS).get(0) : listed;
-Optional<String> difference =
+      MeasureResult result =
+          isCountedAnotherWay(listed)
+              ? measure(singletonList(target), CountMode.ALL_COUNTS).get(0)
+              : listed;
+      Optional<String> difference =
           result.measurement().isPresent()
               ? difference(target, result.measurement().get())
               : Optional.of("cannot be listed from here: " + result.problem());
@@ -133,10 +136,14 @@ Optional<String> difference =
   }
 
   private Optional<String> checkTotals(RemoteMetastore.RemoteTable before) {
-    Sum sum = before.sum(before.partitionNames(), page -> page.stream().map(Convergence::recordedShare).collect(toList()));
-Optional<Measurement> total = guard.total(before.stored, sum);
+    Sum sum =
+        before.sum(
+            before.partitionNames(),
+            page -> page.stream().map(Convergence::recordedShare).collect(toList()));
+    Optional<Measurement> total = guard.total(before.stored, sum);
     if (!total.isPresent()) {
-      return Optional.of(name + " has " + Quantities.count(sum.unmeasured(), "unmeasured partition"));
+      return Optional.of(
+          name + " has " + Quantities.count(sum.unmeasured(), "unmeasured partition"));
     }
     if (guard.awaitsDecodedSizes(sum)) {
       return Optional.of(name + " has no estimate of its size in memory yet");
@@ -144,7 +151,8 @@ Optional<Measurement> total = guard.total(before.stored, sum);
     // Other pipelines may be changing the total, so either reading of it will do.
     boolean matches =
         !difference(before.stored.target(), total.get()).isPresent()
-            || !difference(TableLookup.table(metastore, name).stored.target(), total.get()).isPresent();
+            || !difference(TableLookup.table(metastore, name).stored.target(), total.get())
+                .isPresent();
     return matches
         ? Optional.empty()
         : Optional.of(name + " has totals that are not yet the sums of its partitions");

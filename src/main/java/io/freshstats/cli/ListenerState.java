@@ -1,7 +1,7 @@
 package io.freshstats.cli;
 
-import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.files.Measurer;
+import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.SettingException;
 import io.freshstats.settings.Settings;
@@ -14,15 +14,15 @@ import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 
 /** Whether a configuration has the listener at work, and with which settings. */
-final class ListenerState {
-  static final String CLASS_NAME = "io.freshstats.FreshStatsListener";
-  static final String HIVE_KEY = "hive.metastore.event.listeners";
-  static final String METASTORE_KEY = "metastore.event.listeners";
+public final class ListenerState {
+  public static final String CLASS_NAME = "io.freshstats.FreshStatsListener";
+  public static final String HIVE_KEY = "hive.metastore.event.listeners";
+  public static final String METASTORE_KEY = "metastore.event.listeners";
 
-  final boolean registered;
+  public final boolean registered;
 
   /** What the listener measures with: its own settings, or the defaults if those are not valid. */
-  final Settings settings;
+  public final Settings settings;
 
   final Configuration configuration;
   private final Optional<String> badSetting;
@@ -43,13 +43,13 @@ final class ListenerState {
   }
 
   /** As this host's files have it. */
-  static ListenerState configured(Site site) {
+  public static ListenerState configured(Site site) {
     return new ListenerState(
         site.get(METASTORE_KEY, HIVE_KEY).orElse(""), site.configuration(), "");
   }
 
   /** As the server runs, which can differ from any file here. */
-  static ListenerState running(Site site, RemoteMetastore metastore) {
+  public static ListenerState running(Site site, RemoteMetastore metastore) {
     Map<String, String> values = new HashMap<>();
     Settings.byDefault().keys().forEach(key -> values.put(key, metastore.setting(key)));
     String warehouse = metastore.setting("hive.metastore.warehouse.dir");
@@ -62,12 +62,12 @@ final class ListenerState {
         metastore.setting(ServerConfiguration.IDLE_REASON));
   }
 
-  static boolean isIn(String listeners) {
+  public static boolean isIn(String listeners) {
     return Arrays.asList(listeners.trim().split("\\s*,\\s*")).contains(CLASS_NAME);
   }
 
   /** What in the settings keeps a registered listener from writing. */
-  Optional<String> settingsFault() {
+  public Optional<String> settingsFault() {
     if (badSetting.isPresent()) {
       return badSetting;
     }
@@ -78,19 +78,19 @@ final class ListenerState {
   }
 
   /** Why the listener writes nothing at all, if that is so. */
-  Optional<String> whyIdle() {
+  public Optional<String> whyIdle() {
     return registered ? settingsFault() : Optional.of("FreshStats is not in " + HIVE_KEY);
   }
 
   /** Why the listener leaves a table alone, as far as that shows without listing its data. */
-  Optional<Skip> skip(StoredTable table, Measurer measurer) {
+  public Optional<Skip> skip(StoredTable table, Measurer measurer) {
     Optional<Skip> skip = settings.eligibility().skip(table);
     return !skip.isPresent() && table.isPartitioned() && measurer.isStreamingSink(table).join()
         ? Optional.of(Skip.STREAMING_SINK)
         : skip;
   }
 
-  Measurer newMeasurer() {
+  public Measurer newMeasurer() {
     return new Measurer(settings, configuration);
   }
 }

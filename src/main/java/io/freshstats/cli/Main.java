@@ -1,14 +1,16 @@
 package io.freshstats.cli;
 
-import com.google.common.io.ByteStreams;
-import io.freshstats.hive.MetastoreException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.io.ByteStreams;
+import io.freshstats.cli.audit.AuditCommand;
+import io.freshstats.cli.audit.ExplainCommand;
+import io.freshstats.cli.doctor.DoctorCommand;
+import io.freshstats.hive.MetastoreException;
 import io.freshstats.settings.SettingException;
 import io.freshstats.support.Failures;
 import io.freshstats.support.Version;
-import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintStream;
 import java.io.PrintWriter;
@@ -127,7 +129,9 @@ final class Main implements IVersionProvider {
   }
 
   private static String advice(Throwable failure) {
-    if (failure instanceof CommandException || failure instanceof MetastoreException || failure instanceof SettingException) {
+    if (failure instanceof CommandException
+        || failure instanceof MetastoreException
+        || failure instanceof SettingException) {
       return String.valueOf(failure.getMessage());
     }
     if (failure instanceof LinkageError) {
@@ -145,5 +149,4 @@ final class Main implements IVersionProvider {
   public String[] getVersion() {
     return new String[] {"FreshStats " + Version.get()};
   }
-
-  }
+}

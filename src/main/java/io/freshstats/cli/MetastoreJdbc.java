@@ -1,18 +1,16 @@
 package io.freshstats.cli;
 
-import io.freshstats.jdbc.DirectConnection;
-import io.freshstats.jdbc.Connections;
 import io.freshstats.catalog.MetastoreDb;
+import io.freshstats.jdbc.DirectConnection;
 import io.freshstats.support.Failures;
 import java.io.IOException;
-import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.Optional;
 
 /** Connects to the metastore's database, with the metastore's credentials. */
-final class MetastoreJdbc {
-static final String ADVICE =
+public final class MetastoreJdbc {
+  public static final String ADVICE =
       "check the javax.jdo.option.Connection* settings, and that the driver is in Hive's lib";
 
   private static final String OPTION = "javax.jdo.option.Connection";
@@ -22,7 +20,7 @@ static final String ADVICE =
 
   private MetastoreJdbc() {}
 
-static DirectConnection connect(Site site) throws SQLException {
+  public static DirectConnection connect(Site site) throws SQLException {
     try {
       Optional<String> driver = site.get(OPTION + "DriverName");
       if (driver.isPresent()) {
@@ -31,7 +29,8 @@ static DirectConnection connect(Site site) throws SQLException {
       // This also reads a Hadoop credential provider, as the metastore does.
       char[] password = site.configuration().getPassword(OPTION + "Password");
       DriverManager.setLoginTimeout(LOGIN_SECONDS);
-      return new DirectConnection(DriverManager.getConnection(
+      return new DirectConnection(
+          DriverManager.getConnection(
               // A mistaken path must not leave a new, empty database behind.
               url(site).replaceAll("(?i);create=true", ""),
               site.get(OPTION + "UserName").orElse("APP"),
@@ -39,26 +38,26 @@ static DirectConnection connect(Site site) throws SQLException {
     } catch (ReflectiveOperationException | IOException e) {
       throw new SQLException(Failures.describe(e), e);
     }
-    }
+  }
 
   private static String url(Site site) {
     return site.get(OPTION + "URL").orElse(DERBY_DEFAULT);
   }
 
   /** Whether only one process at a time can have the database open. */
-  static boolean isEmbedded(Site site) {
+  public static boolean isEmbedded(Site site) {
     return url(site).matches("jdbc:derby:(?!//).*");
   }
 
   /** A failure in one line, without a password that a URL in it may hold. */
-  static String describe(SQLException failure) {
+  public static String describe(SQLException failure) {
     return Failures.anyInChain(failure, each -> DERBY_IN_USE.equals(each.getSQLState()))
         ? "the metastore has its embedded Derby open, and must be stopped for this"
         : Failures.withoutPasswords(Failures.describe(failure));
   }
 
   /** Keeps some other database from passing for a metastore's that has no tables. */
-  static MetastoreDb checkedDatabase(DirectConnection connection) throws SQLException {
+  public static MetastoreDb checkedDatabase(DirectConnection connection) throws SQLException {
     MetastoreDb database = new MetastoreDb(connection);
     if (!database.has("DBS")) {
       throw new SQLException("the database holds no metastore schema that this user can see");

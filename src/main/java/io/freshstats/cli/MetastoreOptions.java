@@ -5,7 +5,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that say which metastore is meant. */
-final class MetastoreOptions {
+public final class MetastoreOptions {
   @Option(
       names = "--uri",
       paramLabel = "URI",
@@ -16,7 +16,7 @@ final class MetastoreOptions {
       names = "--catalog",
       paramLabel = "NAME",
       description = "A catalog other than the default, on Hive 3 and later.")
-  @Nullable String catalog;
+  public @Nullable String catalog;
 
-  @Mixin final SiteOptions site = new SiteOptions();
+  @Mixin public final SiteOptions site = new SiteOptions();
 }

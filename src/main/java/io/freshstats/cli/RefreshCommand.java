@@ -61,9 +61,9 @@ final class RefreshCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     long start = Threads.now();
     Site site = new Site(options.site);
-try (RemoteMetastore metastore = site.connect(options)) {
+    try (RemoteMetastore metastore = site.connect(options)) {
       RemoteMetastore.RemoteTable table = TableLookup.table(metastore, tableName);
-TableName name = table.stored.name();
+      TableName name = table.stored.name();
       Set<String> partitions = new LinkedHashSet<>();
       specs.forEach(spec -> partitions.addAll(TableLookup.partitions(table, spec)));
       ListenerState listener = ListenerState.running(site, metastore);
@@ -75,7 +75,10 @@ TableName name = table.stored.name();
         }
         partitions.forEach(partition -> table.fireInsertEvent(Optional.of(partition)));
         if (await) {
-          pending = waitFor(new Convergence(metastore, measurer, listener.settings.guard(), table, partitions));
+          pending =
+              waitFor(
+                  new Convergence(
+                      metastore, measurer, listener.settings.guard(), table, partitions));
         }
       }
       report(name, partitions, pending, Threads.now() - start);

@@ -1,12 +1,10 @@
 package io.freshstats.cli;
 
-import io.freshstats.support.Failures;
 import com.google.common.base.Throwables;
-import java.time.Duration;
-import dev.failsafe.function.CheckedRunnable;
-import dev.failsafe.RetryPolicy;
-import dev.failsafe.FailsafeException;
 import dev.failsafe.Failsafe;
+import dev.failsafe.FailsafeException;
+import dev.failsafe.RetryPolicy;
+import dev.failsafe.function.CheckedRunnable;
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.MetastoreDb;
@@ -17,7 +15,9 @@ import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import io.freshstats.stats.TableOutline;
+import io.freshstats.support.Failures;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -42,9 +42,15 @@ final class Removal {
     void visit(List<StatsUpdate> updates) throws SQLException;
   }
 
-  /** Our write fails where a client has the rows. What is done stays, so a retry goes on from there. */
+  /**
+   * Our write fails where a client has the rows. What is done stays, so a retry goes on from there.
+   */
   private static final RetryPolicy<Object> ON_CONFLICT =
-      RetryPolicy.builder().handle(ConflictException.class).withMaxAttempts(50).withDelay(Duration.ofMillis(200)).build();
+      RetryPolicy.builder()
+          .handle(ConflictException.class)
+          .withMaxAttempts(50)
+          .withDelay(Duration.ofMillis(200))
+          .build();
 
   private final Catalog catalog;
   private final Terminal terminal;
@@ -80,7 +86,8 @@ final class Removal {
 
   void carryOut(TableName table) throws SQLException {
     terminal.progress("removing from " + table);
-    retrying(table.toString(), () -> forEachUpdate(table, updates -> catalog.write(table, updates)));
+    retrying(
+        table.toString(), () -> forEachUpdate(table, updates -> catalog.write(table, updates)));
   }
 
   void forgetSweep() throws SQLException {

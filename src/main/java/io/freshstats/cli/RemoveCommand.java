@@ -1,9 +1,8 @@
 package io.freshstats.cli;
 
-import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.hive.MetastoreException;
+import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.jdbc.DirectConnection;
-import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.jdbc.UnsupportedMetastoreException;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;

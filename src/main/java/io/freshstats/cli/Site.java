@@ -12,7 +12,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.UserGroupInformation;
 
 /** Hive's and Hadoop's configuration, as this host's files and the command line give it. */
-final class Site {
+public final class Site {
   /** In the order in which each overrides the one before. */
   private static final List<String> FILES =
       Arrays.asList("hive-site.xml", "hivemetastore-site.xml", "metastore-site.xml");
@@ -20,7 +20,7 @@ final class Site {
   private final Configuration configuration = new Configuration();
   private final Map<String, String> overrides;
 
-  Site(SiteOptions options) {
+  public Site(SiteOptions options) {
     overrides = options.overrides;
     FILES.forEach(configuration::addResource);
     try {
@@ -48,7 +48,7 @@ final class Site {
   }
 
   /** A copy, which the caller may change. */
-  Configuration configuration() {
+  public Configuration configuration() {
     return new Configuration(configuration);
   }
 
@@ -61,20 +61,25 @@ final class Site {
   }
 
   /** The value of the first of these keys that has one. */
-  Optional<String> get(String... keys) {
+  public Optional<String> get(String... keys) {
     return Arrays.stream(keys)
         .map(key -> configuration.getTrimmed(key, ""))
         .filter(value -> !value.isEmpty())
         .findFirst();
   }
 
-  RemoteMetastore connect(MetastoreOptions options) {
-    String uri = uri(options).orElseThrow(() -> new CommandException("no metastore is named in a hive-site.xml; give --uri thrift://host:9083"));
+  public RemoteMetastore connect(MetastoreOptions options) {
+    String uri =
+        uri(options)
+            .orElseThrow(
+                () ->
+                    new CommandException(
+                        "no metastore is named in a hive-site.xml; give --uri thrift://host:9083"));
     return new RemoteMetastore(configuration(), uri, options.catalog);
   }
 
   /** The metastore's address, from the command line or else from the files. */
-  Optional<String> uri(MetastoreOptions options) {
+  public Optional<String> uri(MetastoreOptions options) {
     return options.uri != null
         ? Optional.of(options.uri)
         : get("metastore.thrift.uris", "hive.metastore.uris");

@@ -7,11 +7,11 @@ import io.freshstats.stats.TableName;
 import java.util.List;
 
 /** Finds the table and partitions that a command names, or ends the command. */
-final class TableLookup {
+public final class TableLookup {
   private TableLookup() {}
 
   /** By the name that a person typed, which is in the database {@code default} if it has none. */
-  static RemoteTable table(RemoteMetastore metastore, String text) {
+  public static RemoteTable table(RemoteMetastore metastore, String text) {
     List<String> parts = Identifiers.split(text);
     if (parts.isEmpty() || parts.size() > 2) {
       throw new CommandException("'" + text + "' is no table name; write it as DATABASE.TABLE");
@@ -21,18 +21,25 @@ final class TableLookup {
   }
 
   static RemoteTable table(RemoteMetastore metastore, TableName name) {
-    return metastore.find(name).orElseThrow(() -> new CommandException("there is no table " + name + "; list them with: freshstats audit --all"));
+    return metastore
+        .find(name)
+        .orElseThrow(
+            () ->
+                new CommandException(
+                    "there is no table " + name + "; list them with: freshstats audit --all"));
   }
 
   /** The partitions that a spec names: one, or several if it leaves keys out. */
-  static List<String> partitions(RemoteTable table, String spec) {
+  public static List<String> partitions(RemoteTable table, String spec) {
     TableName name = table.stored.name();
     if (!table.stored.isPartitioned()) {
       throw new CommandException(name + " has no partitions; leave out --partition");
     }
-    List<String> names = table.partitionNames(PartitionSpec.values(spec, table.partitionKeys(), name));
+    List<String> names =
+        table.partitionNames(PartitionSpec.values(spec, table.partitionKeys(), name));
     if (names.isEmpty()) {
-      throw new CommandException(name + " has no partition " + spec + "; check the spec, or add it first");
+      throw new CommandException(
+          name + " has no partition " + spec + "; check the spec, or add it first");
     }
     return names;
   }

@@ -12,13 +12,13 @@ import java.util.List;
 import java.util.Set;
 
 /** Patterns on the command line. One without a dot names a database, or a table in any. */
-final class TablePatterns {
+public final class TablePatterns {
   private final List<String> texts;
   private final List<List<NamePatterns>> patterns = new ArrayList<>();
   private final Set<String> unmatched;
 
   /** No pattern at all matches every table. */
-  TablePatterns(List<String> texts) {
+  public TablePatterns(List<String> texts) {
     this.texts = texts;
     this.unmatched = new LinkedHashSet<>(texts);
     for (String text : texts) {
@@ -35,13 +35,13 @@ final class TablePatterns {
     return patterns.isEmpty();
   }
 
-  boolean mayMatchIn(String database) {
+  public boolean mayMatchIn(String database) {
     return isEverything()
         || patterns.stream().anyMatch(parts -> parts.size() == 1 || parts.get(0).matches(database));
   }
 
   /** Whether any pattern matches. Remembers which did. */
-  boolean match(TableName name) {
+  public boolean match(TableName name) {
     boolean any = isEverything();
     for (int i = 0; i < patterns.size(); i++) {
       List<NamePatterns> parts = patterns.get(i);
@@ -56,7 +56,7 @@ final class TablePatterns {
   }
 
   /** A mistyped name must not pass for a table with nothing wrong. */
-  void requireEachMatched() {
+  public void requireEachMatched() {
     if (!unmatched.isEmpty()) {
       throw new CommandException(
           "no table matches "

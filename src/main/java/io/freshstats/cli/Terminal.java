@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** A command's output. Names and paths come from users, so no control character gets through. */
-final class Terminal {
+public final class Terminal {
   private static final long PROGRESS_MILLIS = 2000;
   private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
@@ -32,14 +32,14 @@ final class Terminal {
   private long nextProgressAt = Threads.now() + PROGRESS_MILLIS;
 
   /** Prints a line of the result, unless that is wanted as JSON. */
-  void line(String text) {
+  public void line(String text) {
     if (!json) {
       commandLine().getOut().println(visible(text));
     }
   }
 
   /** Prints rows in columns, of which those whose numbers are given are aligned to the right. */
-  void table(List<List<String>> rows, Integer... rightAligned) {
+  public void table(List<List<String>> rows, Integer... rightAligned) {
     Map<Integer, Integer> widths = new HashMap<>();
     for (List<String> row : rows) {
       for (int column = 0; column < row.size(); column++) {
@@ -58,14 +58,14 @@ final class Terminal {
   }
 
   /** Prints the result, if it is wanted as JSON. */
-  void result(Json object) {
+  public void result(Json object) {
     if (json) {
       commandLine().getOut().println(object.pretty());
     }
   }
 
   /** Tells on standard error how long work is getting on, at most every few seconds. */
-  synchronized void progress(String text) {
+  public synchronized void progress(String text) {
     if (Threads.now() >= nextProgressAt) {
       nextProgressAt = Threads.now() + PROGRESS_MILLIS;
       commandLine().getErr().println("... " + visible(text));

@@ -2,9 +2,7 @@ package io.freshstats.files;
 
 import com.google.auto.value.AutoValue;
 import io.freshstats.stats.Digest;
-import java.util.Objects;
 import org.apache.hadoop.fs.Path;
-import org.jspecify.annotations.Nullable;
 
 /** One version of one file. Its directory is shared with its siblings, to keep it small. */
 @AutoValue

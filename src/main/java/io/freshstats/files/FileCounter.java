@@ -60,7 +60,8 @@ final class FileCounter implements AutoCloseable {
     this.metrics = metrics;
     this.readPool = new CallPool("read", settings.readThreads(), settings.fileTimeout());
     this.scanPool = new CallPool("scan", settings.scanThreads(), settings.fileTimeout());
-    this.counts = CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(settings.cachedFiles()).build();
+    this.counts =
+        CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(settings.cachedFiles()).build();
   }
 
   Reads startReads(Object owner) {

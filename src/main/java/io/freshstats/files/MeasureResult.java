@@ -10,7 +10,9 @@ import java.io.InterruptedIOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How the measuring of one target's files ended: in a measurement, a reason to skip, or a failure. */
+/**
+ * How the measuring of one target's files ended: in a measurement, a reason to skip, or a failure.
+ */
 public final class MeasureResult {
   private final StatsTarget target;
   private @Nullable Measurement measurement;

@@ -233,8 +233,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
       this.decoding = decoding;
       this.listings = new CallPool.Group(owner);
       this.reads = counter.startReads(owner);
-      this.allowance =
-          new Allowance(mode == CountMode.ALL_COUNTS ? patientEntries : quickEntries);
+      this.allowance = new Allowance(mode == CountMode.ALL_COUNTS ? patientEntries : quickEntries);
     }
 
     void start(StatsTarget target) {

@@ -73,8 +73,8 @@ public final class TableListing implements AutoCloseable {
 
   /**
    * The partition's listing, if it lies where this one looked and may be used. This listing is
-   * older than the stored statistics that a write is checked against, so it may confirm a fingerprint
-   * or supply the first, but must never overrule one.
+   * older than the stored statistics that a write is checked against, so it may confirm a
+   * fingerprint or supply the first, but must never overrule one.
    */
   Optional<Listing> serve(StatsTarget partition, Path location) {
     if (root == null

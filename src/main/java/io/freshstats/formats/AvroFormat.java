@@ -27,7 +27,7 @@ final class AvroFormat extends BaseFormat {
   }
 
   @Override
-  FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize) throws IOException {
     if (needsExtension && !file.name().endsWith(".avro")) {
       return new FileSummary(0, Optional.of(DecodedSize.ZERO));
     }

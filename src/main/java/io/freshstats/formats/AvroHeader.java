@@ -2,6 +2,7 @@ package io.freshstats.formats;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.freshstats.formats.codec.Codec;
 import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
 import java.util.Optional;

@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.util.Optional;
 
 /** What all formats share: empty files are not read, and a failed read is never blamed on bytes. */
-abstract class BaseFormat implements Format {
+public abstract class BaseFormat implements Format {
   @Override
   public final long countRows(Source file) throws IOException {
     return readWatched(file, /* withSize= */ false).rows();
@@ -33,9 +33,9 @@ abstract class BaseFormat implements Format {
   }
 
   /** Counts a file of at least one byte. {@code withSize} changes neither count nor refusal. */
-  abstract FileSummary read(Source file, boolean withSize) throws IOException;
+  protected abstract FileSummary read(Source file, boolean withSize) throws IOException;
 
-  long countEmptyFile(String name) throws UncountableException {
+  protected long countEmptyFile(String name) throws UncountableException {
     return 0;
   }
 

@@ -1,5 +1,7 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.OptionalDouble;

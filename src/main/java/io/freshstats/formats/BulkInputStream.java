@@ -4,11 +4,11 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /** A stream that is defined by its bulk read. */
-abstract class BulkInputStream extends InputStream {
+public abstract class BulkInputStream extends InputStream {
   private final byte[] oneByte = new byte[1];
 
   /** Reads up to {@code length} bytes, which is positive. May return 0 to be asked again. */
-  abstract int readSome(byte[] buffer, int offset, int length) throws IOException;
+  protected abstract int readSome(byte[] buffer, int offset, int length) throws IOException;
 
   @Override
   public final int read() throws IOException {

@@ -9,8 +9,8 @@ import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
 
 /** A buffered reader of binary structures, for which running out of bytes means a bad file. */
-final class ByteInput extends BulkInputStream {
-  static final int BUFFER_BYTES = 64 * 1024;
+public final class ByteInput extends BulkInputStream {
+  public static final int BUFFER_BYTES = 64 * 1024;
 
   private final @Nullable InputStream in;
   private final byte[] buffer;
@@ -35,21 +35,21 @@ final class ByteInput extends BulkInputStream {
     this.base = -offset;
   }
 
-  static ByteInput of(Source file) throws IOException {
+  public static ByteInput of(Source file) throws IOException {
     return new ByteInput(file.streamFrom(0), file.length());
   }
 
   /** The number of bytes consumed. */
-  long position() {
+  public long position() {
     return base + next;
   }
 
-  boolean atEnd() throws IOException {
+  public boolean atEnd() throws IOException {
     return next == limit && !fill();
   }
 
   @Override
-  int readSome(byte[] target, int offset, int length) throws IOException {
+  protected int readSome(byte[] target, int offset, int length) throws IOException {
     if (atEnd()) {
       return -1;
     }
@@ -59,17 +59,17 @@ final class ByteInput extends BulkInputStream {
     return count;
   }
 
-  int readUnsignedByte() throws IOException {
+  public int readUnsignedByte() throws IOException {
     requireMore();
     return buffer[next++] & 0xFF;
   }
 
   /** A big-endian int. */
-  int readInt() throws IOException {
+  public int readInt() throws IOException {
     return Integer.reverseBytes((int) readLittleEndian(Integer.BYTES));
   }
 
-  long readLittleEndian(int bytes) throws IOException {
+  public long readLittleEndian(int bytes) throws IOException {
     long value = 0;
     for (int i = 0; i < bytes; i++) {
       value |= (long) readUnsignedByte() << (Byte.SIZE * i);
@@ -103,7 +103,7 @@ final class ByteInput extends BulkInputStream {
     return bytes;
   }
 
-  void readFully(byte[] target, int length) throws IOException {
+  public void readFully(byte[] target, int length) throws IOException {
     for (int done = 0; done < length; ) {
       requireMore();
       done += readSome(target, done, length - done);
@@ -111,7 +111,7 @@ final class ByteInput extends BulkInputStream {
   }
 
   /** Consumes bytes up to the first that differs, and tells whether all were as expected. */
-  boolean matches(byte[] expected) throws IOException {
+  public boolean matches(byte[] expected) throws IOException {
     for (byte value : expected) {
       if (readUnsignedByte() != (value & 0xFF)) {
         return false;
@@ -138,7 +138,7 @@ final class ByteInput extends BulkInputStream {
     return Optional.of(readBytes((int) length));
   }
 
-  void skipFully(long length) throws IOException {
+  public void skipFully(long length) throws IOException {
     if (length < 0) {
       throw new UncountableException("a stored length is negative");
     }
@@ -158,11 +158,11 @@ final class ByteInput extends BulkInputStream {
   }
 
   /** The next {@code length} bytes as a stream of their own, to be read before this one goes on. */
-  InputStream slice(long length) {
+  public InputStream slice(long length) {
     long end = position() + length;
     return new BulkInputStream() {
       @Override
-      int readSome(byte[] target, int offset, int wanted) throws IOException {
+      protected int readSome(byte[] target, int offset, int wanted) throws IOException {
         if (position() >= end) {
           return -1;
         }
@@ -173,7 +173,7 @@ final class ByteInput extends BulkInputStream {
   }
 
   /** Inflates straight from the buffer, and consumes no more than the inflater took. */
-  int inflate(Inflater inflater, byte[] target, int offset, int length)
+  public int inflate(Inflater inflater, byte[] target, int offset, int length)
       throws IOException, DataFormatException {
     requireMore();
     inflater.setInput(buffer, next, limit - next);

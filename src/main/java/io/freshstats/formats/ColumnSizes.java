@@ -4,7 +4,7 @@ import io.freshstats.stats.DecodedSize;
 import java.util.Arrays;
 
 /** Decoded bytes by top-level column. They are doubles, so that no stored number overflows them. */
-final class ColumnSizes {
+public final class ColumnSizes {
   /** A field's slot in Spark's rows, to a multiple of which strings are padded. */
   static final int WORD_BYTES = 8;
 
@@ -15,12 +15,12 @@ final class ColumnSizes {
   static final int ARRAY_HEADER_BYTES = 2 * WORD_BYTES;
 
   /** Bounds the memory of an estimate. A file with more columns, nested ones included, has none. */
-  static final int MAX_COLUMNS = 32_768;
+  public static final int MAX_COLUMNS = 32_768;
 
   private double[] bytes = new double[16];
   private long nestedValues;
 
-  void add(int column, double size) {
+  public void add(int column, double size) {
     if (column >= bytes.length) {
       bytes = Arrays.copyOf(bytes, 2 * column);
     }
@@ -31,7 +31,7 @@ final class ColumnSizes {
     return Arrays.stream(bytes).sum();
   }
 
-  double largest() {
+  public double largest() {
     return Arrays.stream(bytes).max().orElse(0);
   }
 

@@ -8,12 +8,12 @@ public final class FileSummary {
   private final long rows;
   private final Optional<DecodedSize> decodedSize;
 
-  FileSummary(long rows, Optional<DecodedSize> decodedSize) {
+  public FileSummary(long rows, Optional<DecodedSize> decodedSize) {
     this.rows = rows;
     this.decodedSize = decodedSize;
   }
 
-  static FileSummary ofRows(long rows) {
+  public static FileSummary ofRows(long rows) {
     return new FileSummary(rows, Optional.empty());
   }
 

@@ -1,5 +1,7 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.text.HiveJsonFormat;
+import io.freshstats.formats.text.HiveTextFormat;
 import io.freshstats.stats.Storage;
 import java.util.Arrays;
 import java.util.HashSet;

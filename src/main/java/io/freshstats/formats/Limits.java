@@ -1,23 +1,23 @@
 package io.freshstats.formats;
 
 /** What one file may cost. Each limit is far above what real tables bring; see docs/formats.md. */
-final class Limits {
+public final class Limits {
   private static final int MEBIBYTE = 1 << 20;
 
   /** A footer, after decompression. It is never held, so this bounds time only. */
   static final int FOOTER_BYTES = 256 * MEBIBYTE;
 
   /** A block or window that a decompressor holds. ORC's chunk header cannot describe more. */
-  static final int BLOCK_BYTES = 8 * MEBIBYTE;
+  public static final int BLOCK_BYTES = 8 * MEBIBYTE;
 
   /** A csv record that has to be held, in bytes or characters. */
-  static final int RECORD_LENGTH = 2 * MEBIBYTE;
+  public static final int RECORD_LENGTH = 2 * MEBIBYTE;
 
   /** Levels of structure in a footer, which is walked by recursion. */
   static final int FOOTER_NESTING = 64;
 
   /** The length of a record delimiter. */
-  static final int DELIMITER_BYTES = 256;
+  public static final int DELIMITER_BYTES = 256;
 
   private static final long FREE_INFLATION_BYTES = 256 * MEBIBYTE;
   private static final int INFLATION_RATIO = 250;
@@ -25,7 +25,7 @@ final class Limits {
   private Limits() {}
 
   /** Returns a length that was read from a file, once it is known to be within the limit. */
-  static int checkLength(String what, long length, int limit) throws UncountableException {
+  public static int checkLength(String what, long length, int limit) throws UncountableException {
     if (length < 0 || length > limit) {
       throw new UncountableException(what + " has a length outside the limit of " + limit);
     }
@@ -33,14 +33,14 @@ final class Limits {
   }
 
   /** Takes running totals, so that a bomb is refused at its start, however long the file is. */
-  static void checkInflation(long compressed, long inflated) throws UncountableException {
+  public static void checkInflation(long compressed, long inflated) throws UncountableException {
     if (inflatesTooFar(compressed, inflated)) {
       throw new UncountableException(
           "the content inflates past the limit of " + INFLATION_RATIO + " times its size");
     }
   }
 
-  static boolean inflatesTooFar(long compressed, long inflated) {
+  public static boolean inflatesTooFar(long compressed, long inflated) {
     return inflated > FREE_INFLATION_BYTES + INFLATION_RATIO * compressed;
   }
 

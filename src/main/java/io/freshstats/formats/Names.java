@@ -6,14 +6,14 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Sets of names, written as one string with spaces between them. */
-final class Names {
+public final class Names {
   private Names() {}
 
-  static Set<String> exact(String names) {
+  public static Set<String> exact(String names) {
     return new HashSet<>(Arrays.asList(names.split(" ", -1)));
   }
 
-  static Set<String> ignoringCase(String names) {
+  public static Set<String> ignoringCase(String names) {
     Set<String> set = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     set.addAll(exact(names));
     return set;

@@ -4,6 +4,7 @@ import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.lzo.LzoDecompressor;
 import io.airlift.compress.snappy.SnappyDecompressor;
 import io.airlift.compress.zstd.ZstdDecompressor;
+import io.freshstats.formats.codec.BlockInputStream;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,7 +45,7 @@ final class OrcChunks extends BlockInputStream {
   }
 
   @Override
-  boolean nextBlock() throws IOException {
+  protected boolean nextBlock() throws IOException {
     if (in.atEnd()) {
       return false;
     }

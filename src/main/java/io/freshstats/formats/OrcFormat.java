@@ -48,7 +48,7 @@ final class OrcFormat extends BaseFormat {
   }
 
   @Override
-  FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize) throws IOException {
     FileTail tail = new FileTail(file);
     int postscriptLength = tail.range(file.length() - 1, 1).readUnsignedByte();
     long postscriptStart = file.length() - 1 - postscriptLength;

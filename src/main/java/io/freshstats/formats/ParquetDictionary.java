@@ -6,6 +6,9 @@ import static io.freshstats.formats.ThriftReader.STRUCT;
 import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.snappy.SnappyDecompressor;
+import io.freshstats.formats.codec.BlockInputStream;
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
@@ -128,7 +131,7 @@ final class ParquetDictionary {
   private InputStream oneBlock(ByteInput stored, Decompressor decompressor) {
     return new BlockInputStream() {
       @Override
-      boolean nextBlock() throws IOException {
+      protected boolean nextBlock() throws IOException {
         return !stored.atEnd()
             && load(stored, storedBytes, Decoder.of(decompressor), pageBytes) > 0;
       }

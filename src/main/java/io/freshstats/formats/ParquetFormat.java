@@ -38,7 +38,7 @@ final class ParquetFormat extends BaseFormat {
   }
 
   @Override
-  FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize) throws IOException {
     if (file.length() < MAGIC_BYTES + TRAILER_BYTES) {
       throw notParquet();
     }

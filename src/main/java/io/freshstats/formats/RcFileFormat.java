@@ -1,5 +1,7 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -28,7 +30,7 @@ final class RcFileFormat extends BaseFormat {
   }
 
   @Override
-  FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize) throws IOException {
     ByteInput in = ByteInput.of(file);
     Optional<Codec> codec = readUpToCodec(in);
     Writables.skipMetadata(in);

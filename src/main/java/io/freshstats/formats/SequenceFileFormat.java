@@ -2,6 +2,7 @@ package io.freshstats.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.freshstats.formats.codec.Codec;
 import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
 import java.util.Optional;
@@ -24,7 +25,7 @@ final class SequenceFileFormat extends BaseFormat {
   }
 
   @Override
-  FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize) throws IOException {
     ByteInput in = ByteInput.of(file);
     if (!in.matches(MAGIC_AND_VERSION)) {
       throw new UncountableException("not a SequenceFile of version 6");

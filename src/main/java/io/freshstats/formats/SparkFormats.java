@@ -1,5 +1,9 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.text.SparkCsvFormat;
+import io.freshstats.formats.text.SparkJsonFormat;
+import io.freshstats.formats.text.SparkOptions;
+import io.freshstats.formats.text.SparkTextFormat;
 import io.freshstats.stats.Storage;
 import java.util.Arrays;
 import java.util.HashMap;

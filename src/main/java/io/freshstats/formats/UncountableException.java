@@ -16,7 +16,7 @@ public final class UncountableException extends IOException {
     this(reason, null);
   }
 
-  UncountableException(String reason, @Nullable DecodedSize decodedSize) {
+  public UncountableException(String reason, @Nullable DecodedSize decodedSize) {
     super(reason);
     this.decodedSize = decodedSize;
   }

@@ -72,7 +72,7 @@ final class WatchedSource implements Source {
     }
 
     @Override
-    int readSome(byte[] buffer, int offset, int length) throws IOException {
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
       if (remaining == 0) {
         return -1;
       }

@@ -1,16 +1,13 @@
 package io.freshstats.hive;
 
-import java.util.function.Function;
-import io.freshstats.stats.Sum;
-import com.google.common.collect.Lists;
-import org.apache.hadoop.conf.Configuration;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
-import io.freshstats.settings.Identifiers;
+import com.google.common.collect.Lists;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
+import io.freshstats.stats.Sum;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Failures;
 import java.util.ArrayList;
@@ -20,7 +17,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.Warehouse;
 import org.apache.hadoop.hive.metastore.api.ClientCapabilities;
 import org.apache.hadoop.hive.metastore.api.ClientCapability;
@@ -54,11 +53,14 @@ public final class RemoteMetastore implements AutoCloseable {
   private static final int INSERT_ONLY_TABLES = 2;
 
   public final String uri;
-private final @Nullable String catalog;
+  private final @Nullable String catalog;
   private final ThriftConnection connection;
   private final Map<String, Map<String, String>> databaseParameters = new ConcurrentHashMap<>();
 
-  /** Connects, and changes the configuration. Without a catalog, names are in the server's default one. */
+  /**
+   * Connects, and changes the configuration. Without a catalog, names are in the server's default
+   * one.
+   */
   public RemoteMetastore(Configuration configuration, String uri, @Nullable String catalog) {
     this.catalog = catalog == null ? null : catalog.toLowerCase(Locale.ROOT);
     this.uri = uri;

@@ -1,11 +1,11 @@
 package io.freshstats.hive;
 
-import java.util.stream.Stream;
 import io.freshstats.support.Failures;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.HiveMetaStoreClient;
 import org.apache.hadoop.hive.metastore.IMetaStoreClient;
@@ -29,7 +29,8 @@ final class ThriftConnection implements AutoCloseable {
         Stream.of("metastore.service.discovery.mode", "hive.metastore.service.discovery.mode")
             .anyMatch(key -> !configuration.getTrimmed(key, "").isEmpty());
     if (!discovered && !uri.matches(URIS)) {
-      throw new MetastoreException("'" + uri + "' is no address; write it as thrift://host:9083", null);
+      throw new MetastoreException(
+          "'" + uri + "' is no address; write it as thrift://host:9083", null);
     }
     configuration.set("metastore.thrift.uris", uri);
     configuration.set("hive.metastore.uris", uri);

@@ -59,17 +59,17 @@ final class DerbyDialect implements Dialect {
 
   @Override
   public String firstRows(String select, int rows) {
- return select + " fetch first " + rows + " rows only";
+    return select + " fetch first " + rows + " rows only";
   }
 
   @Override
   public String forShare(String select) {
- return select + " with rs";
+    return select + " with rs";
   }
 
   @Override
   public String forUpdate(String select) {
- return select + " with rs";
+    return select + " with rs";
   }
 
   @Override

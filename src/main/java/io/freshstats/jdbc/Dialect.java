@@ -40,7 +40,7 @@ public interface Dialect {
   }
 
   default String firstRows(String select, int rows) {
- return select + " limit " + rows;
+    return select + " limit " + rows;
   }
 
   /** Runs the work of any transaction, reading or writing. */
@@ -66,13 +66,13 @@ public interface Dialect {
 
   /** The SELECT, made to keep others from changing its rows, without waiting. */
   default String forShare(String select) {
- return select + " for share nowait";
-}
+    return select + " for share nowait";
+  }
 
   /** The SELECT, made to reserve its rows for a change, without waiting. */
   default String forUpdate(String select) {
- return select + " for update nowait";
-}
+    return select + " for update nowait";
+  }
 
   /**
    * Whether to insert new rows before locking the old ones. Where a DELETE that was blocked at a

@@ -1,7 +1,7 @@
 package io.freshstats.jdbc;
 
-import java.sql.DatabaseMetaData;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 
 /** Transactions on one connection of our own, for one thread at a time. */

@@ -56,8 +56,11 @@ final class MySqlDialect implements Dialect {
       write.run(transaction);
       return;
     }
-    long seconds = transaction.list("select @@innodb_lock_wait_timeout", emptyList(), row -> row.getLong(1)).get(0);
-try {
+    long seconds =
+        transaction
+            .list("select @@innodb_lock_wait_timeout", emptyList(), row -> row.getLong(1))
+            .get(0);
+    try {
       transaction.execute("set innodb_lock_wait_timeout = 1");
       write.run(transaction);
     } finally {

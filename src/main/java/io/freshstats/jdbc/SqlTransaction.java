@@ -1,6 +1,5 @@
 package io.freshstats.jdbc;
 
-import java.util.function.UnaryOperator;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -12,7 +11,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
+import java.util.function.UnaryOperator;
 
 /** The statements of one transaction. Users' text reaches them only as bound values. */
 public final class SqlTransaction {
@@ -77,7 +76,8 @@ public final class SqlTransaction {
    * after the leading ones. The list is padded to one of three lengths, so that the database plans
    * three statements and not a hundred.
    */
-  public void queryIn(String sql, List<?> leading, List<?> list, RowVisitor visitor) throws SQLException {
+  public void queryIn(String sql, List<?> leading, List<?> list, RowVisitor visitor)
+      throws SQLException {
     if (list.isEmpty()) {
       return;
     }

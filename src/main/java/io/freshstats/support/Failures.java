@@ -1,12 +1,11 @@
 package io.freshstats.support;
 
-import dev.failsafe.FailsafeException;
-import java.util.function.Predicate;
-import java.sql.SQLException;
 import com.google.common.collect.Iterables;
-import com.google.common.collect.Streams;
+import dev.failsafe.FailsafeException;
+import java.sql.SQLException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Predicate;
 
 /** Turns what was thrown into something to show. */
 public final class Failures {
@@ -18,7 +17,9 @@ public final class Failures {
   public static Throwable unwrap(Throwable failure) {
     Throwable cause = failure.getCause();
     boolean wrapper =
-        failure instanceof CompletionException || failure instanceof ExecutionException || failure instanceof FailsafeException;
+        failure instanceof CompletionException
+            || failure instanceof ExecutionException
+            || failure instanceof FailsafeException;
     return wrapper && cause != null ? unwrap(cause) : failure;
   }
 

@@ -41,7 +41,7 @@ final class FailingSource implements Source {
     InputStream start = new ByteArrayInputStream(bytes, (int) position, readable - (int) position);
     return new BulkInputStream() {
       @Override
-      int readSome(byte[] buffer, int offset, int length) throws IOException {
+      protected int readSome(byte[] buffer, int offset, int length) throws IOException {
         int read = start.read(buffer, offset, length);
         if (read < 0 && failure != null) {
           throw failure;

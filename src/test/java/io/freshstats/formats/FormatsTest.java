@@ -99,7 +99,8 @@ class FormatsTest {
     assertRefused("com.example.Input", () -> hive("com.example.Input", Tables.LAZY_SERDE));
     assertRefused("com.example.SerDe", () -> hive(Tables.TEXT, "com.example.SerDe"));
     assertRefused("skip.header", () -> hive(PARQUET, "", "skip.header.line.count=1"));
-    assertRefused("maxlength", () -> Tables.hiveText(HiveTextFormat.LONGEST_LINE + "=9"));
+    assertRefused(
+        "maxlength", () -> Tables.hiveText("mapreduce.input.linerecordreader.line.maxlength=9"));
   }
 
   @ParameterizedTest

@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A file in memory that counts the requests made of it, and can hand out few bytes at a time. */
-final class MemorySource implements Source {
+public final class MemorySource implements Source {
   private final String name;
   private final byte[] bytes;
   private final int mostPerRead;
@@ -17,7 +17,7 @@ final class MemorySource implements Source {
     this(name, bytes, Integer.MAX_VALUE);
   }
 
-  MemorySource(String name, byte[] bytes, int mostPerRead) {
+  public MemorySource(String name, byte[] bytes, int mostPerRead) {
     this.name = name;
     this.bytes = bytes;
     this.mostPerRead = mostPerRead;

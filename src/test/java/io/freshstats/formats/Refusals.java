@@ -10,10 +10,10 @@ import java.util.OptionalLong;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** Assertions on counts that must be unknown. */
-final class Refusals {
+public final class Refusals {
   private Refusals() {}
 
-  static void assertRefused(String reason, ThrowingCallable counting) {
+  public static void assertRefused(String reason, ThrowingCallable counting) {
     assertThatThrownBy(counting)
         .isInstanceOf(UncountableException.class)
         .hasMessageContaining(reason);

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 
 /** Formats of tables, with properties written as {@code name=value}. */
-final class Tables {
+public final class Tables {
   static final String TEXT = "org.apache.hadoop.mapred.TextInputFormat";
   static final String SEQUENCE_FILE = "org.apache.hadoop.mapred.SequenceFileInputFormat";
   static final String RC_FILE = "org.apache.hadoop.hive.ql.io.RCFileInputFormat";
@@ -30,11 +30,11 @@ final class Tables {
     return hive(TEXT, LAZY_SERDE, properties);
   }
 
-  static Format spark(String provider, String... options) throws UncountableException {
+  public static Format spark(String provider, String... options) throws UncountableException {
     return Formats.of(Storage.spark("/table", provider, parse(options)), new Configuration(false));
   }
 
-  static long count(Format format, String text) throws IOException {
+  public static long count(Format format, String text) throws IOException {
     return count(format, text.getBytes(UTF_8));
   }
 

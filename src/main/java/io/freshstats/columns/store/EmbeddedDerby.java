@@ -32,7 +32,8 @@ final class EmbeddedDerby {
 
   /** Whether a failure to connect means that another process has, or is making, the database. */
   static boolean isInUse(Throwable failure) {
-    return Failures.anyInChain(failure, each -> Arrays.asList("XSDB6", "XBM0J", "XBM0A").contains(each.getSQLState()));
+    return Failures.anyInChain(
+        failure, each -> Arrays.asList("XSDB6", "XBM0J", "XBM0A").contains(each.getSQLState()));
   }
 
   synchronized void acquire() {

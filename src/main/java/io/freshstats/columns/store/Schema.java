@@ -1,11 +1,9 @@
 package io.freshstats.columns.store;
 
 import static java.util.Collections.emptyList;
+
 import io.freshstats.jdbc.SqlTransaction;
-import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Arrays;
 import java.util.List;
 
@@ -72,8 +70,8 @@ final class Schema {
   }
 
   /** False if the statement fails in one of the expected ways. */
-  private static boolean executeUnless(SqlTransaction transaction, String sql, String expectedStates)
-      throws SQLException {
+  private static boolean executeUnless(
+      SqlTransaction transaction, String sql, String expectedStates) throws SQLException {
     try {
       transaction.execute(sql);
       return true;

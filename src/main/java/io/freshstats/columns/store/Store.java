@@ -1,26 +1,22 @@
 package io.freshstats.columns.store;
 
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Lists;
-import java.util.Arrays;
-import static java.util.stream.Collectors.toList;
-import static java.util.Collections.emptyList;
-import io.freshstats.jdbc.SqlTransaction;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Collections.emptyList;
 import static java.util.Collections.emptySet;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.SerializedSketch;
+import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.TableName;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.Collections;
@@ -81,13 +77,15 @@ public final class Store implements AutoCloseable {
             + String.join(",", Collections.nCopies(IDS_AT_A_TIME, "?"))
             + ")";
     Map<Long, EntryHeader> headers = new HashMap<>();
-    SqlTransaction.RowVisitor add = row -> headers.put(row.getLong(1), new EntryHeader(row.getLong(2), row.getString(3)));
+    SqlTransaction.RowVisitor add =
+        row -> headers.put(row.getLong(1), new EntryHeader(row.getLong(2), row.getString(3)));
     database.run(
         transaction -> {
           headers.clear();
           for (List<Long> page : Lists.partition(ids, IDS_AT_A_TIME)) {
             List<Long> padded = new ArrayList<>(page);
-            padded.addAll(Collections.nCopies(IDS_AT_A_TIME - page.size(), Iterables.getLast(page)));
+            padded.addAll(
+                Collections.nCopies(IDS_AT_A_TIME - page.size(), Iterables.getLast(page)));
             transaction.query(sql, padded, add);
           }
         });
@@ -103,7 +101,12 @@ public final class Store implements AutoCloseable {
             + " from freshstats_columns where entry_id = ? and column_no in ("
             + columns.stream().map(String::valueOf).collect(joining(","))
             + ")";
-    SqlTransaction.RowVisitor add = row -> found.put(row.getInt(1), new SerializedSketch(row.getBytes(2), withQuantiles ? row.getBytes(3) : new byte[0]));
+    SqlTransaction.RowVisitor add =
+        row ->
+            found.put(
+                row.getInt(1),
+                new SerializedSketch(
+                    row.getBytes(2), withQuantiles ? row.getBytes(3) : new byte[0]));
     if (!columns.isEmpty()) {
       database.run(transaction -> transaction.query(sql, singletonList(id), add));
     }
@@ -121,7 +124,12 @@ public final class Store implements AutoCloseable {
         (id, entry) -> {
           String covered = EntryHeader.covering(entry.columns().keySet());
           headers.add(Arrays.asList(id, idOf(table), entry.rows(), covered));
-          entry.columns().forEach((position, sketch) -> columns.add(Arrays.asList(id, position, sketch.summary(), sketch.quantiles())));
+          entry
+              .columns()
+              .forEach(
+                  (position, sketch) ->
+                      columns.add(
+                          Arrays.asList(id, position, sketch.summary(), sketch.quantiles())));
         });
     database.run(
         transaction -> {
@@ -133,7 +141,8 @@ public final class Store implements AutoCloseable {
 
   /** The name is stored in ASCII, which any character set of the database can hold. */
   private void register(TableName table) {
-    List<?> row = Arrays.asList(idOf(table), encode(table.database()) + "." + encode(table.table()));
+    List<?> row =
+        Arrays.asList(idOf(table), encode(table.database()) + "." + encode(table.table()));
     database.run(
         transaction -> {
           if (ids(transaction, "select table_id from freshstats_tables", table).isEmpty()) {
@@ -145,7 +154,8 @@ public final class Store implements AutoCloseable {
   /** The tables that have entries. */
   public List<TableName> tables() {
     String sql = "select table_name from freshstats_tables";
-    return database.inTransaction(transaction -> transaction.list(sql, emptyList(), row -> decodeName(row.getString(1))));
+    return database.inTransaction(
+        transaction -> transaction.list(sql, emptyList(), row -> decodeName(row.getString(1))));
   }
 
   /** Removes all other entries of a table. */
@@ -168,7 +178,8 @@ public final class Store implements AutoCloseable {
 
   private static List<Long> ids(SqlTransaction transaction, String select, TableName table)
       throws SQLException {
-    return transaction.list(select + " where table_id = ?", singletonList(idOf(table)), row -> row.getLong(1));
+    return transaction.list(
+        select + " where table_id = ?", singletonList(idOf(table)), row -> row.getLong(1));
   }
 
   private static void delete(SqlTransaction transaction, Collection<Long> ids) throws SQLException {

@@ -39,10 +39,14 @@ final class StoreDatabase implements AutoCloseable {
         RetryPolicy.<T>builder()
             .handleIf(this::isTransient)
             .withMaxAttempts(MAX_ATTEMPTS)
-            .withDelayFn(tried -> Duration.ofMillis(ThreadLocalRandom.current().nextLong(20L << tried.getAttemptCount())));
+            .withDelayFn(
+                tried ->
+                    Duration.ofMillis(
+                        ThreadLocalRandom.current().nextLong(20L << tried.getAttemptCount())));
     // Derby takes 20 s to notice a deadlock, so this JVM's transactions take turns there.
     synchronized (embedded.map(derby -> derby.turn).orElse(this)) {
-      return retrying(retries, () -> connected().inTransaction(open -> work.run(new SqlTransaction(open))));
+      return retrying(
+          retries, () -> connected().inTransaction(open -> work.run(new SqlTransaction(open))));
     }
   }
 
@@ -79,7 +83,10 @@ final class StoreDatabase implements AutoCloseable {
                     }
                   });
       boolean create = writing && embedded.isPresent();
-      connection = retrying(whileInUse, () -> new DirectConnection(create ? address.connect("create") : address.connect()));
+      connection =
+          retrying(
+              whileInUse,
+              () -> new DirectConnection(create ? address.connect("create") : address.connect()));
     }
     return connection;
   }

@@ -1,0 +1,147 @@
+package io.freshstats.cli.audit;
+
+import io.freshstats.cli.ExitCode;
+import io.freshstats.cli.ListenerState;
+import io.freshstats.cli.MetastoreOptions;
+import io.freshstats.cli.Quantities;
+import io.freshstats.cli.Site;
+import io.freshstats.cli.TablePatterns;
+import io.freshstats.cli.Terminal;
+import io.freshstats.hive.MetastoreException;
+import io.freshstats.hive.RemoteMetastore;
+import io.freshstats.stats.TableName;
+import io.freshstats.support.Failures;
+import io.freshstats.support.Threads;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "audit",
+    description = {
+      "Finds the tables that Spark would plan on a wrong size, worst first.",
+      "It changes nothing, and works on a metastore without the listener."
+    },
+    footer = {
+      "  freshstats audit --uri thrift://metastore:9083",
+      "  freshstats audit 'sales.*' --threshold 100MB --html audit.html"
+    })
+public final class AuditCommand implements Callable<Integer> {
+  private static final int TABLES_AT_A_TIME = 8;
+
+  @Parameters(
+      paramLabel = "PATTERN",
+      description = "DATABASE.TABLE, or either alone, with * and ?. By default, every table.")
+  List<String> patterns = new ArrayList<>();
+
+  @Mixin final Threshold threshold = new Threshold();
+
+  @Option(names = "--all", description = "Lists fresh and skipped tables too.")
+  boolean all;
+
+  @Option(names = "--sizes-only", description = "Opens no file, and so checks no row count.")
+  boolean sizesOnly;
+
+  @Option(names = "--html", paramLabel = "FILE", description = "Also writes a page with a plot.")
+  @Nullable Path page;
+
+  @Mixin final MetastoreOptions options = new MetastoreOptions();
+  @Mixin final Terminal terminal = new Terminal();
+
+  @Override
+  public Integer call() throws IOException {
+    TablePatterns wanted = new TablePatterns(patterns);
+    if (page != null) {
+      AuditPage.checkWritable(page);
+    }
+    AuditReport report;
+    Site site = new Site(options.site);
+    try (RemoteMetastore metastore = site.connect(options)) {
+      List<Inspection> inspections = new ArrayList<>();
+      List<TableName> names = list(metastore, wanted, inspections);
+      inspections.addAll(inspect(metastore, ListenerState.running(site, metastore), names));
+      report = new AuditReport(metastore.uri, threshold.bytes, inspections);
+    }
+    report.print(terminal, all);
+    if (page != null) {
+      AuditPage.write(report, page);
+      terminal.line("Wrote " + page);
+    }
+    return report.allFresh() ? ExitCode.DONE : ExitCode.STALE;
+  }
+
+  private List<TableName> list(
+      RemoteMetastore metastore, TablePatterns wanted, List<Inspection> failures) {
+    List<TableName> names = new ArrayList<>();
+    for (String database : metastore.databases()) {
+      try {
+        if (wanted.mayMatchIn(database)) {
+          metastore.tables(database).stream().filter(wanted::match).forEach(names::add);
+        }
+      } catch (MetastoreException.Refused e) {
+        failures.add(unreadable(new TableName(options.catalog, database, "*"), e));
+      }
+      terminal.progress("found " + Quantities.count(names.size(), "table"));
+    }
+    if (failures.isEmpty()) {
+      wanted.requireEachMatched();
+    }
+    return names;
+  }
+
+  private List<Inspection> inspect(
+      RemoteMetastore metastore, ListenerState listener, List<TableName> names) {
+    Inspector.Counting counting =
+        sizesOnly ? Inspector.Counting.NONE : Inspector.Counting.WHERE_STORED;
+    ExecutorService threads =
+        Executors.newFixedThreadPool(TABLES_AT_A_TIME, Threads.named("audit"));
+    AtomicInteger done = new AtomicInteger();
+    try (Inspector inspector = new Inspector(listener, counting, terminal)) {
+      List<CompletableFuture<Optional<Inspection>>> results = new ArrayList<>();
+      for (TableName name : names) {
+        Supplier<Optional<Inspection>> work =
+            () -> {
+              terminal.progress(done.getAndIncrement() + " of " + names.size() + " tables");
+              return inspect(metastore, inspector, name);
+            };
+        results.add(CompletableFuture.supplyAsync(work, threads));
+      }
+      List<Inspection> inspections = new ArrayList<>();
+      results.forEach(result -> result.join().ifPresent(inspections::add));
+      return inspections;
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+
+  /** Empty for a table that has been dropped meanwhile. Only a lost connection ends the audit. */
+  private static Optional<Inspection> inspect(
+      RemoteMetastore metastore, Inspector inspector, TableName name) {
+    try {
+      return metastore.find(name).map(inspector::inspect);
+    } catch (MetastoreException.Refused e) {
+      return Optional.of(unreadable(name, e));
+    } catch (MetastoreException connectionLost) {
+      throw connectionLost;
+    } catch (RuntimeException e) {
+      return Optional.of(new Inspection(name).fail(Failures.describe(e)));
+    }
+  }
+
+  private static Inspection unreadable(TableName name, MetastoreException refusal) {
+    return new Inspection(name).fail(Failures.oneLine(String.valueOf(refusal.getMessage())));
+  }
+}

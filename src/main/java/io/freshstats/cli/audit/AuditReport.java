@@ -1,0 +1,105 @@
+package io.freshstats.cli.audit;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import io.freshstats.cli.Quantities;
+import io.freshstats.cli.Terminal;
+import io.freshstats.cli.audit.Inspection.Broadcast;
+import io.freshstats.cli.audit.Inspection.Verdict;
+import io.freshstats.support.Json;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+
+/** The result of an audit, worst first. */
+final class AuditReport {
+  private final String uri;
+  private final long threshold;
+  private final List<Inspection> tables;
+
+  AuditReport(String uri, long threshold, List<Inspection> inspections) {
+    this.uri = uri;
+    this.threshold = threshold;
+    this.tables = new ArrayList<>(inspections);
+    tables.sort(
+        Comparator.comparing(this::broadcast)
+            .thenComparing(Inspection::verdict)
+            .thenComparing(Comparator.comparingDouble(Inspection::sizeError).reversed())
+            .thenComparing(table -> table.table.toString()));
+  }
+
+  private Broadcast broadcast(Inspection table) {
+    return table.broadcast(threshold).orElse(Broadcast.RIGHT);
+  }
+
+  boolean allFresh() {
+    return tables.stream().noneMatch(Inspection::needsAttention);
+  }
+
+  void print(Terminal terminal, boolean all) {
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(
+        Arrays.asList(
+            "TABLE", "VERDICT", "PLANNED", "ON DISK", "IN MEMORY", "BROADCAST", "DETAIL"));
+    for (Inspection table : tables) {
+      if (all || table.needsAttention() || broadcast(table) == Broadcast.WRONG) {
+        rows.add(
+            Arrays.asList(
+                table.table.toString(),
+                Json.nameOf(table.verdict()),
+                Quantities.size(table.plannedBytes()),
+                Quantities.size(table.measured.size),
+                Quantities.size(table.sizeInMemory),
+                table.broadcast(threshold).map(Json::nameOf).orElse("-"),
+                table.detail()));
+      }
+    }
+    if (rows.size() > 1) {
+      terminal.table(rows, 2, 3, 4);
+      terminal.line("");
+    }
+    terminal.line(
+        Quantities.count(tables.size(), "table")
+            + ": "
+            + Arrays.stream(Verdict.values())
+                .map(verdict -> count(verdict) + " " + Json.nameOf(verdict))
+                .collect(joining(", "))
+            + ".");
+    terminal.line(
+        String.format(
+            Locale.ROOT,
+            "At a threshold of %s, %d would be broadcast wrongly and %d would miss a broadcast.",
+            Quantities.size(threshold),
+            count(Broadcast.WRONG),
+            count(Broadcast.MISSED)));
+    terminal.result(toJson());
+  }
+
+  Json toJson() {
+    Json summary = new Json().put("tables", tables.size());
+    for (Verdict verdict : Verdict.values()) {
+      summary.put(Json.nameOf(verdict), count(verdict));
+    }
+    summary.put("wrongBroadcasts", count(Broadcast.WRONG));
+    summary.put("missedBroadcasts", count(Broadcast.MISSED));
+    return new Json()
+        .put("metastore", uri)
+        .put("time", Instant.now().truncatedTo(ChronoUnit.SECONDS).toString())
+        .put("threshold", threshold)
+        .put("summary", summary)
+        .put("tables", tables.stream().map(table -> table.toJson(threshold)).collect(toList()));
+  }
+
+  private long count(Verdict verdict) {
+    return tables.stream().filter(table -> table.verdict() == verdict).count();
+  }
+
+  private long count(Broadcast broadcast) {
+    return tables.stream().filter(table -> broadcast(table) == broadcast).count();
+  }
+}

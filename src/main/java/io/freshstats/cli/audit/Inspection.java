@@ -1,0 +1,157 @@
+package io.freshstats.cli.audit;
+
+import io.freshstats.cli.BasicStats;
+import io.freshstats.cli.Quantities;
+import io.freshstats.stats.Skip;
+import io.freshstats.stats.TableName;
+import io.freshstats.support.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** What is stored for a table or partition beside what its files hold. */
+final class Inspection {
+  /** The worst comes first. */
+  enum Verdict {
+    UNSIZED,
+    STALE,
+    UNREADABLE,
+    FRESH,
+    SKIPPED
+  }
+
+  /** How a size misleads the choice of a join. The worst comes first. */
+  enum Broadcast {
+    WRONG,
+    MISSED,
+    RIGHT
+  }
+
+  private static final int MAX_NAMED_PARTITIONS = 10;
+
+  final TableName table;
+  BasicStats stored = BasicStats.UNKNOWN;
+  BasicStats measured = BasicStats.UNKNOWN;
+  Optional<PlannedSize> planned = Optional.empty();
+
+  /** The estimate for a partitioned table's rows in Spark's memory. */
+  OptionalLong sizeInMemory = OptionalLong.empty();
+
+  /** The size that Spark should plan on, where the broadcast guard makes that more than on disk. */
+  OptionalLong guardedSize = OptionalLong.empty();
+
+  /** Why it is skipped or could not be measured. */
+  Optional<String> problem = Optional.empty();
+
+  /** Why the files give no count. */
+  Optional<String> countProblem = Optional.empty();
+
+  /** What is out of date, other than partitions. */
+  final List<String> faults = new ArrayList<>();
+
+  int partitions;
+  int stalePartitions;
+  final List<String> firstStalePartitions = new ArrayList<>();
+  private boolean skipped;
+
+  Inspection(TableName table) {
+    this.table = table;
+  }
+
+  Inspection skip(Skip skip) {
+    skipped = true;
+    problem = Optional.of(skip.reason());
+    return this;
+  }
+
+  Inspection fail(String why) {
+    problem = Optional.of(problem.orElse(why));
+    return this;
+  }
+
+  void addStalePartition(String name) {
+    if (stalePartitions++ < MAX_NAMED_PARTITIONS) {
+      firstStalePartitions.add(name);
+    }
+  }
+
+  /** For measuring them again. */
+  void forgetPartitions() {
+    stalePartitions = 0;
+    firstStalePartitions.clear();
+    countProblem = Optional.empty();
+  }
+
+  Verdict verdict() {
+    if (skipped) {
+      return Verdict.SKIPPED;
+    }
+    if (problem.isPresent()) {
+      return Verdict.UNREADABLE;
+    }
+    if (planned.filter(PlannedSize::isDefault).isPresent()) {
+      return Verdict.UNSIZED;
+    }
+    return faults.isEmpty() && stalePartitions == 0 ? Verdict.FRESH : Verdict.STALE;
+  }
+
+  boolean needsAttention() {
+    return verdict() != Verdict.FRESH && verdict() != Verdict.SKIPPED;
+  }
+
+  OptionalLong plannedBytes() {
+    return planned.map(size -> size.bytes).orElse(OptionalLong.empty());
+  }
+
+  /** Empty if either size is unknown. */
+  Optional<Broadcast> broadcast(long threshold) {
+    if (!plannedBytes().isPresent() || !measured.size.isPresent()) {
+      return Optional.empty();
+    }
+    boolean is = plannedBytes().getAsLong() <= threshold;
+    boolean should = rightSize() <= threshold;
+    return Optional.of(is == should ? Broadcast.RIGHT : is ? Broadcast.WRONG : Broadcast.MISSED);
+  }
+
+  private long rightSize() {
+    return guardedSize.orElse(measured.size.orElse(0));
+  }
+
+  /** The factor between the planned and the real size, whichever is larger. */
+  double sizeError() {
+    double plannedBytes = plannedBytes().orElse(0) + 1.0;
+    double realBytes = rightSize() + 1.0;
+    return problem.isPresent() ? 1 : Math.max(plannedBytes / realBytes, realBytes / plannedBytes);
+  }
+
+  /** What is the matter, in a few words; empty text if nothing is. */
+  String detail() {
+    List<String> parts = new ArrayList<>(faults);
+    if (stalePartitions > 0) {
+      parts.add(stalePartitions + " of " + Quantities.count(partitions, "partition") + " stale");
+    }
+    if (guardedSize.isPresent()) {
+      boolean guarded =
+          plannedBytes().orElse(0) > measured.size.orElse(0) && verdict() != Verdict.UNSIZED;
+      parts.add(guarded ? "held back by the broadcast guard" : "far larger in memory than on disk");
+    }
+    return problem.orElse(String.join(", ", parts));
+  }
+
+  Json toJson(long threshold) {
+    return new Json()
+        .put("table", table.toString())
+        .put("verdict", verdict())
+        .put("broadcast", broadcast(threshold))
+        .put("plannedSize", plannedBytes())
+        .put("plannedFrom", planned.map(size -> size.source))
+        .put("stored", stored.toJson())
+        .put("measured", measured.toJson())
+        .put("sizeInMemory", sizeInMemory)
+        .put("guardedSize", guardedSize)
+        .put("partitions", partitions)
+        .put("stalePartitions", stalePartitions)
+        .put("detail", detail());
+  }
+}

@@ -1,0 +1,2 @@
+/** The command that checks an installation. */
+package io.freshstats.cli.doctor;

@@ -1,0 +1,125 @@
+package io.freshstats.formats.codec;
+
+import io.airlift.compress.lz4.Lz4Decompressor;
+import io.airlift.compress.snappy.SnappyDecompressor;
+import io.airlift.compress.zstd.ZstdInputStream;
+import io.freshstats.formats.ByteInput;
+import io.freshstats.formats.Names;
+import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.codec.BlockInputStream.Decoder;
+import io.freshstats.stats.Storage;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
+
+/**
+ * Hadoop's compression codecs, in pure Java. Hadoop's own classes may need native libraries,
+ * allocate whatever length a file states, and read some truncated files without complaint.
+ */
+public enum Codec {
+  GZIP(".gz", "GzipCodec"),
+  DEFLATE(".deflate", "DefaultCodec"),
+  BZIP2(".bz2", "BZip2Codec"),
+  SNAPPY(".snappy", "SnappyCodec"),
+  LZ4(".lz4", "Lz4Codec"),
+  ZSTD(".zst", "ZStandardCodec");
+
+  private static final String HADOOP_PACKAGE = "org.apache.hadoop.io.compress.";
+
+  /** Suffixes that an engine decompresses or not, depending on what is installed beside it. */
+  private static final Set<String> ADD_ON_SUFFIXES =
+      Names.exact(".lzo .lzo_deflate .xz .lzma .br .brotli .4mc .4mz .sz .lzf .zip");
+
+  /** Spark decompresses these since 4.1; Hive and older Spark read them as they are. */
+  private static final Set<String> NEW_SPARK_SUFFIXES = Names.exact(".gzip .zstd");
+
+  private final String suffix;
+  private final String className;
+
+  Codec(String suffix, String className) {
+    this.suffix = suffix;
+    this.className = className;
+  }
+
+  /** The codec that a text file's name stands for. As in Hadoop, the content has no say. */
+  public static Optional<Codec> ofFile(String name, Storage.Engine engine)
+      throws UncountableException {
+    String suffix = suffixOf(name);
+    String lowerCase = suffix.toLowerCase(Locale.ROOT);
+    for (Codec codec : values()) {
+      if (codec.suffix.equals(suffix)) {
+        return Optional.of(codec);
+      }
+      if (codec.suffix.equals(lowerCase)) {
+        throw dependsOnInstallation(suffix);
+      }
+    }
+    if (ADD_ON_SUFFIXES.contains(lowerCase)
+        || (engine == Storage.Engine.SPARK && NEW_SPARK_SUFFIXES.contains(lowerCase))) {
+      throw dependsOnInstallation(suffix);
+    }
+    return Optional.empty();
+  }
+
+  /** Whether some engine, in some version or installation, decompresses a file of this name. */
+  public static boolean mayBeCompressed(String name) {
+    String suffix = suffixOf(name).toLowerCase(Locale.ROOT);
+    for (Codec codec : values()) {
+      if (codec.suffix.equals(suffix)) {
+        return true;
+      }
+    }
+    return ADD_ON_SUFFIXES.contains(suffix) || NEW_SPARK_SUFFIXES.contains(suffix);
+  }
+
+  private static String suffixOf(String name) {
+    return name.substring(Math.max(0, name.lastIndexOf('.')));
+  }
+
+  /** The codec that a file's header names. */
+  public static Codec ofClass(String className) throws UncountableException {
+    for (Codec codec : values()) {
+      if (className.equals(HADOOP_PACKAGE + codec.className)) {
+        return codec;
+      }
+    }
+    if (className.equals(HADOOP_PACKAGE + "DeflateCodec")) {
+      return DEFLATE;
+    }
+    throw new UncountableException("the file's compression codec is not supported");
+  }
+
+  /** Use through {@link Decompressed}, which guards against what these streams may do. */
+  InputStream open(ByteInput in) throws IOException {
+    switch (this) {
+      case GZIP:
+        return DeflateMembers.gzip(in);
+      case DEFLATE:
+        return DeflateMembers.zlib(in);
+      case BZIP2:
+        return Bzip2.open(in);
+      case SNAPPY:
+        return new HadoopBlocks(in, Decoder.of(new SnappyDecompressor()));
+      case LZ4:
+        return new HadoopBlocks(in, Decoder.of(new Lz4Decompressor()));
+      case ZSTD:
+        return new ZstdInputStream(new ZstdFrames(in));
+    }
+    throw new AssertionError(this);
+  }
+
+  private static UncountableException dependsOnInstallation(String suffix) {
+    return new UncountableException(
+        "how a " + suffix + " file is read depends on the engine's version or installed codecs");
+  }
+
+  /** Commons Compress comes with every Hadoop. Only a bzip2 file makes us load it. */
+  private static final class Bzip2 {
+    static InputStream open(InputStream in) throws IOException {
+      return new BZip2CompressorInputStream(in, /* decompressConcatenated= */ true);
+    }
+  }
+}

@@ -1,0 +1,117 @@
+package io.freshstats.formats.text;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.freshstats.formats.ColumnSizes;
+import io.freshstats.stats.Storage;
+import java.util.stream.Stream;
+
+/** Lines of fields with a separator between them. */
+final class DelimitedLayout implements TextLayout {
+  private static final int NONE = -1;
+
+  /** Hive's separators for the levels within a column, unless the table names others. */
+  private static final String NESTED_SEPARATORS = "\2\3\4\5\6\7";
+
+  private final String separator;
+  private final String nestedSeparators;
+  private final int quote;
+  private final int escape;
+
+  private DelimitedLayout(String separator, String nestedSeparators, int quote, int escape) {
+    this.nestedSeparators = nestedSeparators;
+    this.separator = separator;
+    this.quote = quote;
+    this.escape = escape;
+  }
+
+  static TextLayout ofHive(Storage storage) {
+    String serde = storage.serde();
+    if (serde.endsWith(".OpenCSVSerde")) {
+      return of(
+          storage.option("separatorChar").orElse(","),
+          first(storage.option("quoteChar").orElse("\"")),
+          first(storage.option("escapeChar").orElse("\\")));
+    }
+    if (Boolean.parseBoolean(storage.option("serialization.last.column.takes.rest").orElse(""))) {
+      return UNKNOWN;
+    }
+    String separator =
+        storage.option("field.delim").orElse(storage.option("serialization.format").orElse("1"));
+    int escape = first(storage.option("escape.delim").orElse(""));
+    if (serde.endsWith(".LazySimpleSerDe") && !separator.isEmpty()) {
+      StringBuilder nested = new StringBuilder(NESTED_SEPARATORS);
+      // Hive 2 misspells the first of these.
+      Stream.of("colelction.delim", "collection.delim", "mapkey.delim")
+          .map(key -> storage.option(key).orElse(""))
+          .filter(spelled -> !spelled.isEmpty())
+          .forEach(spelled -> nested.append(hiveByte(spelled)));
+      return new DelimitedLayout(
+          String.valueOf(hiveByte(separator)), nested.toString(), NONE, escape);
+    }
+    return serde.endsWith(".MultiDelimitSerDe") ? of(separator, NONE, escape) : UNKNOWN;
+  }
+
+  static TextLayout ofSpark(SparkOptions options) {
+    if (options.text("lineSep").isPresent()) {
+      return UNKNOWN;
+    }
+    return of(
+        options.text("sep", "delimiter").orElse(",").replace("\\t", "\t"),
+        first(options.text("quote").orElse("\"")),
+        first(options.text("escape").orElse("\\")));
+  }
+
+  private static TextLayout of(String separator, int quote, int escape) {
+    String bytes = new String(separator.getBytes(UTF_8), ISO_8859_1);
+    return bytes.isEmpty() ? UNKNOWN : new DelimitedLayout(bytes, NESTED_SEPARATORS, quote, escape);
+  }
+
+  private static int first(String text) {
+    return text.isEmpty() ? NONE : text.charAt(0);
+  }
+
+  /** Hive takes a number for the byte's value, and anything else for the character itself. */
+  private static char hiveByte(String spelled) {
+    boolean isNumber = spelled.length() > 1 || Character.isDigit(spelled.charAt(0));
+    try {
+      return (char) ((isNumber ? Byte.parseByte(spelled) : spelled.charAt(0)) & 0xFF);
+    } catch (NumberFormatException e) {
+      return (char) (spelled.charAt(0) & 0xFF);
+    }
+  }
+
+  @Override
+  public int split(String sample, ColumnSizes columns) {
+    int records = 0;
+    int column = 0;
+    boolean quoted = false;
+    boolean inRecord = false;
+    int next = 0;
+    while (next < sample.length()) {
+      char character = sample.charAt(next);
+      int length = 1;
+      if (!quoted && (character == '\n' || character == '\r')) {
+        column = 0;
+        inRecord = false;
+      } else {
+        records += inRecord ? 0 : 1;
+        inRecord = true;
+        if (!quoted && sample.startsWith(separator, next)) {
+          column = Math.min(column + 1, ColumnSizes.MAX_COLUMNS);
+          length = separator.length();
+        } else {
+          quoted ^= character == quote;
+          length = character == escape && escape != quote ? 2 : 1;
+          columns.add(column, length);
+          if (nestedSeparators.indexOf(character) >= 0) {
+            columns.addNestedValue(column);
+          }
+        }
+      }
+      next += length;
+    }
+    return records;
+  }
+}

@@ -1,0 +1,56 @@
+package io.freshstats.formats.text;
+
+import io.freshstats.formats.UncountableException;
+import io.freshstats.stats.Storage;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Collections;
+import org.apache.hadoop.conf.Configuration;
+
+/**
+ * Hive's text tables with a JSON SerDe. A line is a row, but the SerDes differ on a line that is
+ * not a JSON object, and Hive's own fail the query, so a file with one has no count.
+ */
+public final class HiveJsonFormat extends TextualFormat {
+  private final Delimiter delimiter;
+
+  public HiveJsonFormat(Storage storage, Configuration conf) throws UncountableException {
+    super(Storage.Engine.HIVE);
+    delimiter = HiveTextFormat.delimiter(storage, conf);
+  }
+
+  @Override
+  public String signature() {
+    return "hive-json;delimiter=" + delimiter;
+  }
+
+  @Override
+  TextLayout layout() {
+    return new JsonLayout();
+  }
+
+  @Override
+  protected long countEmptyFile(String name) throws UncountableException {
+    HiveTextFormat.checkReadableWhenEmpty(name);
+    return 0;
+  }
+
+  @Override
+  long count(InputStream content, String fileName) throws IOException {
+    JsonRecords records = new JsonRecords(Collections.emptySet());
+    long rows = 0;
+    for (Lines line = delimiter.split(content); line.next(); rows++) {
+      if (!startsObject(line) || records.rows(line) != 1) {
+        throw new UncountableException("line " + (rows + 1) + " is not a JSON object");
+      }
+    }
+    return rows;
+  }
+
+  private static boolean startsObject(Lines line) throws IOException {
+    while (line.peek() >= 0 && " \t\r\n".indexOf(line.peek()) >= 0) {
+      line.read();
+    }
+    return line.peek() == '{';
+  }
+}

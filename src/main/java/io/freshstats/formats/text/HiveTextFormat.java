@@ -1,0 +1,127 @@
+package io.freshstats.formats.text;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.stats.Storage;
+import java.io.IOException;
+import java.io.InputStream;
+import org.apache.hadoop.conf.Configuration;
+
+/** Hive's text tables, in which a row is a line whatever the SerDe makes of quotes. */
+public final class HiveTextFormat extends TextualFormat {
+  public static final String HEADER_LINES = "skip.header.line.count";
+  public static final String FOOTER_LINES = "skip.footer.line.count";
+  static final String MAX_LINE_LENGTH_KEY = "mapreduce.input.linerecordreader.line.maxlength";
+  private static final String RECORD_DELIMITER = "textinputformat.record.delimiter";
+  private static final String MAX_FOOTER_LINES = "hive.file.max.footer";
+  private static final int DEFAULT_MAX_FOOTER_LINES = 100;
+
+  private final Delimiter delimiter;
+  private final TextLayout layout;
+  private final int header;
+  private final int footer;
+
+  public HiveTextFormat(Storage storage, Configuration conf) throws UncountableException {
+    super(Storage.Engine.HIVE);
+    delimiter = delimiter(storage, conf);
+    layout = delimiter.isDefault() ? DelimitedLayout.ofHive(storage) : TextLayout.UNKNOWN;
+    header = skippedLines(storage, HEADER_LINES);
+    footer = skippedLines(storage, FOOTER_LINES);
+    if (footer > 0 && footer > mostFooterLines(conf)) {
+      throw new UncountableException(FOOTER_LINES + " is above " + MAX_FOOTER_LINES);
+    }
+    if (!delimiter.isDefault() && (header > 0 || footer > 0)) {
+      throw new UncountableException(
+          "Hive does not skip header or footer lines reliably with " + RECORD_DELIMITER);
+    }
+  }
+
+  public static int skippedLines(Storage storage, String property) throws UncountableException {
+    return parseCount(property, storage.option(property).orElse("0"));
+  }
+
+  /** The delimiter of a table that Hadoop's line reader reads without dropping lines. */
+  static Delimiter delimiter(Storage storage, Configuration conf) throws UncountableException {
+    if (storage.option(MAX_LINE_LENGTH_KEY).isPresent() || conf.get(MAX_LINE_LENGTH_KEY) != null) {
+      throw new UncountableException(MAX_LINE_LENGTH_KEY + " makes the engine drop lines");
+    }
+    String ofTable = storage.options().get(RECORD_DELIMITER);
+    String ofCluster = conf.get(RECORD_DELIMITER);
+    if (ofTable == null) {
+      return ofCluster == null ? Delimiter.DEFAULT : Delimiter.of(ofCluster, UTF_8);
+    }
+    // Hive escapes a table's properties on their way to the reader, and on some of its paths lets
+    // the configuration win.
+    if (ofTable.chars().anyMatch(c -> c < ' ' || c > 0x7F || c == '"' || c == '\\')
+        || (ofCluster != null && !ofCluster.equals(ofTable))) {
+      throw new UncountableException(
+          "the table's " + RECORD_DELIMITER + " does not always reach Hive's reader as it is");
+    }
+    return Delimiter.of(ofTable, UTF_8);
+  }
+
+  private static int mostFooterLines(Configuration conf) throws UncountableException {
+    String value = conf.getTrimmed(MAX_FOOTER_LINES);
+    return value == null ? DEFAULT_MAX_FOOTER_LINES : parseCount(MAX_FOOTER_LINES, value);
+  }
+
+  private static int parseCount(String property, String value) throws UncountableException {
+    int count;
+    try {
+      count = Integer.parseInt(value);
+    } catch (NumberFormatException e) {
+      count = -1;
+    }
+    if (count < 0) {
+      throw new UncountableException(property + " is '" + value + "', not a number of lines");
+    }
+    return count;
+  }
+
+  @Override
+  public String signature() {
+    return "hive-text;delimiter=" + delimiter + ";header=" + header + ";footer=" + footer;
+  }
+
+  @Override
+  TextLayout layout() {
+    return layout;
+  }
+
+  @Override
+  protected long countEmptyFile(String name) throws UncountableException {
+    checkReadableWhenEmpty(name);
+    return 0;
+  }
+
+  static void checkReadableWhenEmpty(String name) throws UncountableException {
+    Codec codec = Codec.ofFile(name, Storage.Engine.HIVE).orElse(null);
+    if (codec != null && codec != Codec.SNAPPY && codec != Codec.LZ4) {
+      throw new UncountableException("Hive cannot read an empty file that is named as compressed");
+    }
+  }
+
+  @Override
+  long count(InputStream content, String fileName) throws IOException {
+    if (header == 0 && footer == 0) {
+      return delimiter.countLines(content);
+    }
+    LineCount count = LineCount.of(content);
+    if (!Codec.ofFile(fileName, Storage.Engine.HIVE).isPresent()) {
+      checkSkippingByOffset(count);
+    }
+    return Math.max(0, count.lines() - header - footer);
+  }
+
+  /** Hive cuts header and footer off an uncompressed file with a reader that has two faults. */
+  private void checkSkippingByOffset(LineCount count) throws UncountableException {
+    if (count.hasLoneReturnWithin(footer > 0 ? count.lines() : header)) {
+      throw new UncountableException("Hive fails to skip lines that end in a lone CR");
+    }
+    if (header == 1 && footer > 0 && count.startsWithFeed()) {
+      throw new UncountableException("Hive skips the footer twice after an empty header line");
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package io.freshstats.formats.text;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import io.freshstats.formats.Limits;
+import io.freshstats.formats.UncountableException;
+import java.io.CharConversionException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.util.HashSet;
+import java.util.Set;
+
+/**
+ * Finds the rows in the JSON records of one file: an object is a row, and so is each object of an
+ * array. As in the engines, only a record's first value is read. No string value is held.
+ */
+final class JsonRecords {
+  static final long MALFORMED = -1;
+
+  private static final int NESTING = 1000;
+  private static final int MAX_NAME_LENGTH = 50_000;
+
+  /** Jackson holds a number before it checks the limit on numbers; this one applies as it reads. */
+  private static final int MAX_TOKEN_LENGTH = 1 << 20;
+
+  /** Jackson keeps up to about 50,000 distinct field names, however long, for the whole file. */
+  private static final int SHORT_NAME = 32;
+
+  private static final int LONG_NAMES_LENGTH = 2 << 20;
+
+  /** Each costs an exception, which makes it a hundred times as slow as a sound record. */
+  private static final int MAX_MALFORMED = 1_000_000;
+
+  private final JsonFactory factory;
+  private final Set<String> longNames = new HashSet<>();
+  private long longNamesLength;
+  private int malformed;
+
+  JsonRecords(Set<JsonReadFeature> features) {
+    JsonFactoryBuilder builder =
+        new JsonFactoryBuilder()
+            .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+            .disable(StreamReadFeature.AUTO_CLOSE_SOURCE)
+            .streamReadConstraints(
+                StreamReadConstraints.builder()
+                    .maxNestingDepth(NESTING)
+                    .maxNameLength(MAX_NAME_LENGTH)
+                    .maxStringLength(MAX_TOKEN_LENGTH)
+                    .build());
+    features.forEach(builder::enable);
+    factory = builder.build();
+  }
+
+  /** The rows of a record whose encoding is to be detected, or {@link #MALFORMED}. */
+  long rows(InputStream record) throws IOException {
+    try (JsonParser parser = factory.createParser(record)) {
+      return rows(parser);
+    } catch (JsonProcessingException | CharConversionException e) {
+      return malformed(e);
+    }
+  }
+
+  /** The rows of a decoded record, or {@link #MALFORMED}. */
+  long rows(Reader record) throws IOException {
+    try (JsonParser parser = factory.createParser(record)) {
+      return rows(parser);
+    } catch (JsonProcessingException e) {
+      return malformed(e);
+    }
+  }
+
+  private long rows(JsonParser parser) throws IOException {
+    JsonToken first = parser.nextToken();
+    if (first == null) {
+      return 0;
+    }
+    if (first != JsonToken.START_ARRAY) {
+      return skipObject(parser) ? 1 : MALFORMED;
+    }
+    long rows = 0;
+    for (; parser.nextToken() != JsonToken.END_ARRAY; rows++) {
+      if (!skipObject(parser)) {
+        return MALFORMED;
+      }
+    }
+    return rows;
+  }
+
+  /** Returns false if the current value is no object. */
+  private boolean skipObject(JsonParser parser) throws IOException {
+    if (!parser.isExpectedStartObjectToken()) {
+      return false;
+    }
+    for (int open = 1; open > 0; ) {
+      JsonToken token = parser.nextToken();
+      if (token == null) {
+        return false;
+      } else if (token.isStructStart()) {
+        open++;
+      } else if (token.isStructEnd()) {
+        open--;
+      } else if (token == JsonToken.FIELD_NAME) {
+        noteName(parser.currentName());
+      }
+    }
+    return true;
+  }
+
+  private void noteName(String name) throws UncountableException {
+    if (name.length() > SHORT_NAME && longNames.add(name)) {
+      longNamesLength += name.length();
+      Limits.checkLength("the set of long JSON field names", longNamesLength, LONG_NAMES_LENGTH);
+    }
+  }
+
+  private long malformed(IOException cause) throws UncountableException {
+    // Jackson's limits differ between the engines' versions, and with them what is malformed.
+    if (cause instanceof StreamConstraintsException) {
+      throw new UncountableException("a JSON record is past a limit on nesting, names or numbers");
+    }
+    if (++malformed > MAX_MALFORMED) {
+      throw new UncountableException("more than " + MAX_MALFORMED + " records are not JSON");
+    }
+    return MALFORMED;
+  }
+}

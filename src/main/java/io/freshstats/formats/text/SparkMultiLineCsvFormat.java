@@ -1,0 +1,221 @@
+package io.freshstats.formats.text;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.univocity.parsers.csv.CsvFormat;
+import com.univocity.parsers.csv.CsvParser;
+import com.univocity.parsers.csv.CsvParserSettings;
+import com.univocity.parsers.csv.UnescapedQuoteHandling;
+import io.freshstats.formats.Limits;
+import io.freshstats.formats.UncountableException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.nio.charset.Charset;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Spark's csv source with multiLine. Where a record ends now depends on how the parser recovers
+ * from stray quotes, so this runs Spark's parser, univocity, with Spark's settings.
+ */
+final class SparkMultiLineCsvFormat extends SparkTextualFormat {
+  private static final int DEFAULT_COLUMNS = 20_480;
+
+  /** The parser allocates room for this many before it has read any. */
+  private static final int MAX_COLUMNS = 1_000_000;
+
+  private final Charset charset;
+  private final boolean header;
+  private final String separator;
+  private final Optional<String> lineSeparator;
+  private final char quote;
+  private final char escape;
+  private final char escapeOfEscape;
+  private final char comment;
+  private final boolean trimsLeft;
+  private final boolean trimsRight;
+  private final int columns;
+  private final int columnLength;
+  private final UnescapedQuoteHandling strayQuotes;
+
+  SparkMultiLineCsvFormat(SparkOptions options) throws UncountableException {
+    super(DelimitedLayout.ofSpark(options));
+    charset = options.charset("encoding", "charset").orElse(UTF_8);
+    header = options.flag("header", false);
+    separator = unescape(options.text("sep", "delimiter").orElse(","));
+    lineSeparator = options.text("lineSep");
+    quote = options.character("quote", '"');
+    escape = options.character("escape", '\\');
+    escapeOfEscape = options.character("charToEscapeQuoteEscaping", '\0');
+    comment = options.character("comment", '\0');
+    trimsLeft = options.flag("ignoreLeadingWhiteSpace", false);
+    trimsRight = options.flag("ignoreTrailingWhiteSpace", false);
+    columns = options.number("maxColumns", DEFAULT_COLUMNS);
+    columnLength = options.number("maxCharsPerColumn", -1);
+    strayQuotes = strayQuotes(options);
+    if (columns < 1 || columns > MAX_COLUMNS) {
+      throw options.invalid("maxColumns", "between 1 and " + MAX_COLUMNS);
+    }
+    if (separator.isEmpty() || lineSeparator.equals(Optional.of(""))) {
+      throw new UncountableException("option sep or lineSep is empty");
+    }
+  }
+
+  /** Spark lets a separator be spelled with escapes such as \t. */
+  private static String unescape(String spelled) throws UncountableException {
+    StringBuilder separator = new StringBuilder();
+    int next = 0;
+    while (next < spelled.length()) {
+      char character = spelled.charAt(next++);
+      if (character == '\\') {
+        int known = next < spelled.length() ? "trbf\"'\\".indexOf(spelled.charAt(next++)) : -1;
+        if (known < 0) {
+          throw new UncountableException("option sep has an escape that Spark does not know");
+        }
+        character = "\t\r\b\f\"'\\".charAt(known);
+      }
+      separator.append(character);
+    }
+    return separator.toString();
+  }
+
+  private static UnescapedQuoteHandling strayQuotes(SparkOptions options)
+      throws UncountableException {
+    String name = options.text("unescapedQuoteHandling").orElse("STOP_AT_DELIMITER");
+    try {
+      return UnescapedQuoteHandling.valueOf(name.toUpperCase(Locale.ROOT));
+    } catch (IllegalArgumentException e) {
+      throw options.invalid("unescapedQuoteHandling", "one of Spark's values");
+    }
+  }
+
+  @Override
+  public String signature() {
+    return String.join(
+        ";",
+        "spark-csv-multiline",
+        "encoding=" + charset.name(),
+        "header=" + header,
+        "separator=" + codes(separator),
+        "lineSeparator=" + codes(lineSeparator.orElse("")),
+        "characters=" + codes("" + quote + escape + escapeOfEscape + comment),
+        "trim=" + trimsLeft + "," + trimsRight,
+        "limits=" + columns + "," + columnLength,
+        "strayQuotes=" + strayQuotes.name());
+  }
+
+  private static String codes(String text) {
+    return text.chars().mapToObj(Integer::toHexString).collect(Collectors.joining(","));
+  }
+
+  @Override
+  long countContent(InputStream content) throws IOException {
+    RecordReader reader = new RecordReader(new InputStreamReader(content, charset));
+    long records = 0;
+    try {
+      CsvParser parser = new CsvParser(settings());
+      parser.beginParsing(reader);
+      for (String[] record; (record = parser.parseNext()) != null; records++) {
+        checkColumnLengths(record);
+        if (parser.getContext().currentParsedContent() == null) {
+          // Spark takes a record's text for granted when it has the wrong number of columns.
+          throw new UncountableException(
+              "Spark may fail on a record that its parser has no text for");
+        }
+        reader.startRecord();
+      }
+    } catch (RuntimeException e) {
+      // The parser's message quotes the file.
+      reader.rethrowFailure();
+      throw new UncountableException("Spark's csv parser fails on the file");
+    }
+    reader.rethrowFailure();
+    return header ? Math.max(0, records - 1) : records;
+  }
+
+  /** The parser could check this too, but would allocate the whole allowance up front. */
+  private void checkColumnLengths(String[] record) throws UncountableException {
+    for (String value : record) {
+      if (columnLength >= 0 && value != null && value.length() > columnLength) {
+        throw new UncountableException("a value is longer than option maxCharsPerColumn allows");
+      }
+    }
+  }
+
+  private CsvParserSettings settings() {
+    CsvParserSettings settings = new CsvParserSettings();
+    CsvFormat format = settings.getFormat();
+    format.setDelimiter(separator);
+    format.setLineSeparator(lineSeparator.orElse("\n"));
+    format.setQuote(quote);
+    format.setQuoteEscape(escape);
+    if (escapeOfEscape != '\0') {
+      format.setCharToEscapeQuoteEscaping(escapeOfEscape);
+    }
+    if (comment != '\0') {
+      format.setComment(comment);
+    }
+    settings.setCommentProcessingEnabled(comment != '\0');
+    settings.setLineSeparatorDetectionEnabled(!lineSeparator.isPresent());
+    settings.setNormalizeLineEndingsWithinQuotes(!lineSeparator.isPresent());
+    settings.setIgnoreLeadingWhitespaces(trimsLeft);
+    settings.setIgnoreTrailingWhitespaces(trimsRight);
+    settings.setUnescapedQuoteHandling(strayQuotes);
+    settings.setNullValue("");
+    settings.setEmptyValue("");
+    settings.setMaxColumns(columns);
+    settings.setMaxCharsPerColumn(-1);
+    settings.setErrorContentLength(0);
+    settings.setReadInputOnSeparateThread(false);
+    return settings;
+  }
+
+  /** Feeds the parser, and stops it before one record, which it holds, outgrows the limit. */
+  private static final class RecordReader extends Reader {
+    private final Reader in;
+    private long sinceRecordStart;
+    private @Nullable IOException failure;
+
+    RecordReader(Reader in) {
+      this.in = in;
+    }
+
+    void startRecord() {
+      sinceRecordStart = 0;
+    }
+
+    void rethrowFailure() throws IOException {
+      if (failure != null) {
+        throw failure;
+      }
+    }
+
+    /** Fills the buffer, because the parser detects line endings from its first read alone. */
+    @Override
+    public int read(char[] buffer, int offset, int length) throws IOException {
+      try {
+        if (sinceRecordStart >= Limits.RECORD_LENGTH) {
+          throw new UncountableException(
+              "a csv record is past the limit of " + Limits.RECORD_LENGTH + " characters");
+        }
+        int filled = 0;
+        for (int read = 0; read >= 0 && filled < length; filled += Math.max(0, read)) {
+          read = in.read(buffer, offset + filled, length - filled);
+        }
+        sinceRecordStart += filled;
+        return filled == 0 ? -1 : filled;
+      } catch (IOException e) {
+        failure = e;
+        throw e;
+      }
+    }
+
+    /** The content belongs to the caller. */
+    @Override
+    public void close() {}
+  }
+}

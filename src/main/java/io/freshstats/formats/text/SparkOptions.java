@@ -1,0 +1,115 @@
+package io.freshstats.formats.text;
+
+import io.freshstats.formats.Names;
+import io.freshstats.formats.UncountableException;
+import io.freshstats.stats.Storage;
+import java.nio.charset.Charset;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The options of a Spark data source, read by Spark's rules. Options that it rejects are refused.
+ */
+public final class SparkOptions {
+  /** What Spark does with a record that it cannot parse. */
+  enum Mode {
+    PERMISSIVE,
+    DROPMALFORMED,
+    FAILFAST
+  }
+
+  /**
+   * Known to all of the text sources, and without effect on the count of a file that can be read.
+   */
+  private static final Set<String> COMMON =
+      Names.ignoringCase(
+          "path recursiveFileLookup pathGlobFilter basePath ignoreCorruptFiles ignoreMissingFiles"
+              + " compression codec maxRecordsPerFile partitionOverwriteMode mergeSchema"
+              + " overwriteSchema timeZone locale dateFormat timestampFormat timestampNTZFormat"
+              + " enableDateTimeParsingFallback inferSchema samplingRatio columnNameOfCorruptRecord"
+              + " header mode multiLine encoding charset lineSep");
+
+  /** Options reach Hadoop's configuration too, where these change what the line reader returns. */
+  private static final Set<String> HADOOP_READER_SETTINGS =
+      Names.ignoringCase(HiveTextFormat.MAX_LINE_LENGTH_KEY + " io.compression.codecs");
+
+  private final Storage storage;
+
+  public SparkOptions(Storage storage) {
+    this.storage = storage;
+  }
+
+  /**
+   * Refuses an option that we have not heard of, since a later Spark may drop rows by it. Names
+   * with a dot are Hadoop's or Hive's, such as the serialization.format that every table has.
+   */
+  void allowOnly(Set<String> ofSource) throws UncountableException {
+    for (String name : storage.options().keySet()) {
+      boolean allowed =
+          name.contains(".")
+              ? !HADOOP_READER_SETTINGS.contains(name)
+              : COMMON.contains(name) || ofSource.contains(name);
+      if (!allowed) {
+        throw new UncountableException("option " + name + " is not supported");
+      }
+    }
+  }
+
+  /** The value of the first of an option's names that is set. */
+  Optional<String> text(String... names) {
+    return Stream.of(names).map(storage.options()::get).filter(value -> value != null).findFirst();
+  }
+
+  public boolean flag(String name, boolean otherwise) throws UncountableException {
+    String value = text(name).orElse(String.valueOf(otherwise));
+    if (!value.equalsIgnoreCase("true") && !value.equalsIgnoreCase("false")) {
+      throw invalid(name, "true or false");
+    }
+    return Boolean.parseBoolean(value);
+  }
+
+  int number(String name, int otherwise) throws UncountableException {
+    try {
+      return text(name).map(Integer::parseInt).orElse(otherwise);
+    } catch (NumberFormatException e) {
+      throw invalid(name, "a number");
+    }
+  }
+
+  /** One character, where an empty value stands for NUL. */
+  char character(String name, char otherwise) throws UncountableException {
+    String value = text(name).orElse(String.valueOf(otherwise));
+    if (value.length() > 1) {
+      throw invalid(name, "one character");
+    }
+    return value.isEmpty() ? '\0' : value.charAt(0);
+  }
+
+  Optional<Charset> charset(String... names) throws UncountableException {
+    try {
+      return text(names).map(Charset::forName);
+    } catch (IllegalArgumentException e) {
+      throw invalid(names[0], "a known encoding");
+    }
+  }
+
+  Delimiter lineSeparator(Charset charset) throws UncountableException {
+    Optional<String> separator = text("lineSep");
+    return separator.isPresent() ? Delimiter.of(separator.get(), charset) : Delimiter.DEFAULT;
+  }
+
+  /** Spark takes a mode that it does not know for the default. */
+  Mode mode() {
+    String value = text("mode").orElse("");
+    return Stream.of(Mode.values())
+        .filter(mode -> mode.name().equalsIgnoreCase(value))
+        .findFirst()
+        .orElse(Mode.PERMISSIVE);
+  }
+
+  UncountableException invalid(String name, String allowed) {
+    return new UncountableException(
+        "option " + name + " is '" + text(name).orElse("") + "', not " + allowed);
+  }
+}

@@ -1,0 +1,56 @@
+package io.freshstats.formats.text;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.freshstats.formats.BulkInputStream;
+import io.freshstats.formats.ColumnSizes;
+import io.freshstats.stats.DecodedSize;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** Passes text on, while it counts its bytes and keeps the first of them. */
+final class TextSample extends BulkInputStream {
+  private static final int MAX_BYTES = 64 * 1024;
+
+  /** How much longer than in the sample the other columns may get before one is suspected. */
+  private static final int ORDINARY_GROWTH = 2;
+
+  private final InputStream content;
+  private final ByteArrayOutputStream start;
+  private long total;
+
+  TextSample(InputStream content, long fileLength) {
+    this.content = content;
+    this.start = new ByteArrayOutputStream((int) Math.min(MAX_BYTES, fileLength));
+  }
+
+  @Override
+  protected int readSome(byte[] buffer, int offset, int length) throws IOException {
+    int read = content.read(buffer, offset, length);
+    if (read > 0) {
+      start.write(buffer, offset, Math.min(read, MAX_BYTES - start.size()));
+      total += read;
+    }
+    return read;
+  }
+
+  DecodedSize decodedSize(TextLayout layout, long rows) {
+    String text = new String(start.toByteArray(), ISO_8859_1);
+    if (total > text.length()) {
+      text = text.substring(0, Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1);
+    }
+    ColumnSizes columns = new ColumnSizes();
+    int records = layout.split(text, columns);
+    if (records == 0) {
+      return new DecodedSize(total, total);
+    }
+    double sampled = (double) text.length() + (double) columns.nestedValueBytes();
+    double decoded = sampled / text.length() * total;
+    double byShare = columns.largest() / sampled * decoded;
+    // Rows that are far longer than the sample's may owe all of that to one column.
+    double othersPerRow = (sampled - columns.largest()) / records;
+    double byRest = decoded - ORDINARY_GROWTH * othersPerRow * rows;
+    return new DecodedSize((long) decoded, (long) Math.max(byShare, byRest));
+  }
+}

@@ -1,0 +1,2 @@
+/** The text formats of Hive and Spark: lines, CSV and JSON. */
+package io.freshstats.formats.text;

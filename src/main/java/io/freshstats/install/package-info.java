@@ -1,2 +1,0 @@
-/** The program behind deploy/install. It needs nothing but the JDK. */
-package io.freshstats.install;
