@@ -40,12 +40,12 @@ public final class ColumnSizes {
   }
 
   /** A value inside an array, map or struct takes a word in memory, however short its text. */
-  void addNestedValue(int column) {
+  public void addNestedValue(int column) {
     add(column, WORD_BYTES);
     nestedValues++;
   }
 
-  long nestedValueBytes() {
+  public long nestedValueBytes() {
     return nestedValues * WORD_BYTES;
   }
 }
