@@ -465,6 +465,7 @@
                     <exclude>META-INF/maven/**</exclude>
                     <exclude>META-INF/versions/**</exclude>
                     <exclude>META-INF/services/**</exclude>
+                    <exclude>META-INF/proguard/**</exclude>
                     <exclude>META-INF/jandex.idx</exclude>
                     <exclude>META-INF/DEPENDENCIES</exclude>
                     <exclude>META-INF/LICENSE</exclude>
