@@ -7,31 +7,46 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import com.tngtech.archunit.library.dependencies.SlicesRuleDefinition;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The packages depend on one another in one direction, and on others' libraries in few places. */
+/** What each package may depend on, of ours and of others' libraries. */
 class ArchitectureTest {
-  /** Each may know only those before it. The empty name is the listener's own package. */
-  private static final List<String> LAYERS =
-      List.of(
-          "support",
-          "stats",
-          "settings",
-          "formats",
-          "files",
-          "catalog",
-          "refresh",
-          "",
-          "install",
-          "cli",
-          "sketch",
-          "store",
-          "spark.bridge",
-          "spark.plan",
-          "spark");
+  /** Each package, and those that it uses. The listener's own package is "listener". */
+  private static final String DEPENDENCIES =
+      """
+      support:
+      stats:
+      settings: stats
+      jdbc: support
+      hive: stats support
+      catalog: jdbc stats support
+      formats: formats.codec formats.text stats
+      formats.codec: formats stats
+      formats.text: formats formats.codec stats
+      files: formats settings stats support
+      refresh: catalog files settings stats support
+      schedule: refresh settings stats support
+      listener: catalog files hive jdbc refresh schedule settings stats support
+      cli: catalog cli.audit cli.doctor files hive jdbc refresh settings stats support
+      cli.audit: cli files hive settings stats support
+      cli.doctor: catalog cli hive jdbc settings support
+      cli.install:
+      columns: stats
+      columns.store: columns jdbc stats support
+      spark.shim: columns columns.store files settings stats support
+      spark.optimizer: columns columns.store files spark.shim stats support
+      spark.analyze: columns columns.store files settings spark.shim stats support
+      spark: spark.analyze spark.optimizer
+      """;
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
@@ -39,8 +54,10 @@ class ArchitectureTest {
           .withImportOption(location -> !location.contains("guest-classes"))
           .importPackages("io.freshstats");
 
-  private static String layerOf(JavaClass type) {
-    return type.getPackageName().replaceFirst("^io\\.freshstats\\.?", "");
+  private static String packageOf(JavaClass type) {
+    return type.getPackageName()
+        .replaceFirst("^io\\.freshstats$", "listener")
+        .replace("io.freshstats.", "");
   }
 
   private static Set<String> usersOf(String packagePrefix) {
@@ -49,29 +66,64 @@ class ArchitectureTest {
             type ->
                 type.getDirectDependenciesFromSelf().stream()
                     .anyMatch(use -> use.getTargetClass().getName().startsWith(packagePrefix)))
-        .map(ArchitectureTest::layerOf)
+        .map(ArchitectureTest::packageOf)
         .collect(toSet());
   }
 
   @Test
-  void noPackageKnowsOneAboveIt() {
-    assertThat(PRODUCT.stream().map(ArchitectureTest::layerOf).collect(toSet()))
-        .containsExactlyInAnyOrderElementsOf(LAYERS);
-    assertThat(PRODUCT.stream().flatMap(type -> type.getDirectDependenciesFromSelf().stream()))
-        .filteredOn(use -> use.getTargetClass().getPackageName().startsWith("io.freshstats"))
-        .allMatch(
-            use ->
-                LAYERS.indexOf(layerOf(use.getTargetClass()))
-                    <= LAYERS.indexOf(layerOf(use.getOriginClass())));
+  void eachPackageUsesTheListedOnesAndNoOthers() {
+    Map<String, Set<String>> listed = new TreeMap<>();
+    DEPENDENCIES
+        .lines()
+        .map(line -> List.of(line.split(":? |:", -1)))
+        .forEach(
+            words ->
+                listed.put(
+                    words.get(0),
+                    words.stream().skip(1).filter(word -> !word.isEmpty()).collect(toSet())));
+    Map<String, Set<String>> actual = new TreeMap<>();
+    for (JavaClass type : PRODUCT) {
+      Set<String> used = actual.computeIfAbsent(packageOf(type), key -> new TreeSet<>());
+      type.getDirectDependenciesFromSelf().stream()
+          .map(use -> use.getTargetClass().getBaseComponentType())
+          .filter(target -> target.getPackageName().startsWith("io.freshstats"))
+          .map(ArchitectureTest::packageOf)
+          .filter(name -> !name.equals(packageOf(type)))
+          .forEach(used::add);
+    }
+
+    assertThat(actual).containsExactlyInAnyOrderEntriesOf(listed);
+  }
+
+  @Test
+  void noClassOfScheduleOrRefreshIsInACycle() {
+    SliceAssignment byFile =
+        new SliceAssignment() {
+          @Override
+          public SliceIdentifier getIdentifierOf(JavaClass type) {
+            return Set.of("schedule", "refresh").contains(packageOf(type))
+                ? SliceIdentifier.of(
+                    type.getName().replace("AutoValue_", "").replaceFirst("\\$.*", ""))
+                : SliceIdentifier.ignore();
+          }
+
+          @Override
+          public String getDescription() {
+            return "source files";
+          }
+        };
+
+    SlicesRuleDefinition.slices().assignedFrom(byFile).should().beFreeOfCycles().check(PRODUCT);
   }
 
   @Test
   void theMetastoreNeedsNoSparkAndSparkNoMetastore() {
-    assertThat(usersOf("org.apache.spark.")).containsOnly("spark", "spark.bridge", "spark.plan");
-    assertThat(usersOf("org.apache.hadoop.hive.")).containsOnly("", "catalog", "cli");
-    assertThat(usersOf("io.freshstats.catalog.")).containsOnly("", "catalog", "cli", "refresh");
-    assertThat(usersOf("io.freshstats.cli.")).containsOnly("cli");
-    assertThat(usersOf("org.apache.hadoop.")).doesNotContain("stats", "sketch", "store");
+    assertThat(usersOf("org.apache.spark."))
+        .containsOnly("spark", "spark.analyze", "spark.optimizer", "spark.shim");
+    assertThat(usersOf("org.apache.hadoop.hive.")).containsOnly("listener", "catalog", "hive");
+    assertThat(usersOf("org.apache.hadoop."))
+        .doesNotContain("stats", "schedule", "refresh", "columns", "columns.store");
+    assertThat(usersOf("java.sql.")).doesNotContain("stats", "schedule", "files");
   }
 
   /** Scala 2.13 has another class in its place, so such a call would not link on Spark 4. */
