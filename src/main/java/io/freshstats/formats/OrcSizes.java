@@ -173,7 +173,7 @@ final class OrcSizes {
         parent.childrenSeen++;
         if (parent.kind == Kind.LIST || parent.kind == Kind.MAP) {
           // A null element takes its slot too, and only the parent's statistics count those.
-          bytes += Math.max(known(column.values), parent.elements) * column.kind.width;
+          bytes += Math.max(known(column.values), (double) parent.elements) * column.kind.width;
         } else if (parents.size() == 1) {
           topLevel++;
         }

@@ -96,10 +96,10 @@ public final class BroadcastGuard {
       boolean allFixed = variableColumns == 0 && layout.widths.length > 0;
       DecodedSize decoded = partitions.decodedSize();
       this.layout = layout;
-      this.rows = partitions.countedRows();
-      this.content = allFixed && partitions.uncounted() == 0 ? 0 : decoded.total();
+      this.rows = (double) partitions.countedRows();
+      this.content = allFixed && partitions.uncounted() == 0 ? 0 : (double) decoded.total();
       this.largestColumn =
-          Math.max(decoded.largestColumn(), content / Math.max(1, variableColumns));
+          Math.max((double) decoded.largestColumn(), content / Math.max(1, variableColumns));
     }
 
     double allColumns() {

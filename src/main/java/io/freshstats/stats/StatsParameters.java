@@ -1,5 +1,6 @@
 package io.freshstats.stats;
 
+import com.google.common.base.Suppliers;
 import io.freshstats.stats.Supplement.Field;
 import java.util.Arrays;
 import java.util.Collections;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -57,9 +59,15 @@ public final class StatsParameters {
 
   private final Map<String, String> values = new TreeMap<>();
 
-  // Parsed on first use. A race parses twice, to the same immutable value.
-  private volatile @Nullable Optional<Fingerprint> fingerprint;
-  private volatile @Nullable Supplement supplement;
+  // Parsed on first use, which is after the values are complete.
+  private final Supplier<Optional<Fingerprint>> fingerprint =
+      Suppliers.memoize(() -> Fingerprint.parse(fingerprintText()));
+  private final Supplier<Supplement> supplement =
+      Suppliers.memoize(
+          () ->
+              fingerprint()
+                  .map(it -> Supplement.parse(ourValue(SUPPLEMENT), it.measurement()))
+                  .orElse(Supplement.NONE));
 
   private StatsParameters() {}
 
@@ -107,24 +115,11 @@ public final class StatsParameters {
   }
 
   public Optional<Fingerprint> fingerprint() {
-    Optional<Fingerprint> parsed = fingerprint;
-    if (parsed == null) {
-      parsed = Fingerprint.parse(fingerprintText());
-      fingerprint = parsed;
-    }
-    return parsed;
+    return fingerprint.get();
   }
 
   public Supplement supplement() {
-    Supplement parsed = supplement;
-    if (parsed == null) {
-      parsed =
-          fingerprint()
-              .map(it -> Supplement.parse(ourValue(SUPPLEMENT), it.measurement()))
-              .orElse(Supplement.NONE);
-      supplement = parsed;
-    }
-    return parsed;
+    return supplement.get();
   }
 
   /** What we last measured here. */

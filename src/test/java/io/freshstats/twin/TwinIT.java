@@ -49,7 +49,7 @@ class TwinIT {
   @EnumSource
   void usersSeeWhatTheySeeOnStock(Spark.Version version) throws Exception {
     int length = Integer.getInteger(PROPERTY, 150);
-    long seed = Long.getLong(PROPERTY + ".seed", 1 + version.ordinal());
+    long seed = Long.getLong(PROPERTY + ".seed", version == Spark.Version.V3_5 ? 1 : 2);
     Side stock = start(version, new MetastoreConfig(HiveVersion.V3_1).withoutListener(), "both");
     Side ours = start(version, new MetastoreConfig(HiveVersion.V3_1), "both", "ours");
     Path transcript = servers.newDirectory("transcript").resolve("statements.txt");

@@ -30,6 +30,7 @@ public final class HoldingPreListener extends MetaStorePreEventListener {
   }
 
   @Override
+  @SuppressWarnings("PatternMatchingInstanceof") // It is also compiled for Java 8.
   public void onEvent(PreEventContext event) throws MetaException {
     if (event instanceof PreAddPartitionEvent) {
       PreAddPartitionEvent add = (PreAddPartitionEvent) event;
