@@ -35,7 +35,7 @@ class ArchitectureTest {
       files: formats settings stats support
       refresh: catalog files settings stats support
       schedule: refresh settings stats support
-      listener: catalog files hive jdbc refresh schedule settings stats support
+      listener: catalog files hive refresh schedule settings stats support
       cli: catalog cli.audit cli.doctor files hive jdbc refresh settings stats support
       cli.audit: cli files hive settings stats support
       cli.doctor: catalog cli hive jdbc settings support

@@ -17,7 +17,10 @@ record Side(Spark spark, Path root) {
           false, rows.stream().map(row -> normalize(String.join("|", row))).sorted().toList());
     } catch (Spark.QueryException e) {
       // The lines that follow are a plan, with its statistics, or a task's stack.
-      return new Outcome(true, List.of(normalize(e.getMessage().lines().findFirst().orElse(""))));
+      String error = normalize(e.getMessage().lines().findFirst().orElse(""));
+      // Of several files that a session has cached and another has deleted, the plan meets one
+      // first.
+      return new Outcome(true, List.of(error.replaceAll("p=\\d+/<file>", "<partition>/<file>")));
     }
   }
 
