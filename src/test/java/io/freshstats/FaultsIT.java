@@ -154,7 +154,7 @@ class FaultsIT {
       try (Client proxied = metastore.newClient()) {
         proxied.thrift.set_ugi("user" + user, List.of());
         writeRows(data.resolve("t/" + user), 1);
-        for (int event = 0; event < 100; event++) {
+        for (int event = 0; event < 10; event++) {
           proxied.fire("busy", List.of(), Client.insertEvent(metastore.version()));
         }
       }

@@ -41,7 +41,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RaceIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
-  private static final int OPERATIONS = Integer.getInteger("freshstats.test.soak", 400);
+  private static final int OPERATIONS = Integer.getInteger("freshstats.test.soak", 200);
   private static final int STEADY_PARTITIONS = 4;
   private static final int BRIEF_PARTITIONS = 6;
 

@@ -90,7 +90,9 @@ class SparkPlanningIT {
   void partitionedTable(Kind kind) throws Exception {
     String table = create("partitioned", kind, "(id STRING, p INT)", "PARTITIONED BY (p)", "");
     Path root = locationOf(table);
-    assertPlanned(table, root);
+    // Spark caches the other kinds, and a cached 0 would outlive another session's load.
+    assertThat(spark.plannedSize("SELECT * FROM " + table))
+        .isEqualTo(kind == Kind.HIVE_TEXT ? 0 : Long.MAX_VALUE);
 
     spark.sql("INSERT INTO " + table + " PARTITION (p = 1) " + rows(10));
     assertPlanned(table, root);

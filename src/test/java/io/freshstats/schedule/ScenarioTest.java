@@ -111,6 +111,21 @@ class ScenarioTest {
   }
 
   @Test
+  void aFloodOfEventsForOneTableMergesIntoFewListings() {
+    addPartition("p=1", 10);
+    files.minDelayMillis = 100;
+
+    for (int event = 0; event < 10_000; event++) {
+      send(TableChange.of(InMemoryCatalog.name("t"), List.of()));
+      clock.advance(1);
+    }
+    clock.advance(SECOND);
+
+    assertThat(files.listings).isLessThan(100);
+    assertThat(metastore.queue.lagMillis()).isZero();
+  }
+
+  @Test
   void aSlowListingLeavesTheWriterWithNoSizeAndNotTheOldOne() {
     Row partition = addPartition("p=1", 10);
     clock.advance(SECOND);

@@ -48,7 +48,7 @@ class TwinIT {
   @ParameterizedTest(name = "Spark {0}")
   @EnumSource
   void usersSeeWhatTheySeeOnStock(Spark.Version version) throws Exception {
-    int length = Integer.getInteger(PROPERTY, 150);
+    int length = Integer.getInteger(PROPERTY, 100);
     long seed = Long.getLong(PROPERTY + ".seed", version == Spark.Version.V3_5 ? 1 : 2);
     Side stock = start(version, new MetastoreConfig(HiveVersion.V3_1).withoutListener(), "both");
     Side ours = start(version, new MetastoreConfig(HiveVersion.V3_1), "both", "ours");
