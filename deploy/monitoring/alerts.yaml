@@ -35,6 +35,19 @@ groups:
         annotations:
           summary: Tables have had no size for an hour on {{ $labels.instance }}, and Spark will not broadcast them.
           description: deploy/freshstats status names them.
+      - alert: FreshStatsMoreTablesGuarded
+        # A restart counts from 0 again, so this compares with the most of the last day.
+        expr: freshstats_guarded_tables > max_over_time(freshstats_guarded_tables[1d] offset 1h)
+        labels: {severity: info}
+        annotations:
+          summary: More tables are far larger in memory than on disk, and may no longer be broadcast.
+          description: deploy/freshstats audit --all shows each table's size in memory.
+      - alert: FreshStatsThresholdCrossed
+        expr: increase(freshstats_outcomes_total{outcome="rose_above_threshold"}[1h]) > 0
+        labels: {severity: info}
+        annotations:
+          summary: A table has outgrown the broadcast threshold.
+          description: A Spark session without spark.sql.metadataCacheTTLSeconds may still broadcast it.
       - alert: FreshStatsIdle
         expr: freshstats_active == 0
         for: 10m

@@ -18,6 +18,11 @@ tests:
       - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="check_refused"}', values: '0+1x500'}
       - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="withdrawn"}', values: '3x500'}
       - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="alter_lost"}', values: '3x500'}
+      - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="alter_saved"}', values: '0+1x500'}
+      - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="fell_below_threshold"}', values: '0+1x500'}
+      - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="rose_above_threshold"}', values: '3x500'}
+      # Restarted, and counted again by the sweep.
+      - {series: 'freshstats_guarded_tables{job="m", instance="a"}', values: '3x400 0x50 3x50'}
     promql_expr_test:
       - expr: &firing count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 8h
@@ -70,6 +75,24 @@ tests:
       - expr: *firing
         eval_time: 8h
         exp_samples: [{labels: '{alertname="FreshStatsTablesUnsized"}', value: 1}]
+  - name: One more guarded table
+    interval: 1m
+    input_series:
+      - {series: 'freshstats_active{job="m", instance="a"}', values: '1x500'}
+      - {series: 'freshstats_guarded_tables{job="m", instance="a"}', values: '3x470 4x30'}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 8h
+        exp_samples: [{labels: '{alertname="FreshStatsMoreTablesGuarded"}', value: 1}]
+  - name: A table outgrows the threshold
+    interval: 1m
+    input_series:
+      - {series: 'freshstats_active{job="m", instance="a"}', values: '1x500'}
+      - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="rose_above_threshold"}', values: '0x470 1x30'}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 8h
+        exp_samples: [{labels: '{alertname="FreshStatsThresholdCrossed"}', value: 1}]
   - name: Idle, and so not sweeping either
     interval: 1m
     input_series:
