@@ -3,6 +3,10 @@ package io.freshstats;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 
+import io.freshstats.alter.AlterGuard;
+import io.freshstats.alter.AlterPermissions;
+import io.freshstats.alter.ClientLocks;
+import io.freshstats.alter.LockingObjectStore;
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.DryRunCatalog;
@@ -17,6 +21,7 @@ import io.freshstats.schedule.ReadCounts;
 import io.freshstats.schedule.RefreshQueue;
 import io.freshstats.schedule.Sweep;
 import io.freshstats.schedule.SweepCatalog;
+import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.ColumnRows;
 import io.freshstats.stats.Descriptor;
@@ -48,6 +53,7 @@ final class Components {
   final ReadChecks reads;
   final ReadCounts counts;
   final AlterGuard alters;
+  final AlterPermissions permissions;
   final Sweep sweep;
   private final Catalog catalog;
 
@@ -64,7 +70,18 @@ final class Components {
     queue = new RefreshQueue(settings, refresher::start, outcomes, clock, threads);
     reads = new ReadChecks(queue, outcomes);
     counts = new ReadCounts(queue);
-    alters = new AlterGuard(settings, () -> queue.caller(ClientCall.id()), outcomes, Clock::system);
+    ClientLocks locks = new ClientLocks(database, settings.eligibility(), outcomes);
+    if (!settings.dryRun()) {
+      LockingObjectStore.startLocking(locks);
+    }
+    alters =
+        new AlterGuard(
+            settings,
+            ServerConfiguration.clientTimeout(configuration),
+            locks,
+            outcomes,
+            table -> queue.caller(ClientCall.id()).sawHiddenSize(table));
+    permissions = new AlterPermissions(configuration, outcomes);
     sweep = new Sweep(settings, forSweep(catalog), queue, outcomes, Clock.system("sweep"));
   }
 

@@ -1,7 +1,7 @@
 package io.freshstats;
 
+import io.freshstats.alter.AlterGuard;
 import io.freshstats.hive.ClientCall;
-import io.freshstats.hive.HandlerStore;
 import io.freshstats.hive.HiveEvents;
 import io.freshstats.hive.HiveObjects;
 import io.freshstats.refresh.Outcomes;
@@ -26,6 +26,7 @@ import org.apache.hadoop.hive.metastore.events.AlterDatabaseEvent;
 import org.apache.hadoop.hive.metastore.events.AlterPartitionEvent;
 import org.apache.hadoop.hive.metastore.events.AlterPartitionsEvent;
 import org.apache.hadoop.hive.metastore.events.AlterTableEvent;
+import org.apache.hadoop.hive.metastore.events.CreateDatabaseEvent;
 import org.apache.hadoop.hive.metastore.events.CreateTableEvent;
 import org.apache.hadoop.hive.metastore.events.DropDatabaseEvent;
 import org.apache.hadoop.hive.metastore.events.DropPartitionEvent;
@@ -35,8 +36,8 @@ import org.apache.hadoop.hive.metastore.events.LoadPartitionDoneEvent;
 import org.apache.hadoop.hive.metastore.events.ReloadEvent;
 
 /**
- * Keeps the statistics of tables and partitions true to their files. Add it to {@code
- * hive.metastore.event.listeners}.
+ * Keeps the statistics of tables and partitions true to their files. Adding it to {@code
+ * hive.metastore.event.listeners} is the whole installation; {@link Hooks} adds the rest.
  *
  * <p>This class only turns events into work for the {@link RefreshQueue}. Nothing that goes wrong
  * here reaches the client, whose change has already been committed.
@@ -53,42 +54,52 @@ public final class FreshStatsListener extends MetaStoreEventListener {
 
   private final Supplier<Optional<RefreshQueue>> activeQueue;
   private final Supplier<Optional<AlterGuard>> activeGuard;
+  private final Consumer<Object> attacher;
   private final Outcomes outcomes;
+  private volatile boolean hadEvent;
 
   /** Called by the metastore. */
   public FreshStatsListener(Configuration configuration) {
-    this(configuration, Service.shared(configuration, Service.Hook.EVENT));
+    this(configuration, Service.shared(configuration));
   }
 
   private FreshStatsListener(Configuration configuration, Service service) {
-    this(configuration, service::queue, service::alters, service.outcomes());
+    this(
+        configuration,
+        service::queue,
+        service::alters,
+        event -> service.attach(event, configuration),
+        service.outcomes());
+    service.hooks().eventListenerBuilt();
   }
 
   FreshStatsListener(
       Configuration configuration,
       Supplier<Optional<RefreshQueue>> queue,
       Supplier<Optional<AlterGuard>> guard,
+      Consumer<Object> attacher,
       Outcomes outcomes) {
     super(configuration);
     this.activeQueue = queue;
     this.activeGuard = guard;
+    this.attacher = attacher;
     this.outcomes = outcomes;
   }
 
   @Override
+  public void onCreateDatabase(CreateDatabaseEvent event) {
+    attachOnce(event);
+  }
+
+  @Override
   public void onCreateTable(CreateTableEvent event) {
-    submit(event.getStatus(), event::getTable, () -> HiveEvents.ofCreate(event.getTable()));
+    submit(event, event.getStatus(), event::getTable, () -> HiveEvents.ofCreate(event.getTable()));
   }
 
   @Override
   public void onAlterTable(AlterTableEvent event) {
-    guard(
-        event.getStatus(),
-        () -> HiveObjects.name(event.getNewTable()),
-        guard ->
-            guard.afterAlter(
-                event.getOldTable(), event.getNewTable(), () -> new HandlerStore(event)));
     react(
+        event,
         event.getStatus(),
         () -> HiveObjects.name(event.getNewTable()),
         queue -> {
@@ -100,18 +111,16 @@ public final class FreshStatsListener extends MetaStoreEventListener {
               queue.renamed(HiveObjects.name(event.getNewTable()), ClientCall.id());
             }
           }
-          HiveEvents.ofAlter(event.getOldTable(), event.getNewTable())
+          boolean endsWrite = activeGuard.get().filter(AlterGuard::takeEndOfWrite).isPresent();
+          HiveEvents.ofAlter(event.getOldTable(), event.getNewTable(), endsWrite)
               .ifPresent(change -> queue.submit(change, ClientCall.id()));
         });
   }
 
   @Override
   public void onDropTable(DropTableEvent event) {
-    guard(
-        event.getStatus(),
-        () -> HiveObjects.name(event.getTable()),
-        guard -> guard.onDrop(HiveObjects.name(event.getTable())));
     react(
+        event,
         event.getStatus(),
         () -> HiveObjects.name(event.getTable()),
         queue -> queue.cancel(HiveObjects.name(event.getTable())));
@@ -120,6 +129,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onAddPartition(AddPartitionEvent event) {
     submit(
+        event,
         event.getStatus(),
         event::getTable,
         () -> HiveEvents.ofNewPartitions(event.getTable(), event.getPartitionIterator()));
@@ -129,6 +139,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onAlterPartition(AlterPartitionEvent event) {
     submit(
+        event,
         event.getStatus(),
         event::getTable,
         () ->
@@ -140,6 +151,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onAlterPartitions(AlterPartitionsEvent event) {
     react(
+        event,
         event.getStatus(),
         () -> HiveObjects.name(event.getTable()),
         queue -> {
@@ -154,6 +166,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onDropPartition(DropPartitionEvent event) {
     submit(
+        event,
         event.getStatus(),
         event::getTable,
         () -> HiveEvents.ofPartitions(event.getTable(), event.getPartitionIterator()));
@@ -162,6 +175,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onLoadPartitionDone(LoadPartitionDoneEvent event) {
     submit(
+        event,
         event.getStatus(),
         event::getTable,
         () -> HiveEvents.ofSpec(event.getTable(), event.getPartitionName()));
@@ -170,6 +184,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onInsert(InsertEvent event) {
     react(
+        event,
         event.getStatus(),
         () -> HiveEvents.tableOf(event),
         queue ->
@@ -179,6 +194,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onReload(ReloadEvent event) {
     submit(
+        event,
         event.getStatus(),
         event::getTableObj,
         () -> HiveEvents.ofReload(event, event.getTableObj(), event.getPartitionObj()));
@@ -187,6 +203,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onAlterDatabase(AlterDatabaseEvent event) {
     react(
+        event,
         event.getStatus(),
         () -> event.getOldDatabase().getName(),
         queue -> {
@@ -200,6 +217,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   @Override
   public void onDropDatabase(DropDatabaseEvent event) {
     react(
+        event,
         event.getStatus(),
         () -> event.getDatabase().getName(),
         queue -> queue.cancelAll(tablesOf(event.getDatabase())));
@@ -211,25 +229,27 @@ public final class FreshStatsListener extends MetaStoreEventListener {
   }
 
   private void submit(
-      boolean succeeded, Supplier<Table> table, Callable<Optional<TableChange>> change) {
+      Object event,
+      boolean succeeded,
+      Supplier<Table> table,
+      Callable<Optional<TableChange>> change) {
     react(
+        event,
         succeeded,
         () -> HiveObjects.name(table.get()),
         queue -> change.call().ifPresent(found -> queue.submit(found, ClientCall.id())));
   }
 
-  private void guard(boolean succeeded, Callable<Object> about, Consumer<AlterGuard> action) {
-    try {
-      activeGuard.get().filter(guard -> succeeded).ifPresent(action);
-    } catch (Throwable failure) {
-      outcomes.errorInCall(about, failure);
+  private void attachOnce(Object event) {
+    if (!hadEvent) {
+      attacher.accept(event);
+      hadEvent = true;
     }
   }
 
-  private void react(boolean succeeded, Callable<Object> about, Reaction reaction) {
+  private void react(Object event, boolean succeeded, Callable<Object> about, Reaction reaction) {
     try {
-      // Before any wait, and for any event: Hive 3 ends some renames with a drop and a create.
-      activeGuard.get().ifPresent(AlterGuard::release);
+      attachOnce(event);
       Optional<RefreshQueue> queue = activeQueue.get();
       if (succeeded && queue.isPresent()) {
         reaction.run(queue.get());

@@ -36,12 +36,12 @@ final class Metrics implements FreshStatsMXBean {
 
   @Override
   public boolean isEventListener() {
-    return service.has(Service.Hook.EVENT);
+    return service.hooks().hasEventListener();
   }
 
   @Override
   public boolean isPreEventListener() {
-    return service.has(Service.Hook.PRE_EVENT);
+    return service.hooks().hasPreListener();
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.freshstats;
 
+import io.freshstats.alter.AlterGuard;
 import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.MetastorePool;
 import io.freshstats.jdbc.UnsupportedMetastoreException;
@@ -15,9 +16,7 @@ import io.freshstats.support.Version;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,42 +27,27 @@ import org.slf4j.LoggerFactory;
  * of them share this. It is either active or, having said why once, idle.
  */
 final class Service {
-  /** The two listeners. */
-  enum Hook {
-    EVENT(
-        "FreshStatsListener is not in hive.metastore.event.listeners, so only reads and the sweep"
-            + " bring statistics, and an alter can be lost to Spark's write-back"),
-    PRE_EVENT(
-        "FreshStatsPreListener is not in hive.metastore.pre.event.listeners, so a write by path is"
-            + " found only by polling, and an alter can be lost to Spark's write-back");
-
-    final String ifMissing;
-
-    Hook(String ifMissing) {
-      this.ifMissing = ifMissing;
-    }
-  }
 
   private static final Logger LOG = LoggerFactory.getLogger(Service.class);
   private static final long START_WAIT_MILLIS = 10_000;
   private static final long RECONNECT_MILLIS = 5000;
 
-  /** Hive builds its listeners one after the other, well within this. */
-  private static final long LISTENERS_BUILT_MILLIS = 3000;
+  private static final String STARTING = "starting";
+  private static final String ACTIVE = "active";
 
   private static @Nullable Service shared;
 
   private final Clock logClock = Clock.system("log");
   private final Outcomes outcomes = new Outcomes(logClock);
-  private final Set<Hook> hooks = ConcurrentHashMap.newKeySet();
+  private final Hooks hooks = new Hooks();
   private final CompletableFuture<Components> components = new CompletableFuture<>();
-  private volatile String state = "starting";
+  private volatile String state = STARTING;
   private boolean sweeping;
 
   /**
    * The JVM's service, started by the first call. It never throws: that would stop the metastore.
    */
-  static synchronized Service shared(Configuration configuration, Hook hook) {
+  static synchronized Service shared(Configuration configuration) {
     Service service = shared;
     try {
       ServerConfiguration.applySystemProperties(configuration);
@@ -72,7 +56,9 @@ final class Service {
         shared = service;
         service.start(configuration);
       }
-      service.join(hook);
+      if (service.mayWrite()) {
+        service.hooks.useLockingStore(configuration);
+      }
       if (isCalledByStartingServer()) {
         service.sweepOnceActive();
       }
@@ -84,26 +70,18 @@ final class Service {
     return service == null ? new Service() : service;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // An idle service has nothing to change.
-  private void join(Hook hook) {
-    if (hooks.add(hook) && hook == Hook.PRE_EVENT) {
-      components.thenAccept(
-          active -> {
-            if (!active.settings.dryRun()) {
-              active.reads.replacePolls();
-            }
-          });
-    }
+  Hooks hooks() {
+    return hooks;
   }
 
-  boolean has(Hook hook) {
-    return hooks.contains(hook);
+  /** False once it is clear that this JVM will write nothing: it is idle, or in a dry run. */
+  private boolean mayWrite() {
+    return state.equals(STARTING) || state.equals(ACTIVE);
   }
 
-  private void sayWhatIsMissing() {
-    Arrays.stream(Hook.values())
-        .filter(hook -> !has(hook))
-        .forEach(hook -> LOG.info(hook.ifMissing));
+  /** See {@link Hooks#attach}. */
+  boolean attach(Object event, Configuration configuration) {
+    return hooks.attach(event, () -> new FreshStatsPreListener(configuration, this), this::alters);
   }
 
   /** An embedded client must not sweep: there can be many, and they come and go. */
@@ -118,7 +96,7 @@ final class Service {
   /** Gives the start a bounded time to finish before the port opens. */
   private void start(Configuration original) throws InterruptedException {
     Configuration configuration = new Configuration(original);
-    StatusPublisher status = new StatusPublisher(original, outcomes, logClock);
+    StatusPublisher status = new StatusPublisher(original, hooks, outcomes, logClock);
     Thread starter =
         Threads.named("start")
             .newThread(
@@ -139,6 +117,9 @@ final class Service {
       registerMetrics();
       Settings settings = new Settings(configuration);
       settings.unknownKeys().forEach(key -> LOG.warn("FreshStats ignores the unknown key {}", key));
+      settings
+          .retiredKeys()
+          .forEach(key -> LOG.warn("FreshStats no longer reads {}; see CHANGELOG.md", key));
       if (!settings.enabled()) {
         state = "idle: hive.freshstats.enabled is false";
         LOG.info("FreshStats is {}", state);
@@ -147,10 +128,10 @@ final class Service {
       MetastoreDb database = connect(new MetastorePool(configuration, settings.connections()));
       Components started = new Components(settings, configuration, database, outcomes);
       started.warmUp();
-      state = settings.dryRun() ? "dry run" : "active";
+      state = settings.dryRun() ? "dry run" : ACTIVE;
       components.complete(started);
       LOG.info("FreshStats {} has started: {}", Version.get(), state);
-      logClock.schedule(LISTENERS_BUILT_MILLIS, this::sayWhatIsMissing);
+
     } catch (SettingException | UnsupportedMetastoreException e) {
       state = "idle: " + e.getMessage();
 
@@ -192,12 +173,20 @@ final class Service {
     return components.isDone() ? Optional.of(components.join()) : Optional.empty();
   }
 
+  /**
+   * The components, if they may act on clients' calls. A dry run changes nothing that a client
+   * sees.
+   */
+  Optional<Components> intercepting() {
+    return components().filter(active -> !active.settings.dryRun());
+  }
+
   Optional<RefreshQueue> queue() {
     return components().map(active -> active.queue);
   }
 
   Optional<AlterGuard> alters() {
-    return components().map(active -> active.alters);
+    return intercepting().map(active -> active.alters);
   }
 
   Outcomes outcomes() {

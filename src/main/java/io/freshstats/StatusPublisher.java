@@ -19,12 +19,14 @@ final class StatusPublisher {
 
   private final Configuration configuration;
   private final Map<String, String> settings;
+  private final Hooks hooks;
   private final Outcomes outcomes;
   private final Clock clock;
   private long sequence;
 
-  StatusPublisher(Configuration configuration, Outcomes outcomes, Clock clock) {
+  StatusPublisher(Configuration configuration, Hooks hooks, Outcomes outcomes, Clock clock) {
     this.configuration = configuration;
+    this.hooks = hooks;
     this.outcomes = outcomes;
     this.clock = clock;
     this.settings = ServerConfiguration.ofInterest(configuration);
@@ -55,6 +57,11 @@ final class StatusPublisher {
     status.set(Listed.FAILING, active.queue.failingTables());
     status.set(Listed.UNSIZED, Maps.transformValues(outcomes.tables.unsized(), Condition::reason));
     status.set(Listed.SKIPPED, Maps.transformValues(outcomes.tables.skipped(), Skip::reason));
+    status.set(
+        Listed.WITHHELD,
+        Maps.asMap(active.permissions.withheldTables(), table -> "a user may not alter it"));
+    status.set(Figure.PRE_LISTENER, hooks.hasPreListener() ? 1 : 0);
+    hooks.failure().ifPresent(status::setHookFailure);
     status.set(Figure.GUARDED_TABLES, outcomes.tables.guarded());
     status.set(Figure.QUEUED_TABLES, active.queue.queuedTables());
     status.set(Figure.QUEUED_PARTITIONS, active.queue.queuedPartitions());

@@ -26,7 +26,7 @@ class ArchitectureTest {
       support:
       stats:
       settings: stats
-      jdbc: support
+      jdbc:
       hive: stats support
       catalog: jdbc stats support
       formats: formats.text stats
@@ -34,7 +34,7 @@ class ArchitectureTest {
       files: formats settings stats support
       refresh: catalog files settings stats support
       schedule: refresh settings stats support
-      alter: refresh schedule stats support
+      alter: catalog hive jdbc refresh settings stats support
       listener: alter catalog files hive refresh schedule settings stats support
       cli: catalog cli.install files hive jdbc refresh settings stats support
       cli.install:
@@ -118,7 +118,8 @@ class ArchitectureTest {
   void theMetastoreNeedsNoSparkAndSparkNoMetastore() {
     assertThat(usersOf("org.apache.spark."))
         .containsOnly("spark", "spark.analyze", "spark.optimizer", "spark.shim");
-    assertThat(usersOf("org.apache.hadoop.hive.")).containsOnly("listener", "catalog", "hive");
+    assertThat(usersOf("org.apache.hadoop.hive."))
+        .containsOnly("listener", "alter", "catalog", "hive");
     assertThat(usersOf("org.apache.hadoop."))
         .doesNotContain("stats", "schedule", "refresh", "columns", "columns.store");
     assertThat(usersOf("java.sql.")).doesNotContain("stats", "schedule", "files");

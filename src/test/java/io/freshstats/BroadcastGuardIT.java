@@ -140,6 +140,26 @@ class BroadcastGuardIT {
     assertJoinFinishes(table, shape);
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"PARQUET", "ORC", "GZIP"})
+  void aJoinWithAnExplodedArrayFinishes(Format format) throws Exception {
+    String table = "exploded_" + format.name().toLowerCase(Locale.ROOT);
+    String select = "repeat(md5(string(id)), 32) AS s, array_repeat(id, 100) AS ids";
+    create(table, format, select);
+    copy(writeFile(format, select, 10_000), 1);
+    spark.sql("ALTER TABLE " + table + " ADD PARTITION (p = 1)");
+    awaitStatistics(table, 10_000);
+    String join =
+        "SELECT count(*), max(hash(t.s, l.id)) FROM (SELECT s, explode(ids) AS id FROM %s) t JOIN (SELECT id FROM larger) l ON t.id = l.id"
+            .formatted(table);
+
+    assertThat(Directories.bytes(data)).isLessThan(THRESHOLD);
+    assertThat(spark.plan(join)).contains("SortMergeJoin");
+    if (format == Format.PARQUET) {
+      assertThat(spark.number(join)).isEqualTo(1_000_000);
+    }
+  }
+
   /** Spark plans a pruned scan of text on the partition's statistics, which stock never updates. */
   @Test
   void aJoinWithAPartitionThatWasWrittenByPathFinishes() throws Exception {

@@ -14,7 +14,6 @@ import io.freshstats.stats.Delivery;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.testing.Client;
 import io.freshstats.testing.Figures;
-import io.freshstats.testing.HiveVersion;
 import io.freshstats.testing.Metastore;
 import java.math.BigInteger;
 import java.nio.file.Path;
@@ -113,8 +112,7 @@ public final class ColumnScenario {
         .extracting("avgColLen", "maxColLen")
         .containsExactly(4.0, 8L);
     assertThat(rows.get("bytes").getBinaryStats().getMaxColLen()).isEqualTo(8);
-    assertThat(rows.containsKey("moment"))
-        .isEqualTo(!metastore.version().isAtLeast(HiveVersion.V4_0));
+    assertThat(rows).as("Trino would fail on it under Hive 4").doesNotContainKey("moment");
   }
 
   private void anAnalyzedTableKeepsItsRowsUntilAnotherEngineWritesItsOwn() throws Exception {
@@ -184,6 +182,8 @@ public final class ColumnScenario {
     writeRows(data.resolve("delivered/p=1/b"), 1);
     client.fire("delivered", List.of("1"), Client.insertEvent(metastore.version()));
     eventually().until(() -> client.columns("delivered", 1, NAMES).isEmpty());
+    // A client that has read our rows before they went can still delete them.
+    client.deleteColumnStatistics("delivered", "p=1", "n", metastore.version());
     client.dropPartition("delivered", 2);
 
     // Hive 3 leaves the old name in the rows of an external table, and then cannot drop it.

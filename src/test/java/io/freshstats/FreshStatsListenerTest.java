@@ -34,7 +34,11 @@ class FreshStatsListenerTest {
   private final Outcomes outcomes = new Outcomes(new FakeClock());
   private final FreshStatsListener listener =
       new FreshStatsListener(
-          new Configuration(false), () -> Optional.of(queue), Optional::empty, outcomes);
+          new Configuration(false),
+          () -> Optional.of(queue),
+          Optional::empty,
+          event -> {},
+          outcomes);
   private final Table table = partitionedTable("Sales.Orders", "/orders");
   private final ArgumentCaptor<TableChange> change = ArgumentCaptor.forClass(TableChange.class);
 
@@ -100,6 +104,6 @@ class FreshStatsListenerTest {
   private TableChange.Kind kindOfAlter(Consumer<Table> alter) {
     Table altered = table.deepCopy();
     alter.accept(altered);
-    return HiveEvents.ofAlter(table, altered).orElseThrow().kind();
+    return HiveEvents.ofAlter(table, altered, /* endsWrite= */ false).orElseThrow().kind();
   }
 }

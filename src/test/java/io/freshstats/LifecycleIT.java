@@ -24,6 +24,7 @@ import io.freshstats.testing.QuietTables;
 import io.freshstats.testing.Release;
 import io.freshstats.testing.guests.RecordingListener;
 import java.io.OutputStream;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -266,9 +267,17 @@ class LifecycleIT {
 
     client.addPartitions(client.create(table), List.of(2));
     await(() -> client.parameters("scratch.again"), ofTable(1, 2));
-    int watched = metastore.jmx().freshStats().getWatchedTables();
+    // A large table is polled for a minute after a change. This file takes no room on disk.
+    Path large = Files.createDirectories(data.resolve("large"));
+    try (RandomAccessFile file = new RandomAccessFile(large.resolve("a").toFile(), "rw")) {
+      file.setLength(2L << 30);
+    }
+    client.create(textTable("scratch.large", large));
+    FreshStatsMXBean metrics = metastore.jmx().freshStats();
+    eventually().until(() -> metrics.getQueuedTables() == 0 && metrics.getWatchedTables() > 0);
+    int watched = metrics.getWatchedTables();
     client.thrift.drop_database("scratch", false, true);
-    assertThat(metastore.jmx().freshStats().getWatchedTables()).isEqualTo(watched - 1);
+    assertThat(metrics.getWatchedTables()).isLessThan(watched);
   }
 
   @Test

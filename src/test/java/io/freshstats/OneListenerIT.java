@@ -2,17 +2,18 @@ package io.freshstats;
 
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
-import static io.freshstats.testing.Figures.SPARK_SIZE;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static io.freshstats.testing.Figures.ofTable;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.testing.Client;
+import io.freshstats.testing.Figures;
 import io.freshstats.testing.HiveVersion;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
+import io.freshstats.testing.Release;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -20,34 +21,48 @@ import java.util.concurrent.FutureTask;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** Either listener works alone, and says once what it lacks. */
+/** Either listener brings the other. */
 class OneListenerIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
-  @Test
-  void thePreEventListenerSizesWhatIsRead() throws Exception {
+  @ParameterizedTest
+  @EnumSource
+  void thePreEventListenerBringsTheEventListener(HiveVersion version) throws Exception {
     Metastore metastore =
         servers.start(
-            new MetastoreConfig(HiveVersion.V3_1)
+            new MetastoreConfig(version)
                 .withBothListeners()
-                .set(MetastoreConfig.LISTENERS, "")
+                .unset(MetastoreConfig.LISTENERS)
                 .set("hive.freshstats.wait", "30s"));
-    Client client = metastore.client();
-    Path data = servers.newDirectory("data");
-    writeRows(data.resolve("a"), 1);
-    client.create(textTable("t", data));
-    await(() -> client.parameters("t"), ofTable(1, 1));
+    eventually().until(() -> metastore.jmx().freshStats().getSweepsCompleted() > 0);
+    Path data = writeRows(servers.newDirectory("data").resolve("a"), 1).getParent();
 
-    Table written = client.get("t");
-    writeRows(data.resolve("b"), 20);
-    written.getParameters().remove(SPARK_SIZE);
-    client.thrift.alter_table("default", "t", written);
-    assertThat(client.parameters("t")).containsEntry(SPARK_SIZE, "210");
-    eventually()
-        .untilAsserted(
-            () -> assertThat(metastore.log()).containsOnlyOnce("FreshStatsListener is not in"));
+    metastore.client().create(textTable("t", data));
+
+    assertThat(metastore.client().parameters("t")).containsAllEntriesOf(ofTable(1, 1));
     assertThat(metastore.problems()).isEmpty();
+  }
+
+  /** {@link PreListenerIT} shows on every version what the attached listener does. */
+  @Test
+  void theEventListenerBringsThePreEventListenerAtItsFirstEvent() throws Exception {
+    Metastore metastore = servers.start(new MetastoreConfig(HiveVersion.V3_1));
+    Release command = Release.checkout().onHostOf(metastore);
+    String uri = "--uri=" + metastore.uri();
+    assertThat(command.run("status", uri).exitsWith(0).out())
+        .containsPattern("Pre-event listener +not attached until the first event");
+    assertThat(metastore.jmx().freshStats().isPreEventListener()).isFalse();
+
+    metastore.client().create(textTable("t", servers.newDirectory("data")));
+
+    assertThat(metastore.client().parametersAsRead("t")).containsKey(Figures.STAMP);
+    assertThat(metastore.jmx().freshStats().isPreEventListener()).isTrue();
+    eventually()
+        .until(
+            () -> command.run("status", "--json", uri).json().get("preEventListener").asBoolean());
   }
 
   /** The first listing takes most of the wait, so a second wait could only expire. */
@@ -89,6 +104,5 @@ class OneListenerIT {
 
     assertThat(metastore.jmx().outcome("wait_expired")).isEqualTo(expired);
     await(() -> client.parameters("truncated"), Map.of("totalSize", "0"));
-    assertThat(metastore.log()).containsOnlyOnce("FreshStatsPreListener is not in");
   }
 }

@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
-import org.apache.hadoop.hive.metastore.api.GetTablesRequest;
 import org.apache.hadoop.hive.metastore.api.InvalidOperationException;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.BeforeEach;
@@ -36,7 +35,10 @@ import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The pre-event listener on every version of the metastore, behind an authorizer. */
+/**
+ * The pre-event listener as the event listener attaches it, on every version and behind an
+ * authorizer.
+ */
 @ParameterizedClass(name = "Hive {0}")
 @EnumSource(HiveVersion.class)
 class PreListenerIT {
@@ -55,9 +57,7 @@ class PreListenerIT {
         servers.start(
             new MetastoreConfig(version)
                 .withFaultyFileSystem()
-                .set(
-                    MetastoreConfig.PRE_LISTENERS,
-                    RefusingPreListener.class.getName() + "," + MetastoreConfig.PRE_LISTENER)
+                .set(MetastoreConfig.PRE_LISTENERS, RefusingPreListener.class.getName())
                 .set("hive.freshstats.wait", "30s")
                 .set("hive.freshstats.check.interval", "0"));
     client = metastore.client();
@@ -89,12 +89,11 @@ class PreListenerIT {
     assertThat(client.parameters("read", 1))
         .as("a call for a partition checks nothing")
         .containsAllEntriesOf(ofPartition(1, 1));
-    assertThat(client.parameters("read")).containsEntry(SPARK_SIZE, "210");
+    assertThat(client.parametersAsRead("read")).containsEntry(SPARK_SIZE, "210");
 
     writeRows(data.resolve("p=2/a"), 300);
     client.addPartitions(table, List.of(2));
-    assertThat(client.parameters("read")).containsEntry(SPARK_SIZE, "3210");
-    assertThat(metastore.log()).doesNotContain("Listener is not in");
+    assertThat(client.parametersAsRead("read")).containsEntry(SPARK_SIZE, "3210");
   }
 
   @Test
@@ -106,14 +105,12 @@ class PreListenerIT {
     await(() -> client.parameters("dark"), analysis);
     Files.createFile(data.resolve(".list-fails"));
 
-    assertThat(client.parameters("dark"))
+    assertThat(client.parametersAsRead("dark"))
         .containsEntry(SPARK_SIZE, "" + Long.MAX_VALUE)
         .doesNotContainKey(SPARK + "numRows");
     client.alter("dark", table -> table.putToParameters("comment", "written back"));
 
-    Table stored =
-        client.thrift.get_table_objects_by_name_req(everyTable("dark")).getTables().get(0);
-    assertThat(stored.getParameters())
+    assertThat(client.parameters("dark"))
         .containsAllEntriesOf(ofTable(1, 1))
         .containsAllEntriesOf(analysis)
         .containsEntry("comment", "written back");
@@ -125,23 +122,9 @@ class PreListenerIT {
           table.getParameters().keySet().removeAll(analysis.keySet());
           table.putToParameters(SPARK_SIZE, "10");
         });
-    assertThat(
-            client
-                .thrift
-                .get_table_objects_by_name_req(everyTable("dark"))
-                .getTables()
-                .get(0)
-                .getParameters())
-        .containsAllEntriesOf(analysis);
+    assertThat(client.parameters("dark")).containsAllEntriesOf(analysis);
     Files.delete(data.resolve(".list-fails"));
-    await(() -> client.parameters("dark"), analysis);
-  }
-
-  /** This call fires no read event, so it shows what is stored. */
-  private static GetTablesRequest everyTable(String name) {
-    GetTablesRequest request = new GetTablesRequest("default");
-    request.setTblNames(List.of(name));
-    return request;
+    await(() -> client.parametersAsRead("dark"), analysis);
   }
 
   @Test
@@ -170,26 +153,6 @@ class PreListenerIT {
 
     assertThat(metastore.jmx().freshStats().getOutcomes())
         .containsAllEntriesOf(Map.of("alter_saved", saved + 1, "alter_unordered", 0L, "error", 0L));
-  }
-
-  @Test
-  void aWriteBackThatCannotBeProvedGoesThroughAndIsReported() throws Exception {
-    createWithOneRow("undone");
-    Table copy;
-    // A new connection has read nothing, whichever thread serves it.
-    try (Client gone = metastore.newClient()) {
-      copy = gone.get("undone");
-    }
-    client.alter("undone", table -> table.putToParameters("team", "legal"));
-    copy.getParameters().remove(SPARK_SIZE);
-    try (Client fresh = metastore.newClient()) {
-      fresh.thrift.alter_table("default", "undone", copy);
-    }
-    assertThat(client.parameters("undone")).doesNotContainKey("team");
-    eventually()
-        .until(
-            () -> metastore.log().contains("default.undone has lost the alter of property team"));
-    assertThat(metastore.jmx().outcome("alter_lost")).isOne();
   }
 
   @Test

@@ -78,11 +78,7 @@ class RaceIT {
 
     race(table, first, second);
     new ColumnScenario(first, data).run();
-    // On MySQL our INSERT can wait, and InnoDB now and then rolls it back as a deadlock. That is a
-    // documented limit. The race has checked that no client was rolled back or had to retry.
-    if (product != DatabaseServer.Product.MYSQL) {
-      assertThat(database.deadlocks()).isZero();
-    }
+    assertThat(database.deadlocks()).isZero();
   }
 
   @Test

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** From a build of the last release to this one, on a warehouse that the release has filled. */
+/** From a build of release 0.1.0 to this one, on a warehouse that the release has filled. */
 class UpgradeIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
@@ -47,7 +47,7 @@ class UpgradeIT {
     data = servers.newDirectory("data");
     database =
         servers.start(DatabaseServer.Product.POSTGRESQL).withOfficialSchema(HiveVersion.V3_1);
-    old = servers.start(config().withFreshStats(Runtimes.releasedJar()));
+    old = servers.start(config().withFreshStats(Runtimes.releasedJar(Runtimes.FIRST_RELEASE)));
     Client client = old.client();
     client.create(
         textTable("plain", faulty(writeGzip(data.resolve("plain/a.gz"), "row\n", 3).getParent())));

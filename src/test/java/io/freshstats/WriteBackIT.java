@@ -1,5 +1,8 @@
 package io.freshstats;
 
+import static io.freshstats.testing.Background.inBackground;
+import static io.freshstats.testing.Client.textTable;
+import static io.freshstats.testing.Directories.writeRows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.testing.Client;
@@ -14,15 +17,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.metastore.api.Table;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * One client writes a table back while another alters it.
+ * Spark writes a table back through one metastore while a client alters it through another.
  *
  * <p>{@code -Dfreshstats.test.alters=1000} makes it the full run.
  */
@@ -41,21 +46,84 @@ class WriteBackIT {
           "STORED AS PARQUET PARTITIONED BY (p)");
 
   @ParameterizedTest
-  @EnumSource(names = {"V3_5", "V4_1"})
-  void sparkUndoesNoAlterOnOneMetastore(Spark.Version version) throws Exception {
-    Metastore metastore = servers.start(onPostgres().withBothListeners());
-    assertThat(race(version, metastore, metastore)).isEmpty();
-    assertThat(metastore.problems()).isEmpty();
+  @CsvSource({"POSTGRESQL, V3_1, V4_1", "MARIADB, V3_1, V3_5", "MYSQL, V4_0, V3_5"})
+  void sparkUndoesNoAlter(DatabaseServer.Product product, HiveVersion hive, Spark.Version spark)
+      throws Exception {
+    DatabaseServer database = servers.start(product).withOfficialSchema(hive);
+    Metastore ofSpark = servers.start(new MetastoreConfig(hive).on(database).withBothListeners());
+    Metastore ofAlters = servers.start(new MetastoreConfig(hive).on(database).withBothListeners());
+
+    assertThat(race(spark, ofSpark, ofAlters)).isEmpty();
+
+    assertNoTrouble(database, ofSpark, ofAlters);
   }
 
-  static MetastoreConfig onPostgres() throws Exception {
-    HiveVersion version = HiveVersion.V3_1;
-    return new MetastoreConfig(version)
-        .on(servers.start(DatabaseServer.Product.POSTGRESQL).withOfficialSchema(version));
+  /**
+   * The Hive client in Spark cannot speak HTTP, so the test's own client writes back as Spark
+   * would.
+   */
+  @Test
+  void noAlterIsLostOverHttp() throws Exception {
+    HiveVersion hive = HiveVersion.V4_0;
+    DatabaseServer database =
+        servers.start(DatabaseServer.Product.POSTGRESQL).withOfficialSchema(hive);
+    Metastore ofWriter =
+        servers.start(new MetastoreConfig(hive).on(database).withBothListeners().overHttp());
+    Metastore ofAlters =
+        servers.start(new MetastoreConfig(hive).on(database).withBothListeners().overHttp());
+    Client writer = ofWriter.client();
+    for (int number = 0; number <= (ALTERS - 1) / ALTERS_PER_TABLE; number++) {
+      String name = "t" + number;
+      writer.create(
+          textTable(name, writeRows(servers.newDirectory("data").resolve("a"), 1).getParent()));
+      AtomicBoolean done = new AtomicBoolean();
+      Future<?> writes =
+          inBackground(
+              () -> {
+                while (!done.get()) {
+                  writer.writeBack(writer.get(name));
+                }
+              });
+
+      List<String> lost =
+          lostOf(ofAlters.client(), name, Math.min(ALTERS, ALTERS_PER_TABLE), done, writes);
+
+      assertThat(lost).isEmpty();
+    }
+    assertThat(ofWriter.jmx().outcome("alter_saved"))
+        .as("write-backs that met an alter")
+        .isPositive();
+    assertNoTrouble(database, ofWriter, ofAlters);
+  }
+
+  private static void assertNoTrouble(DatabaseServer database, Metastore... metastores)
+      throws Exception {
+    assertThat(database.deadlocks()).isZero();
+    for (Metastore metastore : metastores) {
+      assertThat(metastore.problems()).isEmpty();
+      assertThat(metastore.log()).doesNotContain("Retrying HMSHandler");
+    }
+  }
+
+  /** Makes alters, stops the writer, and returns the columns and properties that are not there. */
+  private static List<String> lostOf(
+      Client client, String name, int alters, AtomicBoolean done, Future<?> writer)
+      throws Exception {
+    List<String> made;
+    try {
+      made = alter(client, name, alters);
+    } finally {
+      done.set(true);
+    }
+    writer.get();
+    Table table = client.stored(name);
+    made.removeAll(table.getParameters().keySet());
+    table.getSd().getCols().forEach(column -> made.remove(column.getName()));
+    return made;
   }
 
   /** Returns the columns and properties that were acknowledged, and are not there at the end. */
-  static List<String> race(Spark.Version version, Metastore ofSpark, Metastore ofAlters)
+  private static List<String> race(Spark.Version version, Metastore ofSpark, Metastore ofAlters)
       throws Exception {
     Spark spark = servers.startSpark(version, ofSpark, Map.of());
     int tables = Math.max(2, ALTERS / ALTERS_PER_TABLE);
@@ -69,25 +137,15 @@ class WriteBackIT {
       AtomicBoolean done = new AtomicBoolean();
       CompletableFuture<Integer> writing =
           CompletableFuture.supplyAsync(() -> write(spark, name, layout.contains("(p)"), done));
-      List<String> made;
-      try {
-        made = alter(ofAlters.client(), name, ALTERS / tables);
-      } finally {
-        done.set(true);
-      }
+      lost.addAll(lostOf(ofAlters.client(), name, ALTERS / tables, done, writing));
       writes += writing.get();
-      Table table = ofAlters.client().get(name);
-      made.removeAll(table.getParameters().keySet());
-      table.getSd().getCols().forEach(column -> made.remove(column.getName()));
-      lost.addAll(made);
       System.out.printf(
-          "Spark %s: %d writes, %d alters, %d saved, %d out of turn, %d reported, %d lost%n",
+          "Spark %s: %d writes, %d alters, %d saved, %d without the lock, %d lost%n",
           version,
           writes,
           (number + 1) * (ALTERS / tables),
           ofSpark.jmx().outcome("alter_saved"),
           ofSpark.jmx().outcome("alter_unordered"),
-          ofAlters.jmx().outcome("alter_lost"),
           lost.size());
     }
     assertThat(writes).isGreaterThanOrEqualTo(tables);
@@ -103,6 +161,12 @@ class WriteBackIT {
       }
       if (!partitioned || writes % 5 == 1) {
         spark.sql("INSERT INTO " + name + " (id, p) VALUES (1, 0)");
+      }
+      if (writes % 4 == 2) {
+        spark.sql("ANALYZE TABLE " + name + " COMPUTE STATISTICS FOR COLUMNS id");
+      } else if (writes % 4 == 3) {
+        // The job may give up on a table whose columns keep changing.
+        spark.analyzeAll(name, "--columns=id");
       }
     }
     return writes;

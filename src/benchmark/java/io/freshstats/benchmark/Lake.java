@@ -67,11 +67,7 @@ final class Lake implements AutoCloseable {
     MetastoreConfig config =
         new MetastoreConfig(HiveVersion.V3_1)
             .on(database)
-            .set(
-                MetastoreConfig.PRE_LISTENERS,
-                Integer.getInteger("freshstats.test.listeners", 2) == 2
-                    ? MetastoreConfig.PRE_LISTENER
-                    : "")
+            .withBothListeners()
             .set("hive.freshstats.tables.exclude", "peer*")
             .set("hive.freshstats.databases.exclude", "peer*");
     metastore = settings.apply(config).start(directory.resolve("metastore"));

@@ -3,17 +3,20 @@ package io.freshstats.benchmark;
 import io.freshstats.testing.Client;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.guests.IdlePreListener;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.hadoop.hive.metastore.api.Table;
 import org.apache.thrift.TException;
 
-/** What the pre-event listener costs a client that reads, and how long a check takes. */
+/** What FreshStats costs a client that reads or alters a table, and how long a check takes. */
 final class ReadBenchmark {
   private interface Call {
     Object on(Client client) throws TException;
   }
 
   private static final int CALLS_IN_A_ROW = 100;
+  private static final int ALTERS_IN_A_ROW = 20;
 
   private ReadBenchmark() {}
 
@@ -44,12 +47,31 @@ final class ReadBenchmark {
       compare("get_table", client -> client.get("t10"), true, stock, hooked, fresh);
       compare("get_partition", client -> client.get("t10", 7), false, stock, hooked, fresh);
 
+      compareAlters(stock, hooked, fresh);
       Report.table("get_table with a check, of a table with", "Time");
       Client client = fresh.metastore.client();
       Report.row("10 partitions", Samples.inTurn(1, 5, () -> afterInterval(client, "t10")).get(0));
       Report.row(
           "1,000 partitions", Samples.inTurn(5, 7, () -> afterInterval(client, "t1000")).get(0));
     }
+  }
+
+  /** An alter of a comment, for which the client waits for no listing. Its read is not timed. */
+  private static void compareAlters(Lake stock, Lake hooked, Lake fresh) throws Exception {
+    List<Samples> times =
+        Samples.inTurn(100, 60, () -> alters(stock), () -> alters(hooked), () -> alters(fresh));
+    report("alter_table", true, times);
+  }
+
+  private static double alters(Lake lake) throws Exception {
+    Client client = lake.metastore.client();
+    Samples calls = new Samples();
+    for (int i = 0; i < ALTERS_IN_A_ROW; i++) {
+      Table table = client.get("t10");
+      table.putToParameters("comment", "at " + System.nanoTime());
+      calls.add(Samples.millis(() -> client.send(table)));
+    }
+    return calls.median();
   }
 
   private static double afterInterval(Client client, String table) throws Exception {
@@ -67,6 +89,10 @@ final class ReadBenchmark {
             () -> median(call, stock),
             () -> median(call, hooked),
             () -> median(call, fresh));
+    report(name, toStock, times);
+  }
+
+  private static void report(String name, boolean toStock, List<Samples> times) throws IOException {
     double ours = times.get(2).median();
     String peer = toStock ? "stock" : "an idle pre-event listener";
     Report.compare(name + ", beside " + peer, ours, times.get(toStock ? 0 : 1).median());

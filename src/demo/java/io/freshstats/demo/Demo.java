@@ -17,7 +17,9 @@ import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** The program behind deploy/demo: the same load and query, without and with the listeners. */
+/**
+ * The program behind deploy/demo: the same load and query, without and with the one listener line.
+ */
 public final class Demo {
   /** What was measured on one metastore. */
   private record Run(
@@ -81,7 +83,7 @@ public final class Demo {
     Path directory = root.resolve(label);
     step(label + " FreshStats: starting a metastore on Derby, and Spark");
     try (Metastore metastore =
-            (fresh ? config.withBothListeners() : config.withoutListener()).start(directory);
+            (fresh ? config.withListener() : config.withoutListener()).start(directory);
         Spark spark = Spark.start(directory.resolve("spark"), settings(metastore, fresh))) {
       step(label + " FreshStats: loading " + String.join(", ", TABLES));
       LOAD.forEach(spark::sql);
@@ -107,7 +109,7 @@ public final class Demo {
     }
   }
 
-  /** The extension starts switched off, so that the first part shows the listeners alone. */
+  /** The extension starts switched off, so that the first part shows the listener alone. */
   private static Map<String, String> settings(Metastore metastore, boolean fresh) {
     Map<String, String> settings = new HashMap<>(metastore.sparkSettings());
     if (fresh) {

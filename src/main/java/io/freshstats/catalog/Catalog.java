@@ -10,7 +10,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * The metastore's tables and partitions, and the one safe way to change their statistics. Any
@@ -43,9 +42,6 @@ public interface Catalog {
   List<StatsTarget> partitionsNamed(StoredTable table, List<String> names) throws SQLException;
 
   void forEachFingerprint(StoredTable table, FingerprintVisitor visitor) throws SQLException;
-
-  /** The types whose column statistics would do harm in this metastore. */
-  Set<String> refusedColumnTypes() throws SQLException;
 
   /**
    * Makes all of the updates or none. They are for one table, or for a page of its partitions.

@@ -3,22 +3,25 @@ package io.freshstats.catalog;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonList;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toList;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.freshstats.jdbc.Dialect;
+import io.freshstats.jdbc.Insert;
 import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.stats.ColumnRows;
+import io.freshstats.stats.HiveColumn;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /**
  * {@code TAB_COL_STATS} or {@code PART_COL_STATS}, whose columns differ from one Hive to the next.
@@ -26,6 +29,9 @@ import java.util.TreeMap;
 final class ColumnTable {
   /** Room in {@code CS_ID} for the rows of one owner. */
   private static final int IDS_PER_OWNER = 1 << 16;
+
+  private static final String OUR_TIMESTAMP_ROW =
+      "LAST_ANALYZED = " + ColumnRows.OUR_TIME + " and COLUMN_TYPE = 'timestamp'";
 
   private final ParamsTable owner;
   private final String name;
@@ -67,10 +73,10 @@ final class ColumnTable {
         });
   }
 
-  /** The two values of {@link ColumnRows}, for a query of the owner {@code o}. */
+  /** The three values of {@link ColumnRows}, for a query of the owner {@code o}. */
   String summary() {
     if (columns.isEmpty()) {
-      return "0, 0";
+      return "0, 0, 0";
     }
     String greatest =
         greater(
@@ -78,8 +84,9 @@ final class ColumnTable {
             greater("coalesce(c.NUM_TRUES, 0)", "coalesce(c.NUM_FALSES, 0)"));
     String from = String.format("from %s c where c.%s = o.%2$s", name, owner.id);
     return String.format(
-        "(select max(%s) %s and c.LAST_ANALYZED <> %s), (select max(%s) %2$s%s)",
-        greatest, from, ColumnRows.OUR_TIME, time(), ofEngine());
+        "(select max(%s) %s and c.LAST_ANALYZED <> %s), (select max(%s) %2$s%s), (select count(*)"
+            + " %2$s and %s)",
+        greatest, from, ColumnRows.OUR_TIME, time(), ofEngine(), OUR_TIMESTAMP_ROW);
   }
 
   /** Derby has no {@code greatest}. */
@@ -99,13 +106,32 @@ final class ColumnTable {
     return columns.contains("ENGINE") ? " and c.ENGINE = 'hive'" : "";
   }
 
-  /** Deletes our rows, or all where new ones take their place. The owners must be locked. */
-  void replace(
+  /**
+   * Makes the changes of column statistics that the updates call for. The owners must be locked.
+   */
+  void write(
       SqlTransaction transaction, Dialect dialect, TableName table, List<StatsUpdate> updates)
       throws SQLException {
     if (columns.isEmpty()) {
       return;
     }
+    delete(transaction, dialect, those(updates, StatsUpdate::changesColumns));
+    transaction.update(
+        "delete from " + name + " where " + owner.id + " = ? and " + OUR_TIMESTAMP_ROW,
+        Lists.transform(
+            those(updates, StatsUpdate::dropsTimestampRows),
+            update -> singletonList(update.target().id())));
+    insert(transaction, table, updates);
+    rename(transaction, table, those(updates, StatsUpdate::renamesColumns));
+  }
+
+  private static List<StatsUpdate> those(List<StatsUpdate> updates, Predicate<StatsUpdate> which) {
+    return updates.stream().filter(which).collect(toList());
+  }
+
+  /** Deletes our rows, or all rows where new ones take their place. */
+  private void delete(SqlTransaction transaction, Dialect dialect, List<StatsUpdate> updates)
+      throws SQLException {
     Map<Long, StatsUpdate> byOwner = Maps.uniqueIndex(updates, update -> update.target().id());
     List<List<Long>> deleted = new ArrayList<>();
     transaction.queryIn(
@@ -127,10 +153,9 @@ final class ColumnTable {
           }
         });
     transaction.update("delete from " + name + " where CS_ID = ?", deleted);
-    insert(transaction, table, updates);
   }
 
-  void rename(SqlTransaction transaction, TableName table, List<StatsUpdate> updates)
+  private void rename(SqlTransaction transaction, TableName table, List<StatsUpdate> updates)
       throws SQLException {
     if (columns.contains("TABLE_NAME")) {
       transaction.update(
@@ -144,32 +169,37 @@ final class ColumnTable {
 
   private void insert(SqlTransaction transaction, TableName table, List<StatsUpdate> updates)
       throws SQLException {
-    Map<Set<String>, List<List<?>>> byColumns = new HashMap<>();
+    Map<String, List<List<?>>> rowsByStatement = new HashMap<>();
     for (StatsUpdate update : updates) {
-      for (int i = 0; i < update.columns().size(); i++) {
-        Map<String, Object> row = new TreeMap<>(update.columns().get(i).values());
-        // The metastore's sequence gives only positive ids, and taking one would lock it for all.
-        row.put("CS_ID", -update.target().id() * IDS_PER_OWNER - i);
-        row.put(owner.id, update.target().id());
-        row.put("LAST_ANALYZED", ColumnRows.OUR_TIME);
-        row.put("ENGINE", "hive");
-        row.put("CAT_NAME", table.catalog());
-        row.put("DB_NAME", table.database());
-        row.put("TABLE_NAME", table.table());
-        row.put("PARTITION_NAME", update.target().partitionName());
-        row.keySet().removeIf(column -> !columns.contains(column));
-        byColumns
-            .computeIfAbsent(row.keySet(), key -> new ArrayList<>())
-            .add(new ArrayList<>(row.values()));
+      for (int position = 0; position < update.columns().size(); position++) {
+        Insert row = row(table, update.target(), update.columns().get(position), position);
+        rowsByStatement.computeIfAbsent(row.into(), key -> new ArrayList<>()).add(row.values());
       }
     }
-    for (Map.Entry<Set<String>, List<List<?>>> rows : byColumns.entrySet()) {
-      String placeholders = String.join(", ", Collections.nCopies(rows.getKey().size(), "?"));
-      transaction.update(
-          String.format(
-              "insert into %s (%s) values (%s)",
-              name, String.join(", ", rows.getKey()), placeholders),
-          rows.getValue());
+    for (Map.Entry<String, List<List<?>>> rows : rowsByStatement.entrySet()) {
+      transaction.update("insert " + rows.getKey(), rows.getValue());
     }
+  }
+
+  /** A row for {@link Dialect#tryInserts} for each owner, all of whose rows fall into one gap. */
+  List<Insert> trials(TableName table, List<StatsUpdate> updates) {
+    return Lists.transform(
+        those(updates, update -> !columns.isEmpty() && !update.columns().isEmpty()),
+        update -> row(table, update.target(), update.columns().get(0), IDS_PER_OWNER - 1));
+  }
+
+  private Insert row(TableName table, StatsTarget target, HiveColumn column, int position) {
+    Map<String, Object> row = new HashMap<>(column.values());
+    // The metastore's sequence gives only positive ids, and taking one would lock it for all.
+    row.put("CS_ID", -target.id() * IDS_PER_OWNER - position);
+    row.put(owner.id, target.id());
+    row.put("LAST_ANALYZED", ColumnRows.OUR_TIME);
+    row.put("ENGINE", "hive");
+    row.put("CAT_NAME", table.catalog());
+    row.put("DB_NAME", table.database());
+    row.put("TABLE_NAME", table.table());
+    row.put("PARTITION_NAME", target.partitionName());
+    row.keySet().removeIf(key -> !columns.contains(key));
+    return new Insert(name, row);
   }
 }

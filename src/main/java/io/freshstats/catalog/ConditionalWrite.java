@@ -1,12 +1,16 @@
 package io.freshstats.catalog;
 
 import static java.util.Collections.emptyList;
+import static java.util.Collections.singletonList;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import io.freshstats.jdbc.Dialect;
 import io.freshstats.jdbc.ParameterRows;
 import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.TableName;
+import io.freshstats.support.Failures;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -16,13 +20,15 @@ import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 
 /**
- * Changes parameter rows and column statistics in a transaction that does not wait for a lock while
- * it holds one; an insert on MySQL is the exception. It writes nothing else, so it cannot undo a
- * user's alter, and it fires no event.
+ * Changes parameter rows and column statistics in a transaction that does not wait for a lock. It
+ * writes nothing else, so it cannot undo a user's alter, and it fires no event.
  *
- * <p>It goes through only if each table or partition still has the location and the statistics that
- * it was read with before its files were listed. That keeps an older scan from overwriting a newer
- * one, whether that was made here or in another metastore.
+ * <p>The transaction first locks the rows of the table and of the partitions that it writes to. A
+ * client's call locks the same rows ({@link ClientRows}), so the two never overlap.
+ *
+ * <p>The write goes through only if each table or partition still has the location and the
+ * statistics that it was read with before its files were listed. That keeps an older scan from
+ * overwriting a newer one, whether that was made here or in another metastore.
  */
 final class ConditionalWrite {
   private final SqlTransaction transaction;
@@ -52,29 +58,43 @@ final class ConditionalWrite {
   }
 
   void run(TableName table, ColumnTable columns) throws SQLException {
+    dialect.tryInserts(
+        transaction,
+        () -> Lists.newArrayList(Iterables.concat(added.trials(), columns.trials(table, updates))));
+    if (owner == ParamsTable.PARTITION) {
+      lockTableOfPartitions();
+    }
+    lockOwners();
     if (dialect.insertsFirst()) {
       dialect.insert(transaction, added);
     }
-    lockOwners();
     lockParameters();
     if (!dialect.insertsFirst()) {
       dialect.insert(transaction, added);
     }
     dialect.update(transaction, replaced);
     dialect.delete(transaction, removed);
-    List<StatsUpdate> withColumns =
-        updates.stream().filter(StatsUpdate::changesColumns).collect(Collectors.toList());
-    columns.replace(transaction, dialect, table, withColumns);
-    columns.rename(
-        transaction,
-        table,
-        updates.stream().filter(StatsUpdate::renamesColumns).collect(Collectors.toList()));
-    if (!added.isEmpty() || withColumns.stream().anyMatch(update -> !update.columns().isEmpty())) {
-      dialect.afterInserts(transaction, owner == ParamsTable.PARTITION);
+    columns.write(transaction, dialect, table, updates);
+  }
+
+  /** An alter of a table can rewrite all of its partitions, and locks only the table's row. */
+  private void lockTableOfPartitions() throws SQLException {
+    try {
+      transaction.query(
+          dialect.forShare("select TBL_ID from TBLS where TBL_ID = ?"),
+          singletonList(updates.get(0).target().tableId()),
+          row -> {});
+    } catch (SQLException failure) {
+      if (Failures.anyInChain(failure, dialect::isConflict)) {
+        throw new ConflictException("its table is being altered", /* aboutRows= */ false);
+      }
+      throw failure;
     }
   }
 
-  /** Hive starts a drop by changing the storage descriptor, so holding it holds the drop off. */
+  /**
+   * Locks each table or partition together with its storage descriptor, and checks its location.
+   */
   private void lockOwners() throws SQLException {
     Map<Long, String> locations = new HashMap<>();
     transaction.queryIn(

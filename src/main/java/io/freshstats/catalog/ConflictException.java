@@ -15,7 +15,7 @@ public final class ConflictException extends SQLException {
     this.aboutRows = aboutRows;
   }
 
-  /** False if the commit was refused, as it would have been for any part of the rows. */
+  /** False if the whole table is in use, so that a write of fewer partitions would fail too. */
   public boolean isAboutRows() {
     return aboutRows;
   }

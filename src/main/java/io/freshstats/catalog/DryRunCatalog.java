@@ -11,7 +11,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -94,11 +93,6 @@ public final class DryRunCatalog implements Catalog {
       throws SQLException {
     real.forEachFingerprint(
         table, (id, name, record) -> visitor.visit(id, name, partitions.getOrDefault(id, record)));
-  }
-
-  @Override
-  public Set<String> refusedColumnTypes() throws SQLException {
-    return real.refusedColumnTypes();
   }
 
   @Override

@@ -1,11 +1,11 @@
 package io.freshstats.catalog;
 
 import com.google.common.cache.CacheBuilder;
-import io.freshstats.jdbc.CommitRefusedException;
 import io.freshstats.jdbc.Connections;
 import io.freshstats.jdbc.Dialect;
 import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.support.Failures;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Map;
@@ -44,13 +44,10 @@ public final class MetastoreDb {
   <T> T inTransaction(SqlTransaction.Work<T> work) throws SQLException {
     try {
       return connections.inTransaction(
-          pooled ->
-              dialect.around(
-                  pooled, connection -> new SqlTransaction(connection, this::adapt).run(work)));
+          pooled -> dialect.around(pooled, connection -> work.run(transactionOn(connection))));
     } catch (SQLException failure) {
       if (Failures.anyInChain(failure, dialect::isConflict)) {
-        throw new ConflictException(
-            String.valueOf(failure.getMessage()), !(failure instanceof CommitRefusedException));
+        throw new ConflictException(String.valueOf(failure.getMessage()));
       }
       throw failure;
     }
@@ -67,6 +64,11 @@ public final class MetastoreDb {
   /** Runs a transaction that takes locks. */
   void write(SqlTransaction.Action write) throws SQLException {
     run(transaction -> dialect.write(transaction, write));
+  }
+
+  /** The statements of a transaction that is already open on a connection. */
+  SqlTransaction transactionOn(Connection connection) {
+    return new SqlTransaction(connection, this::adapt);
   }
 
   Dialect dialect() {

@@ -23,6 +23,7 @@ import org.apache.hadoop.hive.metastore.ObjectStore;
  */
 public final class MetastorePool implements Connections {
   private static final String OBJECT_STORE = "org.apache.hadoop.hive.metastore.ObjectStore";
+  private static final String OUR_OBJECT_STORE = "io.freshstats.alter.LockingObjectStore";
   private static final String LEVEL_2_CACHE = "(?i)^datanucleus\\.cache\\.level2\\.type$";
 
   private final Semaphore permits;
@@ -41,7 +42,7 @@ public final class MetastorePool implements Connections {
   public static void checkRawStore(Configuration configuration) {
     for (String key : Arrays.asList("metastore.rawstore.impl", "hive.metastore.rawstore.impl")) {
       String store = configuration.getTrimmed(key, OBJECT_STORE);
-      if (!store.equals(OBJECT_STORE)) {
+      if (!store.equals(OBJECT_STORE) && !store.equals(OUR_OBJECT_STORE)) {
         throw new UnsupportedMetastoreException(
             key
                 + " is "

@@ -1,8 +1,6 @@
 package io.freshstats.catalog;
 
 import static java.util.Collections.emptyList;
-import static java.util.Collections.emptySet;
-import static java.util.Collections.singleton;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.stats.ColumnRows;
@@ -185,7 +183,7 @@ public final class SqlCatalog implements Catalog {
                 Descriptor descriptor = descriptor(row);
                 long id = row.getLong(4);
                 String name = Objects.toString(row.getString(5), "");
-                ColumnRows columns = ColumnRows.of(row.getLong(6), row.getLong(7));
+                ColumnRows columns = ColumnRows.of(row.getLong(6), row.getLong(7), row.getLong(8));
                 found.put(id, stored -> table.partition(id, name, descriptor, stored, columns));
               });
           LongFunction<StatsParameters> statistics =
@@ -194,14 +192,6 @@ public final class SqlCatalog implements Catalog {
           found.forEach((id, partition) -> partitions.add(partition.apply(statistics.apply(id))));
           return partitions;
         });
-  }
-
-  @Override
-  public Set<String> refusedColumnTypes() throws SQLException {
-    // Hive 4 returns a timestamp's statistics in a form on which Trino fails.
-    return database.columnsOf("DBS").contains("DB_MANAGED_LOCATION_URI")
-        ? singleton("timestamp")
-        : emptySet();
   }
 
   @Override

@@ -33,8 +33,8 @@ public final class StatsUpdate {
   }
 
   /** The same, which also stores an analysis as the metastore's own column statistics. */
-  public StatsUpdate storing(Analysis analysis, Set<String> refusedTypes) {
-    List<HiveColumn> rows = ColumnPolicy.rows(target, analysis, refusedTypes);
+  public StatsUpdate storing(Analysis analysis) {
+    List<HiveColumn> rows = ColumnPolicy.rows(target, analysis);
     return new StatsUpdate(
         target, ColumnPolicy.record(target, wanted, analysis, rows.size()), rows);
   }
@@ -55,6 +55,10 @@ public final class StatsUpdate {
     return !columns.isEmpty()
         || (!countsRows(wanted)
             && (countsRows(target.statistics()) || target.columnRows().areOurs()));
+  }
+
+  boolean dropsTimestampRows() {
+    return target.columnRows().includeOurTimestamps();
   }
 
   /** Whether our rows stay, under other names. */
@@ -80,7 +84,7 @@ public final class StatsUpdate {
   }
 
   public boolean changesNothing() {
-    return wanted.equals(target.statistics()) && !changesColumns();
+    return wanted.equals(target.statistics()) && !changesColumns() && !dropsTimestampRows();
   }
 
   /** In the order of their keys. */

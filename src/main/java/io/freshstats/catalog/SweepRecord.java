@@ -36,10 +36,11 @@ final class SweepRecord {
   void replace(String expected, String value) throws SQLException {
     long id = databaseId();
     if (expected.isEmpty() && !value.isEmpty()) {
-      // The primary key refuses it if another metastore was first.
-      dialect.insert(
-          transaction, new ParameterRows("DATABASE_PARAMS", "DB_ID").add(id, KEY, value));
+      ParameterRows added = new ParameterRows("DATABASE_PARAMS", "DB_ID").add(id, KEY, value);
+      dialect.tryInserts(transaction, added::trials);
       lockDatabase(id);
+      // The primary key refuses the row if another metastore was first.
+      dialect.insert(transaction, added);
       return;
     }
     lockDatabase(id);

@@ -68,7 +68,7 @@ final class TableRow {
     this.descriptor = descriptor;
     this.id = row.getLong(4);
     this.type = Objects.toString(row.getString(5), "");
-    this.columnRows = ColumnRows.of(row.getLong(9), row.getLong(10));
+    this.columnRows = ColumnRows.of(row.getLong(9), row.getLong(10), row.getLong(11));
     owners.put(Detail.SERDE_PARAMETERS, row.getLong(7));
     owners.put(Detail.PARAMETERS, id);
     owners.put(Detail.DATABASE_PARAMETERS, row.getLong(6));

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.auto.value.AutoValue;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import io.freshstats.catalog.MetastorePool;
 import io.freshstats.cli.install.Listener;
 import io.freshstats.hive.MetastoreException;
@@ -48,6 +49,8 @@ final class Doctor {
 
   private static final String RESTART = ", and restart the metastore";
   private static final String INSTALL = "run deploy/install" + RESTART;
+  private static final String IF_WRITERS_MAY_ALTER =
+      "; set hive.freshstats.ask.authorizers=false if everyone who may insert may also alter";
   private static final String SUPPORTED_HIVE = "(2\\.3|3\\.[01]|4\\.[012])([.-].*)?";
 
   private final Site site;
@@ -161,6 +164,7 @@ final class Doctor {
     }
     if (configured.isRegistered()) {
       configured.shortcomings().forEach(what -> warnings.add(what + "; " + INSTALL));
+      configured.whoGetsNoSize().ifPresent(who -> warnings.add(who + IF_WRITERS_MAY_ALTER));
       String names =
           Arrays.stream(Listener.values())
               .filter(configured::has)
@@ -185,7 +189,12 @@ final class Doctor {
     }
     return problem
         .map(what -> fault(what, "correct that (see docs/settings.md)" + RESTART))
-        .orElse(sound("valid"));
+        .orElse(
+            sound(
+                "valid",
+                Lists.transform(
+                    configured.settings.retiredKeys(),
+                    key -> key + " is no longer read; remove it (see CHANGELOG.md)")));
   }
 
   private static Check version() {
@@ -243,6 +252,11 @@ final class Doctor {
           uri.get() + " runs release " + version + ", and this is " + Version.get(),
           "clear any fault above" + RESTART);
     }
+    if (running.hookFailure().isPresent()) {
+      return fault(
+          uri.get() + ": " + running.hookFailure().get(),
+          "use an unmodified metastore of 2.3 to 4.2; its log has the stack trace");
+    }
     return running
         .whyIdle()
         .map(why -> fault(uri.get() + " writes nothing: " + why, "clear any fault above" + RESTART))
@@ -256,6 +270,9 @@ final class Doctor {
       if (!configured.shortcomings().contains(what)) {
         warnings.add("as the server runs, " + what + "; correct its files or -D options" + RESTART);
       }
+    }
+    if (!configured.whoGetsNoSize().isPresent()) {
+      server.whoGetsNoSize().ifPresent(who -> warnings.add(who + IF_WRITERS_MAY_ALTER));
     }
     for (String theirs : configured.listFor(PRE_EVENT)) {
       if (!theirs.equals(PRE_EVENT.className) && !server.listFor(PRE_EVENT).contains(theirs)) {

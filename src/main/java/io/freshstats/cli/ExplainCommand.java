@@ -15,8 +15,10 @@ import io.freshstats.cli.Inspector.Counting;
 import io.freshstats.files.Measurer;
 import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.hive.RemoteMetastore.RemoteTable;
+import io.freshstats.settings.ServerStatus;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;
 import java.util.List;
 import java.util.Optional;
@@ -103,6 +105,9 @@ final class ExplainCommand implements Callable<Integer> {
     terminal.row("Format", target.storage().format());
     terminal.row("Listener", listener.whyIdle().map("idle: "::concat).orElse("on"));
     listener.shortcomings().forEach(what -> terminal.row("", what));
+    listener.hookFailure().ifPresent(what -> terminal.row("", what));
+    Optional<String> withheld = whoGetsNoSize(result.table, listener);
+    withheld.ifPresent(who -> terminal.row("Authorizer", who));
     terminal.endTable();
 
     Json parameters = new Json();
@@ -116,7 +121,19 @@ final class ExplainCommand implements Callable<Integer> {
             .put("location", target.storage().location())
             .put("format", target.storage().format())
             .put("listenerIdleBecause", listener.whyIdle())
+            .put("sizeWithheldBecause", withheld)
             .put("parameters", parameters));
+  }
+
+  private static Optional<String> whoGetsNoSize(TableName table, ListenerState listener) {
+    boolean happened =
+        listener
+            .status
+            .flatMap(status -> status.find(ServerStatus.Listed.WITHHELD, table))
+            .isPresent();
+    return listener
+        .whoGetsNoSize()
+        .map(who -> happened ? who + "; such a user has read this table in the last minute" : who);
   }
 
   private void printComparison(StatsParameters stored, Inspection result) {

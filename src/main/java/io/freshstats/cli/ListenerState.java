@@ -1,12 +1,14 @@
 package io.freshstats.cli;
 
 import static java.util.Collections.emptyList;
+import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Functions;
 import com.google.common.collect.Maps;
 import io.freshstats.cli.install.Listener;
 import io.freshstats.files.Measurer;
 import io.freshstats.hive.RemoteMetastore;
+import io.freshstats.settings.Authorizers;
 import io.freshstats.settings.ServerStatus;
 import io.freshstats.settings.SettingException;
 import io.freshstats.settings.Settings;
@@ -19,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
 
@@ -114,7 +117,7 @@ final class ListenerState {
     return listFor(listener).contains(listener.className);
   }
 
-  /** Either listener alone keeps statistics. */
+  /** Either listener brings the other. */
   boolean isRegistered() {
     return has(Listener.EVENT) || has(Listener.PRE_EVENT);
   }
@@ -122,11 +125,11 @@ final class ListenerState {
   /** What a working installation lacks. */
   List<String> shortcomings() {
     List<String> found = new ArrayList<>();
-    if (has(Listener.PRE_EVENT) && !has(Listener.EVENT)) {
-      found.add(missing(Listener.EVENT) + ", so only reads and the sweep bring statistics");
-    }
     if (has(Listener.EVENT) && !has(Listener.PRE_EVENT)) {
-      found.add(missing(Listener.PRE_EVENT) + ", so a write by path is found only by polling");
+      found.add(
+          missing(Listener.PRE_EVENT)
+              + ", so from a start until the first event no read is checked and no alter is"
+              + " protected");
     }
     if (has(Listener.PRE_EVENT) && !Listener.PRE_EVENT.isInPlace(listFor(Listener.PRE_EVENT))) {
       found.add(
@@ -135,6 +138,34 @@ final class ListenerState {
               Listener.PRE_EVENT.className, Listener.PRE_EVENT.hiveKey));
     }
     return found;
+  }
+
+  /** Whether the running pre-event listener is at work, be it listed or attached at an event. */
+  boolean runsPreListener() {
+    OptionalLong told =
+        status.map(it -> it.get(ServerStatus.Figure.PRE_LISTENER)).orElse(OptionalLong.empty());
+    return told.isPresent() ? told.getAsLong() > 0 : has(Listener.PRE_EVENT);
+  }
+
+  /** Which of its hooks the running listener could not attach, and why. */
+  Optional<String> hookFailure() {
+    return status.flatMap(ServerStatus::hookFailure);
+  }
+
+  /** Which users get no size from us, if an authorizer may keep some from altering tables. */
+  Optional<String> whoGetsNoSize() {
+    String authorizers =
+        listFor(Listener.PRE_EVENT).stream()
+            .filter(name -> Authorizers.mayRefuseWriters(name, configuration))
+            .collect(joining(" or "));
+    if (authorizers.isEmpty() || !settings.askAuthorizers()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "a user whom "
+            + authorizers
+            + " does not let alter a table gets no size for it from FreshStats, because Spark would"
+            + " then fail that user's writes");
   }
 
   static String missing(Listener listener) {

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toList;
 import com.google.common.base.Joiner;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
-import io.freshstats.cli.install.Listener;
 import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.hive.RemoteMetastore.RemoteTable;
 import io.freshstats.settings.ServerStatus;
@@ -137,14 +136,6 @@ final class RefreshCommand implements Callable<Integer> {
           String.format(
               "no listener answers at %s: %s; run freshstats doctor on the metastore's host",
               metastore.uri, idle.get()));
-    }
-    if (!listener.has(Listener.EVENT)) {
-      throw new CommandException(
-          ExitCode.STALE,
-          String.format(
-              "no listener answers at %s: %s, and the pre-event listener hears no events; run"
-                  + " deploy/install on the metastore's host",
-              metastore.uri, ListenerState.missing(Listener.EVENT)));
     }
     if (await) {
       listener.requireStatus(metastore.uri);

@@ -45,6 +45,7 @@ final class StatusCommand implements Callable<Integer> {
       terminal.result(json.put("tables", listTables(metastore, status)));
       boolean well =
           status.state().equals("active")
+              && !listener.hookFailure().isPresent()
               && status.count(Listed.FAILING) + status.count(Listed.UNSIZED) == 0;
       return well ? ExitCode.DONE : ExitCode.STALE;
     }
@@ -54,7 +55,7 @@ final class StatusCommand implements Callable<Integer> {
     ToLongFunction<Figure> figure = it -> status.get(it).orElse(0);
     terminal.row("FreshStats", status.version() + " at " + uri + ", " + status.state());
     terminal.row("Event listener", listener.has(Listener.EVENT) ? "on" : "missing");
-    terminal.row("Pre-event listener", listener.has(Listener.PRE_EVENT) ? "on" : "missing");
+    terminal.row("Pre-event listener", describePreListener(listener));
     OptionalLong since = status.get(Figure.SECONDS_SINCE_SWEEP);
     boolean sweeping = figure.applyAsLong(Figure.SWEEP_RUNNING) > 0;
     terminal.row(
@@ -88,7 +89,8 @@ final class StatusCommand implements Callable<Integer> {
         .put("version", status.version())
         .put("state", status.state())
         .put("eventListener", listener.has(Listener.EVENT))
-        .put("preEventListener", listener.has(Listener.PRE_EVENT))
+        .put("preEventListener", listener.runsPreListener())
+        .put("attachFailure", listener.hookFailure())
         .put("secondsSinceSweep", since)
         .put("sweepRunning", sweeping)
         .put("queuedTables", figure.applyAsLong(Figure.QUEUED_TABLES))
@@ -97,6 +99,13 @@ final class StatusCommand implements Callable<Integer> {
         .put("failingTables", status.count(Listed.FAILING))
         .put("unsizedTables", status.count(Listed.UNSIZED))
         .put("guardedTables", figure.applyAsLong(Figure.GUARDED_TABLES));
+  }
+
+  private static String describePreListener(ListenerState listener) {
+    if (listener.hookFailure().isPresent()) {
+      return "failed: " + listener.hookFailure().get();
+    }
+    return listener.runsPreListener() ? "on" : "not attached until the first event";
   }
 
   private List<Json> listTables(RemoteMetastore metastore, ServerStatus status) {

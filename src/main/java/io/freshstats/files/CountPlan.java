@@ -39,7 +39,7 @@ final class CountPlan {
     Format known = null;
     String declined = "";
     try {
-      known = Formats.of(storage, configuration);
+      known = formatOf(storage, settings, configuration);
     } catch (UncountableException e) {
       declined = String.valueOf(e.getMessage());
     }
@@ -57,6 +57,14 @@ final class CountPlan {
     this.listing = listing;
     this.decodes = decoding.covers(sized.size());
     Optional<DecodedSize> decoded = decision.storedDecodedSize();
+    if (decodes
+        && unread.state() == RowCount.State.PENDING
+        && known != null
+        && !known.readsWholeFile()
+        && target.hasCollections()) {
+      // Release 0.2.0 did not record the elements. The footers have them, and cost little to read.
+      decoded = decoded.filter(size -> size.isAssumed() || size.elements().isPresent());
+    }
     if (decodes && !decoded.isPresent()) {
       decoded = decodedWithoutReading(sized, unread.state() == RowCount.State.PENDING);
     }
@@ -72,6 +80,19 @@ final class CountPlan {
     this.format = unopened ? null : toRead;
   }
 
+  private static Format formatOf(Storage storage, Settings settings, Configuration configuration)
+      throws UncountableException {
+    Format format = Formats.of(storage, configuration);
+    Optional<String> unusual = Formats.unusualOption(storage);
+    if (unusual.isPresent() && !settings.allowsUnusualOptions()) {
+      throw new UncountableException(
+          "the value of "
+              + unusual.get()
+              + " is not a customary one, and hive.freshstats.unusual.options is false");
+    }
+    return format;
+  }
+
   private static long bytesToRead(Format format, Measurement sized) {
     return format.readsWholeFile()
         ? sized.size()
@@ -79,9 +100,9 @@ final class CountPlan {
   }
 
   /** A digest of all that decides a count, other than the files. */
-  static int readingDigest(Storage storage, Configuration configuration) {
+  static int readingDigest(Storage storage, Settings settings, Configuration configuration) {
     try {
-      return readingDigest(storage, Formats.of(storage, configuration));
+      return readingDigest(storage, formatOf(storage, settings, configuration));
     } catch (UncountableException e) {
       return readingDigest(storage, (Format) null);
     }

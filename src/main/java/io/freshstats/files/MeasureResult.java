@@ -50,7 +50,8 @@ public final class MeasureResult {
       }
       return measured(target, measured, read.rows, plan.listing());
     } catch (RuntimeException failure) {
-      return failed(target, failure, CountPlan.readingDigest(target.storage(), configuration));
+      return failed(
+          target, failure, CountPlan.readingDigest(target.storage(), settings, configuration));
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.freshstats.formats.Format;
+import io.freshstats.formats.Formats;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;
@@ -58,10 +59,14 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
         new FileSystems(configuration, null));
   }
 
-  /** For someone who reads with their own rights and time: any location, and no byte budget. */
+  /**
+   * For someone who reads with their own rights and time: any location, any read option, and no
+   * byte budget.
+   */
   public static Measurer forCurrentUser(Configuration configuration) throws IOException {
     Configuration unlimited = new Configuration(false);
     unlimited.set("hive.freshstats.count.budget", "1000000TB");
+    unlimited.set("hive.freshstats.unusual.options", "true");
     return new Measurer(
         new Settings(unlimited),
         configuration,
@@ -274,6 +279,10 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
       Optional<Path> location = allowedLocation(target);
       if (!location.isPresent()) {
         results.add(() -> MeasureResult.skipped(target, Skip.LOCATION_NOT_ALLOWED));
+        return;
+      }
+      if (!settings.allowsUnusualOptions() && Formats.hasUnusualGlob(target.storage())) {
+        results.add(() -> MeasureResult.skipped(target, Skip.UNUSUAL_GLOB));
         return;
       }
       CompletableFuture<CountPlan> plan = plan(target, location.get());

@@ -35,6 +35,10 @@ public final class ColumnSizes {
     return Arrays.stream(bytes).max().orElse(0);
   }
 
+  public long nestedValues() {
+    return nestedValues;
+  }
+
   DecodedSize toDecodedSize() {
     return DecodedSize.of((long) total(), (long) largest());
   }

@@ -1,6 +1,8 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.text.CustomaryOptions;
 import io.freshstats.stats.Storage;
+import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 
 /** Chooses the {@link Format} that counts a table's or partition's files as its engine does. */
@@ -25,10 +27,22 @@ public final class Formats {
    * need not be countable. Cheap enough to call for every file.
    */
   public static boolean isPlainText(Storage storage, String fileName) {
-    boolean isText =
-        storage.engine() == Storage.Engine.HIVE
-            ? HiveFormats.isText(storage)
-            : SparkFormats.isText(storage);
-    return isText && !Codec.mayBeCompressed(fileName);
+    return isText(storage) && !Codec.mayBeCompressed(fileName);
+  }
+
+  /** The first option of a text table that can change its count and has no customary value. */
+  public static Optional<String> unusualOption(Storage storage) {
+    return isText(storage) ? CustomaryOptions.unusualForCounts(storage) : Optional.empty();
+  }
+
+  /** Whether a table selects its files by a glob that is not a customary one. */
+  public static boolean hasUnusualGlob(Storage storage) {
+    return CustomaryOptions.hasUnusualGlob(storage);
+  }
+
+  private static boolean isText(Storage storage) {
+    return storage.engine() == Storage.Engine.HIVE
+        ? HiveFormats.isText(storage)
+        : SparkFormats.isText(storage);
   }
 }

@@ -156,6 +156,7 @@ final class OrcSizes {
     ColumnSizes sizes = new ColumnSizes();
     Deque<Column> parents = new ArrayDeque<>();
     int topLevel = 0;
+    double mostElements = 0;
     for (Column column : columns) {
       while (!parents.isEmpty() && parents.getLast().childrenSeen == parents.getLast().children) {
         parents.removeLast();
@@ -166,7 +167,9 @@ final class OrcSizes {
         parent.childrenSeen++;
         if (parent.kind == Kind.LIST || parent.kind == Kind.MAP) {
           // A null element takes its slot too, and only the parent's statistics count those.
-          bytes += Math.max(known(column.values), (double) parent.elements) * column.kind.width;
+          double elements = Math.max(known(column.values), (double) parent.elements);
+          bytes += elements * column.kind.width;
+          mostElements = Math.max(mostElements, elements);
         } else if (parents.size() == 1) {
           topLevel++;
         }
@@ -174,7 +177,9 @@ final class OrcSizes {
       sizes.add(topLevel, bytes);
       parents.addLast(column);
     }
-    return Double.isNaN(sizes.total()) ? Optional.empty() : Optional.of(sizes.toDecodedSize());
+    return Double.isNaN(sizes.total())
+        ? Optional.empty()
+        : Optional.of(sizes.toDecodedSize().withElements((long) mostElements));
   }
 
   /** What a column's values take outside their slots, apart from their children's own bytes. */

@@ -32,6 +32,13 @@ final class ParquetSchema {
   static final class Leaf {
     int topLevel;
     boolean isString;
+
+    /** Whether it lies within an array or a map. */
+    boolean isElement;
+
+    /** Its values in the row groups so far. */
+    double values;
+
     double bytesPerRow;
     double bytesPerValue;
     double bytesPerNonNull;
@@ -113,6 +120,7 @@ final class ParquetSchema {
     Leaf leaf = nextLeaf;
     leaf.topLevel = topLevel;
     leaf.isString = element.type == BYTE_ARRAY;
+    leaf.isElement = element.repeated || element.withinList;
     if (element.repeated || parent.repeated) {
       leaf.bytesPerValue += elementWidth(element.type);
       leaf.bytesPerRow += element.repeated ? ARRAY_HEADER_BYTES : 0;

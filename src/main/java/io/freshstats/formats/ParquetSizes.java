@@ -32,6 +32,7 @@ final class ParquetSizes {
   void add(ParquetChunk chunk) {
     known &= chunk.values() >= 0;
     Leaf leaf = chunk.leaf;
+    leaf.values += (double) chunk.values();
     sizes.add(
         leaf.topLevel,
         chunk.values() * leaf.bytesPerValue + chunk.nonNullValues() * leaf.bytesPerNonNull);
@@ -46,8 +47,10 @@ final class ParquetSizes {
     if (!known || !schema.isComplete()) {
       return Optional.empty();
     }
+    double mostElements = 0;
     for (Leaf leaf : schema.leaves) {
       sizes.add(leaf.topLevel, rows * leaf.bytesPerRow);
+      mostElements = Math.max(mostElements, leaf.isElement ? leaf.values : 0);
     }
     new ParquetDictionaries(file, tail).measure(held);
     Map<Leaf, Double> lengths = new HashMap<>();
@@ -65,6 +68,6 @@ final class ParquetSizes {
             length == null ? chunk.stringBytes() : chunk.stringBytesLike(length));
       }
     }
-    return Optional.of(sizes.toDecodedSize());
+    return Optional.of(sizes.toDecodedSize().withElements((long) mostElements));
   }
 }

@@ -3,7 +3,6 @@ package io.freshstats.hive;
 import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import org.apache.hadoop.hive.metastore.Deadline;
 import org.jspecify.annotations.Nullable;
 
@@ -28,13 +27,6 @@ public final class ClientCall {
     return ofTimer(METHOD)
         .map(it -> it.equals("get_table") || it.equals("get_table_req"))
         .orElse(true);
-  }
-
-  /** Tells any thread whether this call still runs. A call without a timer seems to have ended. */
-  public static BooleanSupplier whileRunning() {
-    Optional<Object> timer = timer();
-    Optional<Object> start = ofTimer(METHOD).flatMap(running -> ofTimer(START));
-    return () -> start.isPresent() && start.equals(timer.flatMap(it -> read(START, it)));
   }
 
   private static Optional<Object> timer() {

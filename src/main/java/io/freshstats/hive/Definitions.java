@@ -4,12 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.hash.Hashing;
-import io.freshstats.stats.Digest;
 import io.freshstats.stats.StatsParameters;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -17,7 +18,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
@@ -25,131 +27,198 @@ import org.apache.hadoop.hive.metastore.api.SerDeInfo;
 import org.apache.hadoop.hive.metastore.api.SkewedInfo;
 import org.apache.hadoop.hive.metastore.api.StorageDescriptor;
 import org.apache.hadoop.hive.metastore.api.Table;
+import org.apache.hadoop.hive.metastore.api.hive_metastoreConstants;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a Thrift table's definition from its statistics, and from what changes on the way to a
- * client and back without anyone having asked for it.
+ * A table's <em>definition</em>: all that a client can alter, other than statistics. That is its
+ * columns, storage, owner and properties.
+ *
+ * <p>A definition is compared by digests. Those leave out what changes on the way to a client and
+ * back without anyone having asked for it, such as the time of the last DDL.
  */
 public final class Definitions {
-  /** Hive 2.3 has no owner type. */
-  private static final List<Table._Fields> PLAIN_FIELDS =
+  /** The fields that an alter replaces, besides the parameters. Hive 2.3 has no owner type. */
+  private static final List<Table._Fields> ALTERED_FIELDS =
       Stream.of(
               "owner",
               "ownerType",
               "retention",
+              "lastAccessTime",
               "tableType",
               "viewOriginalText",
-              "viewExpandedText")
+              "viewExpandedText",
+              "sd",
+              "partitionKeys")
           .map(Table._Fields::findByName)
           .filter(Objects::nonNull)
           .collect(Collectors.toList());
 
   /** Statistics that we never write, and what a client tells the server about statistics. */
-  private static final ImmutableSet<String> HIVE_STATISTICS =
+  private static final ImmutableSet<String> OTHER_STATISTICS =
       ImmutableSet.of(
           "numFilesErasureCoded",
           "numPartitions",
+          "DO_NOT_UPDATE_STATS",
           "STATS_GENERATED",
           "STATS_GENERATED_VIA_STATS_TASK");
 
-  private static final Set<String> NO_DEFINITION =
-      ImmutableSet.<String>builder().addAll(HIVE_STATISTICS).addAll(HiveEvents.TOUCHED).build();
+  private static final String LAZY_SERDE = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+  private static final String SERIALIZATION_FORMAT = "serialization.format";
+
+  /** For any other SerDe, Hive's client asks the SerDe for the columns and not the metastore. */
+  private static final Pattern SERDE_WITH_STORED_COLUMNS =
+      Pattern.compile("(LazySimple|LazyBinary|Columnar|ParquetHive)SerDe$|OrcSerde$");
 
   private Definitions() {}
 
-  /** Stands for the definition, and is cheap enough for each read. It is never stored. */
+  public static boolean isStatistic(String key) {
+    return OTHER_STATISTICS.contains(key) || StatsParameters.isKey(key);
+  }
+
+  /** A digest of the whole definition. */
   public static long digest(Table table) {
-    long[] sum = {0};
-    forEachPart(table, (part, value) -> sum[0] += Digest.of("", hash(part), hash(value)));
-    return sum[0];
+    StorageDescriptor storage = storageOf(table);
+    return digestOfPortableParts(table, text(table.getOwner()))
+        + part("columns", columns(storage.getCols()))
+        + part("retention", table.getRetention())
+        + part("view", text(table.getViewOriginalText()) + text(table.getViewExpandedText()))
+        + part("EXTERNAL", orEmpty(table.getParameters()).get("EXTERNAL"))
+        + part("bucketing version", orEmpty(table.getParameters()).get("bucketing_version"))
+        + part(
+            "buckets",
+            storage.getNumBuckets() + text(storage.getBucketCols()) + text(storage.getSortCols()))
+        + part("compression", storage.isCompressed())
+        + part("skew", storage.isStoredAsSubDirectories() + skew(storage.getSkewedInfo()))
+        + part("SerDe name", serdeOf(storage).getName())
+        + digestOfProperties("storage property ", storage.getParameters(), key -> true);
   }
 
-  /** Much faster than {@link Digest} on a long value, such as Spark's schema. */
-  private static long hash(String text) {
-    return Hashing.farmHashFingerprint64().hashBytes(text.getBytes(UTF_8)).asLong();
+  /**
+   * A digest of the <em>portable</em> parts of the definition: those that Spark 3.3 and older keep.
+   * These versions do not send back the table that they read, but one that they build anew.
+   *
+   * @param owner stands for the table's owner, because Spark fills in an owner that is missing
+   */
+  public static long digestOfPortableParts(Table table, String owner) {
+    StorageDescriptor storage = storageOf(table);
+    SerDeInfo serde = serdeOf(storage);
+    // Hive's client replaces this SerDe when it reads a table.
+    String serdeClass =
+        text(serde.getSerializationLib()).endsWith(".MetadataTypedColumnsetSerDe")
+            ? LAZY_SERDE
+            : text(serde.getSerializationLib());
+    boolean hasStoredColumns = SERDE_WITH_STORED_COLUMNS.matcher(serdeClass).find();
+    Map<String, String> serdeProperties = new HashMap<>(orEmpty(serde.getParameters()));
+    serdeProperties.putIfAbsent(SERIALIZATION_FORMAT, "1");
+    return part("name", HiveObjects.name(table) + " " + table.getCreateTime())
+        + part("owner", owner)
+        + part("type", table.getTableType())
+        + part("last access", table.getLastAccessTime())
+        + part("portable columns", hasStoredColumns ? columns(storage.getCols()) : "")
+        + part("partition columns", columns(table.getPartitionKeys()))
+        + part("location", location(storage))
+        + part("formats", text(storage.getInputFormat()) + " " + text(storage.getOutputFormat()))
+        + part(
+            "portable buckets",
+            storage.getNumBuckets() > 0
+                ? storage.getNumBuckets() + text(storage.getBucketCols())
+                : "")
+        + part("SerDe", serdeClass)
+        + digestOfProperties("SerDe property ", serdeProperties, key -> true)
+        + digestOfProperties("property ", table.getParameters(), Definitions::isPortableProperty);
   }
 
-  /** The parts of the definition, such as "column id", that are stored just as they are sent. */
-  public static Map<String, String> parts(Table table) {
-    Map<String, String> parts = new HashMap<>();
-    forEachPart(table, parts::put);
-    // The metastore goes by the property EXTERNAL.
-    parts.remove("tableType");
-    return parts;
+  /** Whether a table has nothing but portable parts, as one does that Spark 3.3 has built. */
+  public static boolean hasOnlyPortableParts(Table table) {
+    StorageDescriptor storage = storageOf(table);
+    return table.getRetention() == 0
+        && !storage.isCompressed()
+        && !storage.isStoredAsSubDirectories()
+        && skew(storage.getSkewedInfo()).isEmpty()
+        && storage.getParametersSize() == 0
+        && (storage.getSortColsSize() == 0
+            || storage.getSortCols().stream().allMatch(column -> column.getOrder() == 1));
   }
 
-  /** Gives the table of a pre-event the stored definition, in place of its own. */
-  public static void keepStored(Table sent, Table stored) {
-    Map<String, String> parameters = HiveObjects.copy(stored.getParameters());
-    // Statistics of another directory, or of a dropped table of this name, say nothing about it.
-    if (location(sent.getSd()).equals(location(stored.getSd()))
-        && sent.getCreateTime() == stored.getCreateTime()) {
-      parameters.keySet().removeIf(key -> !isDefinition(key));
-      parameters.putAll(
-          Maps.filterKeys(HiveObjects.copy(sent.getParameters()), key -> !isDefinition(key)));
+  /**
+   * Spark 3.3 spells {@code EXTERNAL} its own way, and Hive 3's client adds a bucketing version.
+   */
+  private static boolean isPortableProperty(String key) {
+    return !isStatistic(key)
+        && !key.equals(hive_metastoreConstants.DDL_TIME)
+        && !key.equals("EXTERNAL")
+        && !key.equals("bucketing_version");
+  }
+
+  /** A digest of those properties whose keys pass a test. */
+  public static long digestOfProperties(
+      String kind, @Nullable Map<String, String> properties, Predicate<String> keys) {
+    long sum = 0;
+    for (Map.Entry<String, String> property : orEmpty(properties).entrySet()) {
+      String key = property.getKey();
+      if (keys.test(key)) {
+        sum +=
+            part(
+                kind + key,
+                key.equals(SERIALIZATION_FORMAT)
+                    ? delimiter(text(property.getValue()))
+                    : property.getValue());
+      }
     }
-    Table kept = stored.deepCopy();
-    PLAIN_FIELDS.forEach(field -> sent.setFieldValue(field, kept.getFieldValue(field)));
-    sent.setSd(kept.getSd());
-    sent.setPartitionKeys(kept.getPartitionKeys());
-    sent.setParameters(parameters);
+    return sum;
   }
 
-  private static boolean isDefinition(String key) {
-    return !NO_DEFINITION.contains(key) && !StatsParameters.isKey(key);
+  /** Gives a table the definition of another. Its statistics and its DDL time stay. */
+  public static void copyDefinition(Table from, Table to) {
+    Predicate<String> stays =
+        key -> isStatistic(key) || key.equals(hive_metastoreConstants.DDL_TIME);
+    Map<String, String> parameters = new HashMap<>(orEmpty(from.getParameters()));
+    parameters.keySet().removeIf(stays);
+    parameters.putAll(Maps.filterKeys(orEmpty(to.getParameters()), stays::test));
+    copyAll(from, to);
+    to.setParameters(parameters);
   }
 
-  private static void forEachPart(Table table, BiConsumer<String, String> parts) {
-    PLAIN_FIELDS.forEach(
-        field -> parts.accept(field.getFieldName(), text(table.getFieldValue(field))));
-    orEmpty(table.getParameters())
-        .forEach(
-            (key, value) -> {
-              if (isDefinition(key)) {
-                parts.accept("property " + key, text(value));
-              }
-            });
-    forEachColumn("partition column ", table.getPartitionKeys(), parts);
-    if (table.isSetSd()) {
-      forEachPart(table.getSd(), parts);
-    }
+  /** Gives a table the definition and all parameters of another. */
+  public static void copyAll(Table from, Table to) {
+    Table copy = from.deepCopy();
+    ALTERED_FIELDS.forEach(field -> to.setFieldValue(field, copy.getFieldValue(field)));
+    to.setParameters(copy.getParameters());
   }
 
-  private static void forEachPart(StorageDescriptor storage, BiConsumer<String, String> parts) {
-    forEachColumn("column ", storage.getCols(), parts);
-    orEmpty(storage.getParameters())
-        .forEach((key, value) -> parts.accept("storage property " + key, text(value)));
-    parts.accept("location", location(storage));
-    parts.accept("input format", text(storage.getInputFormat()));
-    parts.accept("output format", text(storage.getOutputFormat()));
-    parts.accept("compression", text(storage.isCompressed()));
-    parts.accept(
-        "bucketing",
-        storage.getNumBuckets() + text(storage.getBucketCols()) + text(storage.getSortCols()));
-    parts.accept("skew", storage.isStoredAsSubDirectories() + skew(storage.getSkewedInfo()));
-    SerDeInfo serde = storage.isSetSerdeInfo() ? storage.getSerdeInfo() : new SerDeInfo();
-    parts.accept("SerDe", text(serde.getName()) + " " + text(serde.getSerializationLib()));
-    orEmpty(serde.getParameters())
-        .forEach(
-            (key, value) -> parts.accept("SerDe property " + key, serdeValue(key, text(value))));
+  /**
+   * Whether two copies are of one table in one place, so that statistics of one describe the other.
+   */
+  public static boolean describeSameFiles(Table one, Table other) {
+    return one.getCreateTime() == other.getCreateTime()
+        && location(storageOf(one)).equals(location(storageOf(other)));
+  }
+
+  /** Digests of parts are summed, so that the order of properties does not matter. */
+  private static long part(String name, @Nullable Object value) {
+    return Hashing.farmHashFingerprint64()
+        .hashBytes((name + "\0" + text(value)).getBytes(UTF_8))
+        .asLong();
   }
 
   /** Hive's client turns a delimiter such as a tab into its number when it reads a table. */
-  private static String serdeValue(String key, String value) {
-    return key.equals("serialization.format") && value.length() == 1 && value.charAt(0) < 10
-        ? Integer.toString(value.charAt(0))
-        : value;
+  private static String delimiter(String value) {
+    return value.length() == 1 && value.charAt(0) < 10 ? Integer.toString(value.charAt(0)) : value;
   }
 
-  private static void forEachColumn(
-      String kind, @Nullable List<FieldSchema> columns, BiConsumer<String, String> parts) {
-    for (int position = 0; columns != null && position < columns.size(); position++) {
-      FieldSchema column = columns.get(position);
-      parts.accept(
-          kind + text(column.getName()).toLowerCase(Locale.ROOT),
-          position + " " + column.getType() + " " + text(column.getComment()));
+  /** Spark parses each type and prints it again, which can change its case and its spaces. */
+  private static String columns(@Nullable List<FieldSchema> columns) {
+    StringBuilder text = new StringBuilder();
+    for (FieldSchema column : columns == null ? Collections.<FieldSchema>emptyList() : columns) {
+      String nameAndType =
+          column.getName() + ":" + CharMatcher.whitespace().removeFrom(text(column.getType()));
+      text.append(nameAndType.toLowerCase(Locale.ROOT))
+          .append('\0')
+          .append(text(column.getComment()))
+          .append('\0');
     }
+    return text.toString();
   }
 
   private static String skew(@Nullable SkewedInfo skew) {
@@ -166,10 +235,18 @@ public final class Definitions {
         + text(new ArrayList<>(locations));
   }
 
-  /** The metastore takes a closing slash off the location of an alter. */
-  private static String location(@Nullable StorageDescriptor storage) {
-    String location = storage == null ? "" : text(storage.getLocation());
-    return location.endsWith("/") ? location.substring(0, location.length() - 1) : location;
+  /** The metastore tidies the slashes in the location of an alter. */
+  private static String location(StorageDescriptor storage) {
+    CharMatcher slash = CharMatcher.is('/');
+    return slash.trimAndCollapseFrom(text(storage.getLocation()), '/');
+  }
+
+  private static StorageDescriptor storageOf(Table table) {
+    return table.isSetSd() ? table.getSd() : new StorageDescriptor();
+  }
+
+  private static SerDeInfo serdeOf(StorageDescriptor storage) {
+    return storage.isSetSerdeInfo() ? storage.getSerdeInfo() : new SerDeInfo();
   }
 
   private static Map<String, String> orEmpty(@Nullable Map<String, String> properties) {

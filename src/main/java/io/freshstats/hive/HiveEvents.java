@@ -36,7 +36,7 @@ public final class HiveEvents {
   private static final Optional<Method> INSERT_TABLE =
       HiveObjects.getter(InsertEvent.class, "getTableObj");
 
-  static final ImmutableSet<String> TOUCHED =
+  private static final ImmutableSet<String> TOUCHED =
       ImmutableSet.of("transient_lastDdlTime", "last_modified_time", "last_modified_by");
 
   private HiveEvents() {}
@@ -45,8 +45,16 @@ public final class HiveEvents {
     return ifServed(table).map(TableChange::ofDdl);
   }
 
-  /** A table that has just become skipped may have statistics of ours on its partitions alone. */
-  public static Optional<TableChange> ofAlter(Table before, Table after) {
+  /**
+   * The change for an alter. A table that has just become skipped still gets one, because it may
+   * have statistics of ours on its partitions alone.
+   *
+   * @param endsWrite whether the client had stripped the table's size, as Spark does after a write
+   */
+  public static Optional<TableChange> ofAlter(Table before, Table after, boolean endsWrite) {
+    if (endsWrite) {
+      return Optional.of(TableChange.ofWrite(HiveObjects.name(after)));
+    }
     Optional<StoredTable> old = ifServed(before);
     if (!old.isPresent()) {
       return ofCreate(after);

@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.hadoop.hive.metastore.Warehouse;
+import org.apache.hadoop.hive.metastore.api.ColumnStatistics;
+import org.apache.hadoop.hive.metastore.api.ColumnStatisticsDesc;
 import org.apache.hadoop.hive.metastore.api.Database;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.metastore.api.MetaException;
@@ -29,10 +31,20 @@ public final class HiveObjects {
   private static final Optional<Method> TABLE_CATALOG = getter(Table.class, "getCatName");
   private static final Optional<Method> DATABASE_CATALOG = getter(Database.class, "getCatalogName");
 
+  private static final Optional<Method> STATISTICS_CATALOG =
+      getter(ColumnStatisticsDesc.class, "getCatName");
+
   private HiveObjects() {}
 
   public static TableName name(Table table) {
     return TableName.of(catalog(TABLE_CATALOG, table), table.getDbName(), table.getTableName());
+  }
+
+  /** The name of the table that some column statistics belong to. */
+  public static TableName name(ColumnStatistics statistics) {
+    ColumnStatisticsDesc owner = statistics.getStatsDesc();
+    return TableName.of(
+        catalog(STATISTICS_CATALOG, owner), owner.getDbName(), owner.getTableName());
   }
 
   public static @Nullable String catalogOf(Database database) {
@@ -121,6 +133,10 @@ public final class HiveObjects {
     try {
       return getter.invoke(target, arguments);
     } catch (ReflectiveOperationException e) {
+      // The metastore retries a failure of its database only if that reaches it unwrapped.
+      if (e.getCause() instanceof RuntimeException) {
+        throw (RuntimeException) e.getCause();
+      }
       throw new IllegalStateException("Could not call " + getter, e);
     }
   }

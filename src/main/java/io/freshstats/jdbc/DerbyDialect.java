@@ -1,9 +1,12 @@
 package io.freshstats.jdbc;
 
+import com.google.common.collect.Lists;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 
 /**
  * Embedded Derby. Its SQL has no NOWAIT, but its engine can tell one transaction to fail where it
@@ -70,6 +73,21 @@ final class DerbyDialect implements Dialect {
   @Override
   public String forUpdate(String select) {
     return select + " with rs";
+  }
+
+  /**
+   * Only an UPDATE takes a lasting exclusive lock in Derby. It waits for the row, because a refusal
+   * would roll the client's transaction back. Our own transactions never wait, so they end soon.
+   */
+  @Override
+  public List<Long> lockForClient(
+      SqlTransaction transaction, String table, String idColumn, List<Long> ids)
+      throws SQLException {
+    transaction.update(
+        String.format(
+            "update %s set LAST_ACCESS_TIME = LAST_ACCESS_TIME where %s = ?", table, idColumn),
+        Lists.transform(ids, Collections::singletonList));
+    return ids;
   }
 
   @Override

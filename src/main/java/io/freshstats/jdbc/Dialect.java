@@ -1,10 +1,15 @@
 package io.freshstats.jdbc;
 
+import static java.util.Collections.emptyList;
+
 import com.google.common.collect.Lists;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
 
 /** How one kind of database takes a lock at once or not at all (NOWAIT). */
 public interface Dialect {
@@ -60,10 +65,7 @@ public interface Dialect {
     write.run(transaction);
   }
 
-  /**
-   * Inserts rows. Where {@link #insertsFirst} holds, this must be the transaction's first change
-   * and first lock, and the caller must lock the rows' owners afterwards to know that they exist.
-   */
+  /** Inserts rows whose owners the transaction has locked. */
   default void insert(SqlTransaction transaction, ParameterRows added) throws SQLException {
     transaction.update("insert " + added.into(1), added.rows());
   }
@@ -85,8 +87,32 @@ public interface Dialect {
         Lists.transform(removed.rows(), row -> row.subList(0, 2)));
   }
 
-  /** May make the commit of a transaction that has added rows depend on some checks. */
-  default void afterInserts(SqlTransaction transaction, boolean ofPartitions) {}
+  /**
+   * Finds out, with nothing locked, whether new rows could be inserted without waiting. It is
+   * needed only where an INSERT cannot refuse to wait, and must come first in its transaction.
+   *
+   * @param trials each inserts one row that no client would insert, beside those that will follow
+   */
+  default void tryInserts(SqlTransaction transaction, Supplier<List<Insert>> trials)
+      throws SQLException {}
+
+  /**
+   * Locks rows for a client's transaction, and returns the ids of those that are now locked. A row
+   * that someone else holds is left out. That is no error, so the client's transaction goes on.
+   */
+  default List<Long> lockForClient(
+      SqlTransaction transaction, String table, String idColumn, List<Long> ids)
+      throws SQLException {
+    List<Long> locked = new ArrayList<>();
+    String select = String.format("select %s from %s where %1$s in (?...)", idColumn, table);
+    transaction.queryIn(forClient(select), emptyList(), ids, row -> locked.add(row.getLong(1)));
+    return locked;
+  }
+
+  /** The SELECT, made to lock its rows and to pass over those that someone else holds. */
+  default String forClient(String select) {
+    return select + " for update skip locked";
+  }
 
   /** The SELECT, made to keep others from changing its rows, without waiting. */
   default String forShare(String select) {

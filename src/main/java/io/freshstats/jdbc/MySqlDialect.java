@@ -1,12 +1,15 @@
 package io.freshstats.jdbc;
 
 import static java.util.Collections.emptyList;
+import static java.util.Collections.singletonList;
 
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -74,13 +77,28 @@ final class MySqlDialect implements Dialect {
     }
   }
 
+  /**
+   * No locking read detects another session's lock on a gap; only an insert into that gap does. So
+   * each trial row is inserted alone and rolled back. Its foreign key is not checked, because the
+   * check would lock the owner's row before the wait.
+   */
+  @Override
+  public void tryInserts(SqlTransaction transaction, Supplier<List<Insert>> trials)
+      throws SQLException {
+    if (mariaDb) {
+      return;
+    }
+    for (Insert trial : trials.get()) {
+      transaction.update(
+          "insert /*+ set_var(foreign_key_checks = 0) */ " + trial.into(),
+          singletonList(trial.values()));
+      transaction.execute("rollback");
+    }
+  }
+
   @Override
   public void insert(SqlTransaction transaction, ParameterRows added) throws SQLException {
-    if (mariaDb) {
-      transaction.update("insert " + added.into(added.rows().size()), added.asOneRow());
-    } else {
-      MySqlInsert.run(transaction, added);
-    }
+    transaction.update("insert " + added.into(added.rows().size()), added.asOneRow());
   }
 
   @Override

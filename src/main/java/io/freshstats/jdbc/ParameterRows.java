@@ -1,10 +1,11 @@
 package io.freshstats.jdbc;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** Rows of one of Hive's parameter tables, to be inserted, updated or deleted. */
 public final class ParameterRows {
@@ -39,8 +40,17 @@ public final class ParameterRows {
     return rows.isEmpty() ? Collections.emptyList() : Collections.singletonList(values);
   }
 
-  List<Object> ownerIds() {
-    return rows.stream().<Object>map(row -> row.get(0)).distinct().collect(Collectors.toList());
+  /**
+   * A row for {@link Dialect#tryInserts} beside each of these. Its key sorts directly after the
+   * real one, so it falls into the same gap of the index without meeting a client's row of that
+   * key.
+   */
+  public List<Insert> trials() {
+    return Lists.transform(
+        rows,
+        row ->
+            new Insert(
+                table, ImmutableMap.of(ownerColumn, row.get(0), "PARAM_KEY", row.get(1) + "!")));
   }
 
   /** What follows the word {@code insert}, up to the source of the rows. */

@@ -1,6 +1,5 @@
 package io.freshstats.jdbc;
 
-import io.freshstats.support.Threads;
 import java.sql.SQLException;
 import java.util.Arrays;
 
@@ -8,8 +7,6 @@ import java.util.Arrays;
 final class PostgresDialect implements Dialect {
   /** Arrays give one statement, planned once, for any number of rows. */
   private static final String GIVEN = "unnest(?, ?, ?) as given (id, name, content)";
-
-  private final PostgresDropGuard dropGuard = new PostgresDropGuard(Threads::now);
 
   @Override
   public void write(SqlTransaction transaction, SqlTransaction.Action write) throws SQLException {
@@ -48,9 +45,10 @@ final class PostgresDialect implements Dialect {
     transaction.updateWithArrays(sql, rows.rows(), "int8", "text", "text");
   }
 
+  /** This mode lets others insert rows that refer to the locked one, such as new partitions. */
   @Override
-  public void afterInserts(SqlTransaction transaction, boolean ofPartitions) {
-    dropGuard.protect(transaction, ofPartitions);
+  public String forClient(String select) {
+    return select + " for no key update skip locked";
   }
 
   @Override

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** The statements of one transaction. Users' text reaches them only as bound values. */
 public final class SqlTransaction {
@@ -43,7 +42,6 @@ public final class SqlTransaction {
 
   private final Connection connection;
   private final UnaryOperator<String> adapter;
-  private @Nullable Action checkedCommit;
 
   public SqlTransaction(Connection connection) {
     this(connection, UnaryOperator.identity());
@@ -53,16 +51,6 @@ public final class SqlTransaction {
   public SqlTransaction(Connection connection, UnaryOperator<String> adapter) {
     this.connection = connection;
     this.adapter = adapter;
-  }
-
-  /** Runs the work, and commits at once if that was made to depend on checks. */
-  public <T> T run(Work<T> work) throws SQLException {
-    checkedCommit = null;
-    T result = work.run(this);
-    if (checkedCommit != null) {
-      checkedCommit.run(this);
-    }
-    return result;
   }
 
   public <T> List<T> list(String sql, List<?> values, RowMapper<T> mapper) throws SQLException {
@@ -154,24 +142,6 @@ public final class SqlTransaction {
 
   public void rollBack() throws SQLException {
     connection.rollback();
-  }
-
-  /**
-   * Has {@link #run} end with a dialect's checks and the commit in one round trip, so that no pause
-   * of this JVM falls between the two.
-   *
-   * @param onFailure gives the exception to throw
-   */
-  void checkAtCommit(String checks, Runnable onCommit, UnaryOperator<SQLException> onFailure) {
-    checkedCommit =
-        transaction -> {
-          try {
-            execute(checks + "; COMMIT");
-          } catch (SQLException failure) {
-            throw onFailure.apply(failure);
-          }
-          onCommit.run();
-        };
   }
 
   public String databaseProduct() throws SQLException {

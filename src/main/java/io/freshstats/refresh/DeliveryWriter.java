@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -72,14 +71,14 @@ final class DeliveryWriter {
   }
 
   private List<StatsUpdate> plan(List<String> names) throws SQLException {
-    Set<String> refusedTypes = context.catalog.refusedColumnTypes();
+
     List<StatsUpdate> updates = new ArrayList<>();
     for (StatsTarget partition : context.catalog.partitionsNamed(table, names)) {
       // MySQL's collation may find a name in another case.
       Analysis analysis = analyses.get(partition.partitionName());
       if (analysis != null) {
         StatsParameters stored = partition.statistics();
-        updates.add(new StatsUpdate(partition, stored).storing(analysis, refusedTypes));
+        updates.add(new StatsUpdate(partition, stored).storing(analysis));
         if (!stored
             .recorded()
             .filter(it -> it.filesDigest() == analysis.filesDigest())

@@ -74,7 +74,6 @@ final class ListingRefresh {
             .observe(
                 Observation.FOLLOWS_WRITE,
                 settings.policy().awaitsListing(table.target().statistics()));
-    result.activeAt(table.lastAlteredAt());
   }
 
   Step begin() {

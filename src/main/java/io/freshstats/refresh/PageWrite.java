@@ -28,7 +28,7 @@ final class PageWrite {
   /** Those that may be in use or changed, and must be read and measured again. */
   final List<StatsUpdate> conflicted = new ArrayList<>();
 
-  /** Those left because a commit was refused whatever its rows. They can be tried as they are. */
+  /** Those left because their table is being altered. They can be tried as they are. */
   final List<StatsUpdate> refused = new ArrayList<>();
 
   private final Transaction transaction;

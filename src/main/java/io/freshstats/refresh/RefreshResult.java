@@ -5,7 +5,6 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
-import io.freshstats.stats.StatsDecision;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import java.util.EnumMap;
@@ -65,14 +64,8 @@ public abstract class RefreshResult {
     /** Files that have something to tell were not opened. */
     LEFT_UNOPENED,
     LOCATION_MISSING,
-    /** The table has a place for files, and none in it. */
-    EMPTY,
     /** The table is too large to be broadcast. */
-    LARGE,
-    /** It has lost most of its bytes. */
-    COLLAPSED,
-    /** It has its first files, and Spark's sessions may have cached it without statistics. */
-    FIRST_FILES
+    LARGE
   }
 
   /** What those get who stop waiting for a refresh. */
@@ -89,9 +82,6 @@ public abstract class RefreshResult {
 
   /** How soon what is disputed, or totals that were put off, should be taken up again. */
   public abstract OptionalLong dueInMillis();
-
-  /** The latest sign of activity in the files or the catalog, in milliseconds since 1970. */
-  public abstract long lastActivity();
 
   /** How many partitions the table has, if they were summed. */
   public abstract OptionalInt partitions();
@@ -132,7 +122,7 @@ public abstract class RefreshResult {
     private OptionalLong dueInMillis = OptionalLong.empty();
     private OptionalInt partitions = OptionalInt.empty();
     private Optional<StatsParameters> statistics = Optional.empty();
-    private long lastActivity;
+
     private long oneOffMillis;
 
     public Builder leave(Leftover what, Scope scope) {
@@ -169,16 +159,10 @@ public abstract class RefreshResult {
       return this;
     }
 
-    /** Notes the decision on the table's own statistics, and what is stored for it. */
-    void sized(StatsDecision decision, StatsParameters stored, StatsPolicy policy) {
+    /** Notes the table's own statistics, as they are stored now. */
+    void sized(StatsParameters stored, StatsPolicy policy) {
       statistics = Optional.of(stored);
-      observe(Observation.FIRST_FILES, decision.bringsFirstFilesToCachedTable());
-      observe(Observation.COLLAPSED, decision.collapses());
       observe(Observation.LARGE, !policy.mayBeSmall(stored));
-    }
-
-    void activeAt(long wallMillis) {
-      lastActivity = Math.max(lastActivity, wallMillis);
     }
 
     void spentOnce(long millis) {
@@ -192,7 +176,6 @@ public abstract class RefreshResult {
           Sets.immutableEnumSet(observations),
           ImmutableSet.copyOf(verified),
           dueInMillis,
-          lastActivity,
           partitions,
           oneOffMillis,
           statistics.filter(stored -> !has(Leftover.CONFLICTED)));

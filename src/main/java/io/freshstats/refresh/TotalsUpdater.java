@@ -5,7 +5,6 @@ import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Lists;
 import io.freshstats.catalog.Catalog;
 import io.freshstats.refresh.RefreshResult.Leftover;
-import io.freshstats.refresh.RefreshResult.Observation;
 import io.freshstats.refresh.RefreshResult.Status;
 import io.freshstats.refresh.RefreshTask.Coverage;
 import io.freshstats.settings.Settings;
@@ -101,10 +100,6 @@ final class TotalsUpdater {
     StatsParameters stored = table.target().statistics();
     Optional<Measurement> total = guard.total(table, totals.sum());
     boolean listedAll = task.coverage() != Coverage.SOME;
-    result.observe(
-        Observation.EMPTY,
-        totals.sum().partitions() > 0 && total.filter(it -> it.size() == 0).isPresent());
-
     if (!task.unverified().isEmpty()) {
       return holdOrInvalidate(task, table);
     }
@@ -128,7 +123,7 @@ final class TotalsUpdater {
     long now = clock.wallMillis();
     StatsDecision decision = StatsPolicy.decide(table.target(), total.get());
     StatsParameters written = writer.write(table.name(), table.target(), decision.apply(now));
-    result.sized(decision, written, policy);
+    result.sized(written, policy);
     if (decision.graceLeft(now) > 0) {
       result.dueIn(decision.graceLeft(now));
     }

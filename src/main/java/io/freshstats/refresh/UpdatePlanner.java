@@ -1,6 +1,5 @@
 package io.freshstats.refresh;
 
-import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.refresh.RefreshResult.Leftover;
@@ -15,7 +14,6 @@ import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.support.Clock;
-import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -35,7 +33,7 @@ final class UpdatePlanner {
   private final OpenPolicy opens;
   private final Outcomes outcomes;
   private final Clock clock;
-  private final Catalog catalog;
+
   private final Set<String> stillUnverified = new HashSet<>();
   private boolean measuredAll = true;
 
@@ -45,10 +43,9 @@ final class UpdatePlanner {
     this.task = task;
     this.outcomes = context.outcomes;
     this.clock = context.clock;
-    this.catalog = context.catalog;
   }
 
-  StatsUpdate plan(MeasureResult found) throws SQLException {
+  StatsUpdate plan(MeasureResult found) {
     StatsTarget target = found.target();
 
     Optional<Measurement> trusted =
@@ -68,7 +65,7 @@ final class UpdatePlanner {
         : new StatsUpdate(target, unmeasured(found));
   }
 
-  private StatsUpdate measured(MeasureResult found, Measurement measurement) throws SQLException {
+  private StatsUpdate measured(MeasureResult found, Measurement measurement) {
     StatsTarget target = found.target();
     StatsDecision decision = StatsPolicy.decide(target, measurement);
     long now = clock.wallMillis();
@@ -80,15 +77,12 @@ final class UpdatePlanner {
     if (task.unverified().contains(target.partitionName())) {
       result.verify(target.partitionName());
     }
-    result.activeAt(found.newestFile());
+
     result
         .observe(Observation.FILES_CHANGED, decision.filesChanged())
-        .observe(Observation.LEFT_UNOPENED, measurement.isUnopened())
-        .observe(
-            Observation.EMPTY,
-            target.kind() != StatsTarget.Kind.PARTITION && measurement.size() == 0);
+        .observe(Observation.LEFT_UNOPENED, measurement.isUnopened());
     if (target.kind() != StatsTarget.Kind.PARTITION) {
-      result.sized(decision, wanted, policy);
+      result.sized(wanted, policy);
     }
     noteRead(target, found.read(), isNews);
     long grace = decision.graceLeft(now);
@@ -103,15 +97,12 @@ final class UpdatePlanner {
   }
 
   /** Trino reads Spark's column statistics of a table only while it has no {@code numRows}. */
-  private StatsUpdate withAnalysis(StatsUpdate update, Measurement measurement, long newestFile)
-      throws SQLException {
+  private StatsUpdate withAnalysis(StatsUpdate update, Measurement measurement, long newestFile) {
     Optional<Analysis> analysis =
         update.target().kind() == StatsTarget.Kind.PARTITION
             ? Optional.empty()
             : ColumnPolicy.unstoredAnalysis(update.wanted(), measurement.filesDigest(), newestFile);
-    return analysis.isPresent()
-        ? update.storing(analysis.get(), catalog.refusedColumnTypes())
-        : update;
+    return analysis.isPresent() ? update.storing(analysis.get()) : update;
   }
 
   private void noteRead(StatsTarget target, RowCount rows, boolean isNews) {

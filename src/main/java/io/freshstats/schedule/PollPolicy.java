@@ -1,5 +1,6 @@
 package io.freshstats.schedule;
 
+import com.google.common.primitives.Longs;
 import io.freshstats.refresh.RefreshResult;
 import io.freshstats.refresh.RefreshResult.Leftover;
 import io.freshstats.refresh.RefreshResult.Observation;
@@ -9,19 +10,19 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.function.BooleanSupplier;
 
 /**
- * When one table is listed without an event: soon after a change, then less and less often, and
- * never so often that listing it fills the day. Where readers have tables checked, only large ones
- * are polled, and only just after a change. Pure; times are milliseconds on one clock.
+ * When one table is listed without an event, and how closely its listings may follow each other.
+ *
+ * <p>A <em>poll</em> is a follow-up listing in the first minute after a change. It finds files that
+ * a pipeline writes just after its DDL. Only large tables are polled, because a small table is
+ * checked whenever it is read. This class is pure, and its times are milliseconds on one clock.
  */
 final class PollPolicy {
-  /** After a change, silent writes are polled for every {@link #EARLY_INTERVAL} for this long. */
-  private static final long EARLY_PERIOD = 65_000;
+  /** A table is polled for this long after a change. */
+  private static final long POLLING_PERIOD = 65_000;
 
-  static final long EARLY_INTERVAL = 10_000;
-
+  static final long POLL_INTERVAL = 10_000;
   private static final long FIRST_INTERVAL = 2000;
   private static final long NEVER = Long.MIN_VALUE / 2;
 
@@ -39,9 +40,6 @@ final class PollPolicy {
   private static final int MAX_RECENT_PARTITIONS = 1000;
 
   private final long sweepPeriod;
-  private final long emptyPeriod;
-  private final long emptyWindow;
-  private final BooleanSupplier checkedOnRead;
 
   /** When each partition was last named in an event, oldest first. */
   private final Map<String, Long> recent = new LinkedHashMap<>(0);
@@ -49,20 +47,14 @@ final class PollPolicy {
   private long changedAt = NEVER;
   private long partitionsChangedAt = NEVER;
   private long tableEventAt = NEVER;
-  private long shortPeriodUntil = NEVER;
-  private long collapsedAt = NEVER;
   private long debtUntil = NEVER;
   private long cost;
   private long changedOnlyCost;
   private int partitions;
-  private boolean empty;
   private boolean small;
 
-  PollPolicy(Settings settings, BooleanSupplier checkedOnRead) {
-    this.checkedOnRead = checkedOnRead;
+  PollPolicy(Settings settings) {
     sweepPeriod = settings.sweepPeriod().toMillis();
-    emptyPeriod = settings.emptyPeriod().toMillis();
-    emptyWindow = settings.emptyWindow().toMillis();
   }
 
   void tableEvent(long now) {
@@ -85,8 +77,8 @@ final class PollPolicy {
     partitionsChangedAt = now;
   }
 
-  /** A listing of the whole table has ended. {@code activeAt} is the last sign of life it found. */
-  void tableListed(long now, long millis, RefreshResult result, long activeAt) {
+  /** Notes that a listing of the table has ended, after being busy for the given time. */
+  void tableListed(long now, long millis, RefreshResult result) {
     long spent = Math.max(0, millis - result.oneOffMillis());
     if (result.saw(Observation.WHOLE)) {
       cost = spent;
@@ -94,30 +86,16 @@ final class PollPolicy {
       changedOnlyCost = spent;
     }
     debtUntil = Math.max(debtUntil, now - spent) + EVENT_SPACING * spent;
-    if (!result.left(Leftover.UNLISTED).isEmpty()) {
-      return;
-    }
-    if (result.saw(Observation.FILES_CHANGED)) {
+    if (result.left(Leftover.UNLISTED).isEmpty() && result.saw(Observation.FILES_CHANGED)) {
       changedAt = now;
-    } else if (changedAt == NEVER && partitionsChangedAt == NEVER) {
-      // First met by the sweep. A time that lies ahead says nothing but that a clock is wrong.
-      changedAt = activeAt <= now + EARLY_PERIOD ? Math.min(now, activeAt) : NEVER;
     }
   }
 
-  /** The table's own statistics have been refreshed. */
-  void tableSized(long now, RefreshResult result) {
+  /** Notes that the table's own statistics have been refreshed. */
+  void tableSized(RefreshResult result) {
     partitions = result.partitions().orElse(0);
-    empty = result.saw(Observation.EMPTY);
-    small = result.statistics().isPresent() ? !result.saw(Observation.LARGE) : small;
-    if (!small) {
-      collapsedAt = NEVER;
-    } else if (result.saw(Observation.COLLAPSED)) {
-      collapsedAt = now;
-    }
-    if (result.saw(Observation.FIRST_FILES)) {
-      // A session that cached the table while it was empty makes one more write without an event.
-      shortPeriodUntil = now + emptyWindow;
+    if (result.statistics().isPresent()) {
+      small = !result.saw(Observation.LARGE);
     }
   }
 
@@ -127,18 +105,13 @@ final class PollPolicy {
   }
 
   /** No listing of the whole table may start before this. */
-  long notBefore(long now) {
-    return hasJustCollapsed(now) ? NEVER : debtUntil - CREDIT;
+  long notBefore() {
+    return debtUntil - CREDIT;
   }
 
-  boolean isEarly(long now) {
-    return now - Math.max(tableEventAt, partitionsChangedAt) < EARLY_PERIOD
-        || hasJustCollapsed(now);
-  }
-
-  /** It may be refilled at any moment, and until we see that Spark would broadcast it. */
-  private boolean hasJustCollapsed(long now) {
-    return now - collapsedAt < EARLY_PERIOD;
+  /** Whether the table had an event within the polling period. */
+  boolean followsEvent(long now) {
+    return now - Math.max(tableEventAt, partitionsChangedAt) < POLLING_PERIOD;
   }
 
   /**
@@ -146,40 +119,23 @@ final class PollPolicy {
    * often add a partition first and write its files afterwards, with no further event.
    */
   Scope partitionsToPoll(long now) {
-    recent.values().removeIf(namedAt -> now - namedAt >= EARLY_PERIOD);
-    boolean covered =
-        Math.max(partitions * MILLIS_PER_UNNAMED_PARTITION, POLL_SPACING * cost) <= EARLY_INTERVAL;
-    return covered || (small && checkedOnRead.getAsBoolean())
-        ? Scope.NONE
-        : Scope.of(recent.keySet());
+    recent.values().removeIf(namedAt -> now - namedAt >= POLLING_PERIOD);
+    boolean wholeTableIsPolled =
+        Math.max(partitions * MILLIS_PER_UNNAMED_PARTITION, POLL_SPACING * cost) <= POLL_INTERVAL;
+    return wholeTableIsPolled || small ? Scope.NONE : Scope.of(recent.keySet());
   }
 
-  /** How long until the next poll of the whole table; empty if that can be left to the sweep. */
+  /** How long until the next poll of the whole table; empty if it needs none. */
   OptionalLong nextPollIn(long now) {
-    if (hasJustCollapsed(now)) {
-      return OptionalLong.of(decayed(now - collapsedAt));
+    long interval = sweepPeriod;
+    if (now - partitionsChangedAt < POLLING_PERIOD) {
+      interval = Math.max(POLL_INTERVAL, partitions * MILLIS_PER_UNNAMED_PARTITION);
     }
-    long age = now - Math.max(changedAt, partitionsChangedAt);
-    if (checkedOnRead.getAsBoolean() && (small || age >= EARLY_PERIOD)) {
-      return OptionalLong.empty();
-    }
-    long afterPartitions =
-        Math.max(
-            Math.max(EARLY_INTERVAL, partitions * MILLIS_PER_UNNAMED_PARTITION),
-            decayed(now - partitionsChangedAt));
-    long afterTable = decayed(now - changedAt);
-    if (changedAt != tableEventAt) {
-      afterTable = Math.max(afterTable, EARLY_INTERVAL);
-    }
-    long interval = Math.min(afterTable, afterPartitions);
-    if ((empty && age < emptyWindow) || now < shortPeriodUntil) {
-      interval = Math.min(interval, emptyPeriod);
+    if (now - changedAt < POLLING_PERIOD) {
+      long shortest = changedAt == tableEventAt ? FIRST_INTERVAL : POLL_INTERVAL;
+      interval = Longs.constrainToRange(now - changedAt, shortest, POLL_INTERVAL);
     }
     interval = Math.max(interval, POLL_SPACING * cost);
-    return interval < sweepPeriod ? OptionalLong.of(interval) : OptionalLong.empty();
-  }
-
-  private static long decayed(long age) {
-    return age < EARLY_PERIOD ? Math.max(FIRST_INTERVAL, Math.min(age, EARLY_INTERVAL)) : age / 2;
+    return small || interval >= sweepPeriod ? OptionalLong.empty() : OptionalLong.of(interval);
   }
 }

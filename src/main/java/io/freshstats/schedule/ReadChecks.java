@@ -45,11 +45,6 @@ public final class ReadChecks {
     this.listings = new Pace(clock, settings.checkRate(), BURST_MILLIS);
   }
 
-  /** Says that readers will come here, so that small tables need no polls. */
-  public void replacePolls() {
-    context.checkedOnRead = true;
-  }
-
   /** The statistics that a reader should get with its copy of a table. */
   public StatsParameters check(StoredTable copy, Caller caller) {
     CompletableFuture<StatsParameters> answer = start(copy, caller);

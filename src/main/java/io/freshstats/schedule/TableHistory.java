@@ -20,7 +20,6 @@ import io.freshstats.stats.TableName;
 import io.freshstats.support.Clock;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.function.BooleanSupplier;
 
 /**
  * What events and refreshes have shown of one table, and the retries, totals and polls that follow
@@ -61,17 +60,12 @@ final class TableHistory {
   /** Whether the last refresh was a count that left files unopened, as another one would. */
   private boolean countLeftUnopened;
 
-  TableHistory(
-      TableName name,
-      PendingWork work,
-      Settings settings,
-      Clock clock,
-      BooleanSupplier checkedOnRead) {
+  TableHistory(TableName name, PendingWork work, Settings settings, Clock clock) {
     this.work = work;
     this.name = name;
     this.clock = clock;
     this.maxRetryPause = settings.sweepPeriod().toMillis();
-    this.polls = new PollPolicy(settings, checkedOnRead);
+    this.polls = new PollPolicy(settings);
     this.unverified = new UnverifiedChanges(settings.withdrawAfter().toMillis());
   }
 
@@ -99,7 +93,7 @@ final class TableHistory {
 
   /** No listing of the whole table may start before this. */
   long nextListingAt() {
-    return polls.notBefore(clock.millis());
+    return polls.notBefore();
   }
 
   /** How long it would take, at a guess, to have the whole table listed from now. */
@@ -176,8 +170,7 @@ final class TableHistory {
       missingSince = CoalescingQueue.NEVER;
     }
     if (kind == TABLE) {
-      polls.tableListed(
-          now, busyMillis, result, now - (clock.wallMillis() - result.lastActivity()));
+      polls.tableListed(now, busyMillis, result);
       if (result.isComplete()) {
         boolean sinceWrite =
             result.saw(Observation.FOLLOWS_WRITE) && !work.queue(TABLE).hasEvents();
@@ -275,13 +268,13 @@ final class TableHistory {
 
   private void planPolls(RefreshResult result) {
     long now = clock.millis();
-    polls.tableSized(now, result);
-    Priority priority = polls.isEarly(now) ? Priority.FOLLOW_UP : Priority.ROUTINE;
+    polls.tableSized(result);
+    Priority priority = polls.followsEvent(now) ? Priority.FOLLOW_UP : Priority.ROUTINE;
     polls
         .nextPollIn(now)
         .ifPresent(millis -> work.addListing(millis, new Request(Scope.WHOLE, priority)));
     work.addListing(
-        PollPolicy.EARLY_INTERVAL, new Request(polls.partitionsToPoll(now), Priority.FOLLOW_UP));
+        PollPolicy.POLL_INTERVAL, new Request(polls.partitionsToPoll(now), Priority.FOLLOW_UP));
   }
 
   private long retryPause(RefreshKind kind) {
@@ -291,6 +284,11 @@ final class TableHistory {
   /** Whether further batches may follow the one that brought the table's first files. */
   boolean isInFirstLoad() {
     return clock.millis() < firstLoadUntil;
+  }
+
+  /** Until when the table must be remembered, even without work, for the rest of its first load. */
+  long firstLoadUntil() {
+    return firstLoadUntil;
   }
 
   /** It names no path, since any client of the metastore can read it. */

@@ -39,9 +39,6 @@ final class TableSchedule {
     final PriorityExecutor executor;
     final Function<RefreshTask, ResumableTask> refresher;
 
-    /** Whether the pre-event listener is installed. */
-    volatile boolean checkedOnRead;
-
     Context(
         Settings settings,
         Clock clock,
@@ -88,8 +85,7 @@ final class TableSchedule {
     this.context = context;
     this.onChange = onChange;
     this.work = new PendingWork(context.clock);
-    this.history =
-        new TableHistory(name, work, context.settings, context.clock, () -> context.checkedOnRead);
+    this.history = new TableHistory(name, work, context.settings, context.clock);
     this.lastCheck = new LastCheck(context.settings.checkInterval().toMillis());
   }
 
@@ -153,8 +149,9 @@ final class TableSchedule {
       }
     }
     alarm.cancel();
-    if (now < rememberUntil) {
-      wakeAt = Math.min(wakeAt, rememberUntil);
+    long keptUntil = Math.max(rememberUntil, history.firstLoadUntil());
+    if (now < keptUntil) {
+      wakeAt = Math.min(wakeAt, keptUntil);
     }
     if (wakeAt != CoalescingQueue.NEVER) {
       alarm = context.clock.schedule(wakeAt - now, () -> redispatch());

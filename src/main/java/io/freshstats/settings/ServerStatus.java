@@ -32,7 +32,9 @@ public final class ServerStatus {
     SWEEP_TABLES_FOUND,
     /** Absent until a sweep has ended. */
     SECONDS_SINCE_SWEEP,
-    GUARDED_TABLES
+    GUARDED_TABLES,
+    /** 1 once the pre-event listener is at work, whether it was listed or attached. */
+    PRE_LISTENER
   }
 
   /** The lists of tables. Each table has a reason, but a pending one the time of its event. */
@@ -40,6 +42,8 @@ public final class ServerStatus {
     FAILING(100),
     UNSIZED(100),
     SKIPPED(100),
+    /** Some user has just read the table without its size, because that user may not alter it. */
+    WITHHELD(1000),
     PENDING(1000);
 
     public final int limit;
@@ -52,6 +56,7 @@ public final class ServerStatus {
   public static final String KEY = SettingsReader.PREFIX + "internal.status";
 
   private static final String SETTING = "setting.";
+  private static final String HOOK_FAILURE = "hookFailure";
 
   private final Properties values = new Properties();
 
@@ -86,6 +91,15 @@ public final class ServerStatus {
       }
     }
     values.setProperty(list.name(), Integer.toString(count));
+  }
+
+  public void setHookFailure(String failure) {
+    values.setProperty(HOOK_FAILURE, failure);
+  }
+
+  /** Which of its hooks the listener could not attach to the metastore, and why. */
+  public Optional<String> hookFailure() {
+    return Optional.ofNullable(values.getProperty(HOOK_FAILURE));
   }
 
   private static String prefix(Listed list, TableName table) {

@@ -18,6 +18,9 @@ public final class Settings extends SettingsReader {
   private final boolean dryRun = flag("dry.run", "false");
   private final boolean countRows = flag("rows", "true");
   private final boolean protectAlters = flag("protect.alters", "true");
+  private final boolean askAuthorizers = flag("ask.authorizers", "true");
+  private final boolean unusualOptions = flag("unusual.options", "false");
+  private final Duration writeBackWait = duration("write.back.wait", "5m", "0", "1h");
   private final Duration waitLimit = duration("wait", "1s", "0", "1m");
   private final Duration checkInterval = duration("check.interval", "3s", "0", "30d");
   private final int checkRate = integer("check.rate", "1000", 1, 1_000_000);
@@ -25,8 +28,6 @@ public final class Settings extends SettingsReader {
   private final Duration withdrawAfter = duration("withdraw.after", "5m", "1s", "30d");
   private final Duration sweepPeriod = duration("sweep.period", "6h", "1s", "30d");
   private final int sweepRate = integer("sweep.rate", "500", 1, 1_000_000);
-  private final Duration emptyPeriod = duration("empty.period", "30s", "1s", "30d");
-  private final Duration emptyWindow = duration("empty.window", "2h", "0", "30d");
   private final long countBudget = bytes("count.budget", "1GB");
   private final List<String> objectStores =
       list(
@@ -57,6 +58,10 @@ public final class Settings extends SettingsReader {
   private final NamePatterns excludedDatabases = databases("databases.exclude", "");
   private final NamePatterns includedTables = tables("tables.include", "*");
   private final NamePatterns excludedTables = tables("tables.exclude", "");
+
+  /** Settings of earlier releases that are no longer read. */
+  private final List<String> retiredKeys = retired("empty.period", "empty.window");
+
   private final List<String> unknownKeys;
 
   /**
@@ -105,6 +110,11 @@ public final class Settings extends SettingsReader {
     return unknownKeys;
   }
 
+  /** Keys that are set, and that only an earlier release read. */
+  public List<String> retiredKeys() {
+    return retiredKeys;
+  }
+
   /** The keys of all settings. */
   public Set<String> keys() {
     return defaults().keySet();
@@ -130,6 +140,21 @@ public final class Settings extends SettingsReader {
   /** Whether a write-back is kept from undoing another client's alter. */
   public boolean protectAlters() {
     return protectAlters;
+  }
+
+  /** How long Spark's write-back waits for an alter of the same table that is in progress. */
+  public Duration writeBackWait() {
+    return writeBackWait;
+  }
+
+  /** Whether a reader gets our size only if the metastore's authorizers would let it alter. */
+  public boolean askAuthorizers() {
+    return askAuthorizers;
+  }
+
+  /** Whether files are measured by any delimiter, quote or glob, and not only by customary ones. */
+  public boolean allowsUnusualOptions() {
+    return unusualOptions;
   }
 
   /** How long a create or alter of a table may wait for its statistics. */
@@ -164,16 +189,6 @@ public final class Settings extends SettingsReader {
   /** Locations per second that work without an event may list. */
   public int sweepRate() {
     return sweepRate;
-  }
-
-  /** The longest time between two listings of an empty table. */
-  public Duration emptyPeriod() {
-    return emptyPeriod;
-  }
-
-  /** How long a table that Spark lists by itself stays on the empty period once it has files. */
-  public Duration emptyWindow() {
-    return emptyWindow;
   }
 
   /** The largest partition that is counted if that takes a full read. */

@@ -1,5 +1,7 @@
 package io.freshstats.settings;
 
+import static java.util.stream.Collectors.toList;
+
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import java.time.Duration;
@@ -26,6 +28,8 @@ abstract class SettingsReader {
 
   private final Configuration configuration;
   private final Map<String, String> defaults = new LinkedHashMap<>();
+
+  private final List<String> retired = new ArrayList<>();
 
   SettingsReader(Configuration configuration) {
     this.configuration = configuration;
@@ -73,6 +77,14 @@ abstract class SettingsReader {
                 .filter(items -> items.stream().allMatch(each -> each.matches(item))));
   }
 
+  /**
+   * Returns the keys of those of the retired settings that are set. They are not taken for slips.
+   */
+  List<String> retired(String... names) {
+    Arrays.stream(names).forEach(name -> retired.add(PREFIX + name));
+    return retired.stream().filter(key -> configuration.get(key) != null).collect(toList());
+  }
+
   private <T> T read(
       String name, String fallback, String allowed, Function<String, Optional<T>> parser) {
     String key = PREFIX + name;
@@ -97,7 +109,7 @@ abstract class SettingsReader {
     List<String> unknown = new ArrayList<>();
     for (Map.Entry<String, String> entry : configuration) {
       String key = entry.getKey();
-      if (key.startsWith(PREFIX) && !defaults.containsKey(key)) {
+      if (key.startsWith(PREFIX) && !defaults.containsKey(key) && !retired.contains(key)) {
         for (String known : defaults.keySet()) {
           if (editDistance(key, known) <= LIKELY_TYPO_DISTANCE) {
             throw new SettingException(key, entry.getValue(), "the key " + known);

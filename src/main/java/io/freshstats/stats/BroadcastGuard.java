@@ -8,6 +8,9 @@ import java.util.OptionalLong;
  * Keeps Spark from broadcasting a partitioned table that is small on disk and huge in memory, which
  * it would never have done without our statistics. It raises the size that Spark plans on until
  * whatever fits a threshold T takes at most about {@code ratio} times T in memory.
+ *
+ * <p>Spark plans {@code explode} at the size of its input, although it repeats a row for each
+ * element of an array or map. So the guard counts each such element as a row.
  */
 public final class BroadcastGuard {
   /** What Spark assumes of a table without statistics. */
@@ -21,6 +24,9 @@ public final class BroadcastGuard {
 
   /** What a hash table spends on each row. It outweighs the rows of a narrow projection. */
   public static final int HASH_ENTRY_BYTES = 32;
+
+  /** Far above any threshold, and short enough to be stored as a number. */
+  private static final double MAX_PLANNED_BYTES = 9e17;
 
   private final long smallTableBytes;
   private final int ratio;
@@ -64,33 +70,51 @@ public final class BroadcastGuard {
 
   /**
    * Spark plans a pruned scan through a SerDe on each partition's {@code rawDataSize}, if it has
-   * one. So a partition that inflates unusually is given its inflated size.
+   * one. So a partition that inflates unusually is given its inflated size. Its arrays count only
+   * if the partition has no size on a stock metastore, so that no broadcast of stock's is lost.
    */
   public Measurement guardPartition(StatsTarget partition, Measurement measured) {
-    return measured
-        .decodedSize()
-        .filter(decoded -> !partition.isReadAsFiles() && !decoded.isAssumed())
-        .filter(decoded -> decoded.total() / ratio > measured.size())
-        .map(decoded -> measured.withPlannedSize(decoded.total()))
-        .orElse(measured);
+    DecodedSize decoded = measured.decodedSize().orElse(DecodedSize.ZERO);
+    if (partition.isReadAsFiles() || decoded.isAssumed()) {
+      return measured;
+    }
+    double planned =
+        decoded.total() / ratio > measured.size()
+            ? (double) decoded.total()
+            : (double) measured.size();
+    if (partition.hasCollections() && SizeOrigin.hasNoSizeOnStock(partition)) {
+      double exploded =
+          decoded.total() * elementsPerRow(decoded, measured.rows().value().orElse(0));
+      planned = plannedSize(planned, exploded);
+    }
+    return measured.withPlannedSize((long) Math.min(planned, MAX_PLANNED_BYTES));
+  }
+
+  /** By how many times {@code explode} can multiply the rows. */
+  private static double elementsPerRow(DecodedSize decoded, long rows) {
+    return rows == 0 ? 1 : Math.max(1, (double) decoded.elementsAtMost() / rows);
   }
 
   /** The estimated size of all of the table's rows in Spark's memory, if enough is known. */
   public OptionalLong sizeInMemory(StoredTable table, Sum partitions) {
     return partitions.unmeasured() > 0 || partitions.undecoded() > 0
         ? OptionalLong.empty()
-        : OptionalLong.of((long) new Estimate(table.layout(), partitions).allColumns());
+        : OptionalLong.of((long) new Estimate(table.layout(), partitions, 1).allColumns());
   }
 
   private long plannedSize(StoredTable table, Sum partitions) {
     if (awaitsDecodedSizes(partitions)) {
       return UNKNOWN_SIZE;
     }
-    Estimate estimate = new Estimate(table.layout(), partitions);
+    double copies =
+        table.layout().hasCollections
+            ? elementsPerRow(partitions.decodedSize(), partitions.countedRows())
+            : 1;
+    Estimate estimate = new Estimate(table.layout(), partitions, copies);
     // The hash table is left out for ordinary tables, so that they keep their exact size.
     boolean unusual = estimate.allColumns() / ratio > partitions.size();
     double worst = estimate.worstProjection(unusual ? HASH_ENTRY_BYTES : 0);
-    return Math.max(partitions.size(), (long) (worst / ratio));
+    return Math.max(partitions.size(), (long) Math.min(worst / ratio, MAX_PLANNED_BYTES));
   }
 
   /** A table's rows in memory. Rows and bytes that are unknown count as none. */
@@ -100,16 +124,17 @@ public final class BroadcastGuard {
     private final double content;
     private final double largestColumn;
 
-    Estimate(RowLayout layout, Sum partitions) {
+    /** Takes each row so many times. */
+    Estimate(RowLayout layout, Sum partitions, double copies) {
       int variableColumns = layout.variableWidths.length;
       // The digits of a text file's numbers become words, which its rows account for.
       boolean allFixed = variableColumns == 0 && layout.widths.length > 0;
       DecodedSize decoded = partitions.decodedSize();
       this.layout = layout;
-      this.rows = (double) partitions.countedRows();
-      this.content = allFixed && partitions.uncounted() == 0 ? 0 : (double) decoded.total();
+      this.rows = copies * partitions.countedRows();
+      this.content = allFixed && partitions.uncounted() == 0 ? 0 : copies * decoded.total();
       this.largestColumn =
-          Math.max((double) decoded.largestColumn(), content / Math.max(1, variableColumns));
+          Math.max(copies * decoded.largestColumn(), content / Math.max(1, variableColumns));
     }
 
     double allColumns() {

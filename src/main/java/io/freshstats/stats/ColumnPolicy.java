@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 
 /**
  * What the metastore's own column statistics of a table or partition should be. Pure.
@@ -37,9 +36,8 @@ public final class ColumnPolicy {
         .filter(it -> !it.columns().isEmpty());
   }
 
-  /** The rows to store for an analysis, of those types that the metastore takes. */
-  public static List<HiveColumn> rows(
-      StatsTarget target, Analysis analysis, Set<String> refusedTypes) {
+  /** The rows to store for an analysis. */
+  public static List<HiveColumn> rows(StatsTarget target, Analysis analysis) {
     List<HiveColumn> rows = new ArrayList<>();
     if (!isKeptUpByAnother(target, analysis)) {
       requireNonNull(target.table())
@@ -47,7 +45,6 @@ public final class ColumnPolicy {
           .forEach(
               (name, type) ->
                   Optional.ofNullable(analysis.columns().get(name))
-                      .filter(summary -> !refusedTypes.contains(type))
                       .flatMap(summary -> HiveColumn.of(name, type, summary, analysis.rows()))
                       .ifPresent(rows::add));
     }
@@ -76,12 +73,14 @@ public final class ColumnPolicy {
         .orElse(wanted);
   }
 
-  /** Keeps the record only while it and its rows are of these files. The rows go with it. */
+  /** Withdraws the record unless it and its rows are of these files. The rows go with it. */
   static StatsParameters review(StatsTarget target, StatsParameters wanted, long filesDigest) {
     Optional<ColumnRecord> record = ColumnRecord.current(target, filesDigest);
     ColumnRows stored = target.columnRows();
     if (!record.isPresent() || (record.get().rows() > 0 && stored.analyzedAt() == 0)) {
-      return remove(target, wanted);
+      StatsParameters removed = remove(target, wanted);
+      boolean hadRows = wanted.columnRecord().isPresent() || stored.areOurs();
+      return hadRows ? removed.with(target.kind(), ColumnRecord.WITHDRAWN) : removed;
     }
     return stored.areForeign() ? recordNoRows(target, wanted) : renamed(target, wanted);
   }

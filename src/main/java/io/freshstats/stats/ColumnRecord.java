@@ -20,6 +20,12 @@ public abstract class ColumnRecord {
       Pattern.compile(
           "1:D:N:D:D:D:N".replace("D", "([0-9a-f]{1,16})").replace("N", "([0-9a-f]{1,7})"));
 
+  /**
+   * Takes the place of a record whose rows we have deleted. It describes no files. A client may
+   * have read those rows before, and this record is why its own delete of them still succeeds.
+   */
+  static final ColumnRecord WITHDRAWN = new AutoValue_ColumnRecord(0, 0, 1, 0, 0, 0);
+
   static ColumnRecord of(StatsTarget target, Analysis analysis, int rows) {
     StoredTable table = requireNonNull(target.table());
     int count = table.columns().size();

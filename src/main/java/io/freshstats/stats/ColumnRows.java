@@ -11,7 +11,11 @@ public abstract class ColumnRows {
   public static final ColumnRows NONE = of(0, 0);
 
   public static ColumnRows of(long minRows, long analyzedAt) {
-    return new AutoValue_ColumnRows(minRows, analyzedAt);
+    return of(minRows, analyzedAt, 0);
+  }
+
+  public static ColumnRows of(long minRows, long analyzedAt, long ourTimestampRows) {
+    return new AutoValue_ColumnRows(minRows, analyzedAt, ourTimestampRows > 0);
   }
 
   /**
@@ -22,6 +26,12 @@ public abstract class ColumnRows {
 
   /** The time of the latest row, in seconds since 1970; 0 without any. */
   public abstract long analyzedAt();
+
+  /**
+   * Whether an earlier release has left a row for a timestamp column. Such a row must go: once the
+   * schema is upgraded to Hive 4, the metastore returns it in a form on which Trino fails.
+   */
+  public abstract boolean includeOurTimestamps();
 
   public boolean areOurs() {
     return analyzedAt() == OUR_TIME;

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 public final class Descriptor {
   final String location;
   final String inputFormat;
-  final String serde;
+  public final String serde;
 
   public Descriptor(
       @Nullable String location, @Nullable String inputFormat, @Nullable String serde) {

@@ -3,8 +3,6 @@ package io.freshstats.stats;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.ZoneOffset;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +15,10 @@ public final class HiveColumn {
 
   private HiveColumn() {}
 
-  /** Empty for a type that has none, and for a summary that cannot be of this type. */
+  /**
+   * Empty for a type that has no statistics, and for a summary that cannot be of this type. A
+   * timestamp gets none either; {@link ColumnRows#includeOurTimestamps} says why.
+   */
   static Optional<HiveColumn> of(String name, String type, ColumnSummary summary, long rows) {
     if (summary.nulls() < 0 || summary.nulls() > rows) {
       return Optional.empty();
@@ -49,12 +50,6 @@ public final class HiveColumn {
         return bounded("LONG", summary, filled, Long::valueOf);
       case "date":
         return bounded("LONG", summary, filled, text -> LocalDate.parse(text).toEpochDay());
-      case "timestamp":
-        return bounded(
-            "LONG",
-            summary,
-            filled,
-            text -> LocalDateTime.parse(text.replace(' ', 'T')).toEpochSecond(ZoneOffset.UTC));
       case "float":
         return bounded(
             "DOUBLE", summary, filled, text -> (double) new BigDecimal(text).floatValue());

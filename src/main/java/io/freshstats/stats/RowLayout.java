@@ -23,6 +23,8 @@ final class RowLayout {
           "(?s)(boolean|(tiny|small|big)?int(eger)?|byte|short|long|float|double|date|decimal"
               + "|timestamp(_ntz)?)\\b.*");
 
+  private static final Pattern COLLECTION = Pattern.compile("\\b(array|map|udt)\\b(?!:)");
+
   /** The most digits of a decimal that fits in a long. */
   private static final int MAX_COMPACT_DIGITS = 18;
 
@@ -32,12 +34,16 @@ final class RowLayout {
   /** Of the strings, binaries and nested columns, narrowest first. */
   final long[] variableWidths;
 
+  /** Whether any column is or holds an array or a map. */
+  final boolean hasCollections;
+
   /** Takes the type of each column, as Hive or Spark spells it. */
   RowLayout(List<String> columnTypes) {
     String[] types =
         columnTypes.stream()
             .map(type -> type.trim().toLowerCase(Locale.ROOT))
             .toArray(String[]::new);
+    hasCollections = Arrays.stream(types).anyMatch(type -> COLLECTION.matcher(type).find());
     widths = Arrays.stream(types).mapToLong(RowLayout::width).sorted().toArray();
     variableWidths =
         Arrays.stream(types)

@@ -13,6 +13,8 @@ public enum Skip {
   NOT_FILES("its Spark source is not one that is known to read plain files"),
   PARTITIONS_ON_DISK("Spark finds its partitions on disk and not in the catalog"),
   GLOB_PATH("its location is a glob pattern"),
+  UNUSUAL_GLOB(
+      "its pathGlobFilter is not a customary one, and hive.freshstats.unusual.options is false"),
   STREAMING_SINK("it is a streaming sink, whose _spark_metadata says which files count"),
   LOCATION_NOT_ALLOWED("hive.freshstats.schemes or hive.freshstats.paths rules its location out");
 

@@ -23,8 +23,6 @@ public final class StatsDecision {
   /** Hive updates them in a later stage of its query, which may have to wait for its cluster. */
   public static final long HIVE_GRACE_MILLIS = 10 * 60_000;
 
-  private static final int COLLAPSE_FACTOR = 4;
-
   private final StatsTarget target;
   private final StatsParameters stored;
   private final Optional<Measurement> previous;
@@ -72,19 +70,6 @@ public final class StatsDecision {
         && previous
             .filter(it -> it.size() == measured.size() && it.files() == measured.files())
             .isPresent();
-  }
-
-  /** Whether a table has lost most of its bytes, as it does midway through being rewritten. */
-  public boolean collapses() {
-    return previous.filter(before -> before.size() / COLLAPSE_FACTOR > measured.size()).isPresent();
-  }
-
-  /** Whether a table gets its first size, which Spark's sessions may have cached it without. */
-  public boolean bringsFirstFilesToCachedTable() {
-    return target.kind() != StatsTarget.Kind.PARTITION
-        && target.isReadAsFiles()
-        && measured.size() > 0
-        && previous.filter(before -> before.size() == 0).isPresent();
   }
 
   /**
@@ -152,12 +137,12 @@ public final class StatsDecision {
       raw = updated(raw);
       result = withHiveKeys(raw);
     }
-    result = ColumnPolicy.review(target, withSparkKeys(result), measured.filesDigest());
-
     boolean staysOurs = isOurPositiveCount() && count.rows.equals(measured.rows().value());
     boolean foreignCount =
         leftToEngine ? count.rows.isPresent() && !staysOurs : count.isForeignAndCurrent();
-    Supplement supplement = supplement(foreignCount);
+    result =
+        ColumnPolicy.review(target, withSparkKeys(result, foreignCount), measured.filesDigest());
+    Supplement supplement = SizeOrigin.record(supplement(foreignCount), target, measured, result);
     OptionalLong dispute =
         inGrace ? OptionalLong.of(stored.disputedSince().orElse(now)) : OptionalLong.empty();
     return result.withRecord(
@@ -185,7 +170,9 @@ public final class StatsDecision {
     return measured
         .decodedSize()
         .filter(decoded -> measured.size() > 0)
-        .map(supplement::with)
+        .map(
+            decoded ->
+                supplement.with(target.hasCollections() ? decoded : decoded.withoutElements()))
         .orElse(supplement)
         .withIf(measured.rows().isRuledOut() && !foreignCount, Field.UNCOUNTED);
   }
@@ -239,7 +226,7 @@ public final class StatsDecision {
         : count.sizeFitsFiles() && !wrongCount;
   }
 
-  private StatsParameters withSparkKeys(StatsParameters hiveKeys) {
+  private StatsParameters withSparkKeys(StatsParameters hiveKeys, boolean foreignCount) {
     StatsParameters result = sparkKeysDescribeTheseFiles() ? hiveKeys : hiveKeys.withoutSparkKeys();
     if (target.table() != null
         && target.kind() != StatsTarget.Kind.PARTITION
@@ -251,7 +238,8 @@ public final class StatsDecision {
     }
     boolean analyzed = result.analysisDigest() != 0;
     if (target.kind() == StatsTarget.Kind.PARTITION) {
-      return result.hasSparkKeys() ? result.with(SPARK_TOTAL_SIZE, measured.size()) : result;
+      boolean sized = result.hasSparkKeys() || mustHideCountFromSpark(result, foreignCount);
+      return sized ? result.with(SPARK_TOTAL_SIZE, measured.size()) : result;
     }
     if (target.isReadAsFiles() && measured.size() == 0 && (filesChanged() || !analyzed)) {
       // Spark would cache a zero, which would outlive the first write by anyone else. That holds
@@ -260,6 +248,21 @@ public final class StatsDecision {
     }
     boolean guarded = !analyzed || PublicationMark.isAllOurs(result);
     return result.with(SPARK_TOTAL_SIZE, guarded ? measured.plannedSize() : measured.size());
+  }
+
+  /**
+   * Whether a partition needs a size under Spark's key, which makes Spark ignore its {@code
+   * numRows}.
+   *
+   * <p>Spark sums the counts of the partitions that it reads through a SerDe, and its adaptive
+   * optimizer takes that sum for a hard maximum. A count that is behind, or any count under {@code
+   * explode}, can then change a result. Another engine's count stays visible, as it is on stock,
+   * unless that engine has only added to a count of ours.
+   */
+  private boolean mustHideCountFromSpark(StatsParameters wanted, boolean foreignCount) {
+    return target.storage().engine() == Storage.Engine.HIVE
+        && wanted.number(NUM_ROWS).orElse(0) > 0
+        && (!foreignCount || (stored.hasSparkKeys() && stored.analysisDigest() == 0));
   }
 
   private boolean sparkKeysDescribeTheseFiles() {

@@ -41,6 +41,12 @@ public final class StatsParameters {
 
   public static final String DELIVERY_PREFIX = HIDDEN + "freshstats.delivery.";
 
+  /**
+   * The key of the stamp in a reader's copy of a table. It counts as a statistic, so that a refresh
+   * removes a stamp that a metastore without our hooks has stored.
+   */
+  public static final String STAMP = HIDDEN + "freshstats.stamp";
+
   /** What the keys start with that are not {@link #PLAIN_KEYS}. */
   public static final ImmutableList<String> PREFIXES =
       ImmutableList.of(SPARK_PREFIX, DELIVERY_PREFIX);
@@ -57,7 +63,8 @@ public final class StatsParameters {
           COLUMN_RECORD,
           HIDDEN + FINGERPRINT,
           HIDDEN + SUPPLEMENT,
-          HIDDEN + COLUMN_RECORD);
+          HIDDEN + COLUMN_RECORD,
+          STAMP);
 
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
 
@@ -92,9 +99,12 @@ public final class StatsParameters {
   }
 
   public static boolean isKey(String key) {
-    return PLAIN_KEYS.contains(key)
-        || key.startsWith(SPARK_PREFIX)
-        || key.startsWith(DELIVERY_PREFIX);
+    return PLAIN_KEYS.contains(key) || isWrittenBySpark(key);
+  }
+
+  /** Whether a key is one of Spark's statistics, or holds statistics that our job delivers. */
+  public static boolean isWrittenBySpark(String key) {
+    return key.startsWith(SPARK_PREFIX) || key.startsWith(DELIVERY_PREFIX);
   }
 
   public Map<String, String> asMap() {
@@ -168,6 +178,11 @@ public final class StatsParameters {
     return !hasSparkKeys() && fingerprint().filter(it -> it.measurement().size() > 0).isPresent();
   }
 
+  /** Whether Spark's size is the one that it assumes of a table without statistics. */
+  public boolean hasUnknownSparkSize() {
+    return is(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE);
+  }
+
   /** Whether anyone's statistics say that it holds something. */
   public boolean claimsData() {
     return Stream.of(TOTAL_SIZE, NUM_ROWS, SPARK_TOTAL_SIZE)
@@ -219,7 +234,7 @@ public final class StatsParameters {
   }
 
   StatsParameters withoutRecord() {
-    return without(FINGERPRINT, SUPPLEMENT, HIDDEN + FINGERPRINT, HIDDEN + SUPPLEMENT);
+    return without(FINGERPRINT, SUPPLEMENT, HIDDEN + FINGERPRINT, HIDDEN + SUPPLEMENT, STAMP);
   }
 
   private static String key(StatsTarget.Kind kind, String name) {

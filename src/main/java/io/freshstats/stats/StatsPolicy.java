@@ -165,7 +165,7 @@ public final class StatsPolicy {
    */
   public static StatsParameters restoreSparkSize(
       StatsParameters sent, StatsParameters stored, boolean sawHidden) {
-    if (sent.isFingerprinted() && sent.is(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE)) {
+    if (sent.isFingerprinted() && sent.hasUnknownSparkSize()) {
       return sent.withoutSparkKeys().plusSparkKeysOf(stored);
     }
     OptionalLong size = sent.number(SPARK_TOTAL_SIZE);
@@ -183,11 +183,20 @@ public final class StatsPolicy {
     if (!stored.isFingerprinted() || stored.isInvalidated()) {
       return stored;
     }
-    return remove(target).withoutSparkKeys().invalidated(target.kind());
+    return remove(target, /* keepsStockSizes= */ false)
+        .withoutSparkKeys()
+        .invalidated(target.kind());
   }
 
-  /** Removes what we wrote and nobody will keep fresh. What others wrote stays. */
+  /**
+   * Removes what we wrote and nobody will keep fresh. What others wrote stays, and so does a size
+   * that a stock metastore would hold too.
+   */
   public static StatsParameters remove(StatsTarget target) {
+    return remove(target, /* keepsStockSizes= */ true);
+  }
+
+  private static StatsParameters remove(StatsTarget target, boolean keepsStockSizes) {
     StatsParameters stored = ColumnPolicy.remove(target, target.statistics()).withoutDelivery();
     // The job can serve a table that the listener is told to leave alone.
     stored = stored.isFingerprinted() ? PublicationMark.unpublish(stored) : stored;
@@ -196,28 +205,54 @@ public final class StatsPolicy {
     if (!ours.isPresent()) {
       return result;
     }
-    Measurement written = ours.get();
+    long size = ours.get().size();
     if (stored.hasOurRawDataSize()) {
       result = result.without(RAW_DATA_SIZE);
     }
-    if (!stored.isFlaggedAccurate()
-        && (stored.hasOurCount() || !stored.number(NUM_ROWS).isPresent())) {
+    boolean keptUpByEngine =
+        stored.isFlaggedAccurate()
+            || (stored.number(NUM_ROWS).isPresent() && !stored.hasOurCount());
+    if (!keptUpByEngine) {
       result = result.without(NUM_ROWS);
-      // The metastore refreshes a table's size by itself, so the statistics may differ in part.
-      if (stored.is(TOTAL_SIZE, written.size()) && stored.is(NUM_FILES, written.files())) {
-        result = result.without(TOTAL_SIZE, NUM_FILES);
-      }
-    } else if (target.isPartitionedTable() && stored.is(TOTAL_SIZE, written.size())) {
-      // Spark would plan on it, and no engine keeps it up for a whole partitioned table.
+    }
+    // No engine keeps the size of a whole partitioned table up, and Spark would plan on it.
+    if (stored.is(TOTAL_SIZE, size)
+        && (!keptUpByEngine || target.isPartitionedTable())
+        && (!keepsStockSizes || SizeOrigin.hasNoSizeOnStock(target))) {
       result = result.without(TOTAL_SIZE, NUM_FILES);
     }
     boolean sparkSizeIsOurs =
-        target.kind() != StatsTarget.Kind.PARTITION
-            && stored.analysisDigest() == 0
-            && (stored.is(SPARK_TOTAL_SIZE, written.size())
-                || stored.is(SPARK_TOTAL_SIZE, BroadcastGuard.UNKNOWN_SIZE)
+        stored.analysisDigest() == 0
+            && (stored.is(SPARK_TOTAL_SIZE, size)
+                || stored.hasUnknownSparkSize()
                 || stored.number(SPARK_TOTAL_SIZE).equals(stored.plannedSize()));
-    return sparkSizeIsOurs ? result.withoutSparkKeys() : result;
+    if (sparkSizeIsOurs) {
+      result = result.withoutSparkKeys();
+    }
+    // A write that is still unmeasured would have removed ANALYZE's size on stock too.
+    if (SizeOrigin.wasAnalyzed(stored)
+        && !result.hasSparkKeys()
+        && !stored.supplement().has(Field.SUPPRESSED)) {
+      result = result.with(SPARK_TOTAL_SIZE, size);
+    }
+    return result;
+  }
+
+  /**
+   * A table's statistics for a user who may not alter it. Spark ends each write with an alter if it
+   * sees any size, so it must see one only where it would on a stock metastore.
+   */
+  public static StatsParameters withoutOurSize(StatsTarget table) {
+    StatsParameters stock = uninstall(table);
+    // Spark loses nothing without the size of a table that it lists by itself.
+    boolean needsHiveSize =
+        table.kind() != StatsTarget.Kind.TABLE_THAT_SPARK_LISTS
+            && stock.number(TOTAL_SIZE).orElse(0) > 0;
+    if (needsHiveSize || stock.hasSparkKeys() || stock.number(RAW_DATA_SIZE).orElse(0) > 0) {
+      return table.statistics();
+    }
+    StatsParameters unsized = table.statistics().withoutSparkKeys();
+    return unsized.number(TOTAL_SIZE).orElse(0) > 0 ? unsized.without(TOTAL_SIZE) : unsized;
   }
 
   /** The same, and what the job has published on a table that the listener never served. */

@@ -58,6 +58,11 @@ public abstract class StatsTarget {
     return kind() == Kind.PARTITION && table() != null && table().hasSkewedCounts();
   }
 
+  /** Whether its table has an array or a map, whose elements Spark can turn into rows. */
+  public boolean hasCollections() {
+    return table() != null && table().layout().hasCollections;
+  }
+
   /** The directory of its table, which a partition need not lie in. */
   public String tableLocation() {
     return table() == null ? storage().location() : table().location();
@@ -65,6 +70,11 @@ public abstract class StatsTarget {
 
   /** The key of its row in the metastore's database. */
   public abstract long id();
+
+  /** The key of its table's row, which for a table is {@link #id}. */
+  public long tableId() {
+    return table() == null ? id() : table().id();
+  }
 
   /** Such as {@code dt=2024-01-01/h=3}; empty for a table. */
   public abstract String partitionName();

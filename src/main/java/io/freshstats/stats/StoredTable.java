@@ -1,5 +1,6 @@
 package io.freshstats.stats;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.util.Collections;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** A table as the catalog holds it. */
@@ -33,6 +35,7 @@ public final class StoredTable {
   private final Map<String, String> hiveProperties;
   private final Map<String, String> sparkOptions;
   private final StatsParameters statistics;
+  private final Supplier<RowLayout> layout = Suppliers.memoize(this::parseLayout);
 
   /**
    * Takes the maps over; the caller must not change them afterwards.
@@ -149,8 +152,12 @@ public final class StoredTable {
     return statistics.supplement().isSkewed();
   }
 
-  /** Such a table's columns are placeholders too, and its real schema is in its parameters. */
   RowLayout layout() {
+    return layout.get();
+  }
+
+  /** The columns of a Spark table can be placeholders, and its real schema is in its parameters. */
+  private RowLayout parseLayout() {
     StringBuilder json = new StringBuilder(parameters.getOrDefault(SPARK_SCHEMA, ""));
     for (int part = 0; parameters.containsKey(SPARK_SCHEMA + ".part." + part); part++) {
       json.append(parameters.get(SPARK_SCHEMA + ".part." + part));

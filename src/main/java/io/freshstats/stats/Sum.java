@@ -17,6 +17,7 @@ public final class Sum {
     private final long rows;
     private final long decoded;
     private final long largestColumn;
+    private final long elements;
     private final boolean lacksCountForGood;
     private final boolean unopened;
 
@@ -29,6 +30,7 @@ public final class Sum {
       this.rows = measured.rows().value().orElse(UNKNOWN);
       this.decoded = measured.decodedSize().map(DecodedSize::total).orElse(UNKNOWN);
       this.largestColumn = measured.decodedSize().map(DecodedSize::largestColumn).orElse(0L);
+      this.elements = measured.decodedSize().map(DecodedSize::elementsAtMost).orElse(0L);
       this.lacksCountForGood = lacksCountForGood;
       this.unopened = unopened;
     }
@@ -73,6 +75,7 @@ public final class Sum {
   // A damaged file can claim any size, and a double does not overflow.
   private double decoded;
   private double largestColumn;
+  private double elements;
   private int partitions;
   private int unmeasured;
   private int uncounted;
@@ -96,6 +99,7 @@ public final class Sum {
     rows += share.rows == UNKNOWN ? 0 : sign * share.rows;
     decoded += share.lacksDecodedSize() ? 0 : (double) sign * share.decoded;
     largestColumn += (double) sign * share.largestColumn;
+    elements += (double) sign * share.elements;
     partitions += sign;
     unmeasured += share.isMeasured() ? 0 : sign;
     uncounted += share.rows == UNKNOWN ? sign : 0;
@@ -131,7 +135,7 @@ public final class Sum {
   }
 
   DecodedSize decodedSize() {
-    return DecodedSize.of((long) decoded, (long) largestColumn);
+    return DecodedSize.of((long) decoded, (long) largestColumn).withElements((long) elements);
   }
 
   /**

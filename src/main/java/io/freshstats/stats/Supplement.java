@@ -44,7 +44,15 @@ public final class Supplement {
     /** Its files, or those of some of its partitions, were left unopened. */
     UNOPENED(0),
     /** The time when its files were admitted for a read that has not succeeded yet. */
-    DUE(1);
+    DUE(1),
+    /** The most elements that one array or map column of a partition has, over all its rows. */
+    ELEMENTS(1),
+    /** Only we have given it a {@code totalSize}. For a table, the number is its DDL time then. */
+    OWN_SIZE(1),
+    /** Another engine had given the partitioned table this very {@code totalSize}. */
+    FOREIGN_SIZE(0),
+    /** Spark's ANALYZE had stored this very size under Spark's own key. */
+    ANALYZED_SIZE(0);
 
     private final int numbers;
 
@@ -124,7 +132,8 @@ public final class Supplement {
 
   Supplement with(DecodedSize decoded) {
     Field field = decoded.isAssumed() ? Field.ASSUMED : Field.DECODED;
-    return with(field, decoded.total(), decoded.largestColumn());
+    return with(field, decoded.total(), decoded.largestColumn())
+        .withIf(decoded.elements().isPresent(), Field.ELEMENTS, decoded.elements().orElse(0));
   }
 
   boolean has(Field field) {
@@ -144,7 +153,7 @@ public final class Supplement {
   public Optional<DecodedSize> decodedSize() {
     boolean assumed = has(Field.ASSUMED);
     return numbers(assumed ? Field.ASSUMED : Field.DECODED)
-        .map(it -> DecodedSize.of(it[0], it[1], assumed));
+        .map(it -> DecodedSize.of(it[0], it[1], assumed, number(Field.ELEMENTS)));
   }
 
   /** Whether there are files that a reader of the table would have opened. */

@@ -45,6 +45,10 @@ public abstract class TableChange {
     return new AutoValue_TableChange(table.name(), ImmutableList.of(), kind);
   }
 
+  public static TableChange ofWrite(TableName table) {
+    return new AutoValue_TableChange(table, ImmutableList.of(), Kind.WRITE);
+  }
+
   public static TableChange ofPublication(TableName table) {
     return new AutoValue_TableChange(table, ImmutableList.of(), Kind.PUBLICATION);
   }

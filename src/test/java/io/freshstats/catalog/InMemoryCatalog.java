@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -185,11 +184,6 @@ public final class InMemoryCatalog implements Catalog, SweepCatalog {
       throws SQLException {
     partitionsOf(table)
         .forEach((name, row) -> visitor.visit(row.id, name, StatsParameters.of(row.parameters)));
-  }
-
-  @Override
-  public Set<String> refusedColumnTypes() {
-    return Set.of();
   }
 
   @Override

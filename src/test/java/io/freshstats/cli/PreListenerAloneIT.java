@@ -19,7 +19,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The commands on a metastore that has only the pre-event listener. */
+/** The commands on a metastore that lists only the pre-event listener. */
 class PreListenerAloneIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
@@ -47,10 +47,9 @@ class PreListenerAloneIT {
     assertThat(explained.get("plannedSize").asLong()).isEqualTo(10);
     assertThat(explained.get("listenerIdleBecause").isNull()).isTrue();
     command.run("explain", "absent.t", uri).failsWith(2, "no table absent.t");
-    command.run("refresh", "t", uri).failsWith(1, "FreshStatsListener is not in", "deploy/install");
-    assertThat(command.run("doctor", uri).exitsWith(0).out())
-        .containsOnlyOnce("FreshStatsListener is not in");
+    assertThat(command.run("doctor", uri).exitsWith(0).out()).doesNotContain("Warning");
     assertThat(metastore.jmx().outcome("checked")).isEqualTo(checked);
+    command.run("refresh", "t", "--wait", uri).exitsWith(0);
     assertThat(client.parameters("t")).containsEntry(SPARK_SIZE, "210");
   }
 }

@@ -173,8 +173,8 @@ class RolloutIT {
 
   @Test
   @Order(2)
-  void theLastReleaseIsKnownForWhatItIs() throws Exception {
-    install(Runtimes.releasedJar().getParent().resolveSibling("deploy"));
+  void theFirstReleaseIsKnownForWhatItIs() throws Exception {
+    install(Runtimes.releasedJar(Runtimes.FIRST_RELEASE).getParent().resolveSibling("deploy"));
     metastore.restart();
     eventually().until(() -> metastore.client().parameters("stores").containsKey(FINGERPRINT));
     ask("status").failsWith(1, "release 0.1.0", "deploy/install");

@@ -149,7 +149,7 @@ public final class InMemoryFiles {
       return MeasureResult.measured(target, plan.completedWith(read), read.rows, listing);
     } catch (IOException e) {
       return MeasureResult.failed(
-          target, e, CountPlan.readingDigest(target.storage(), CONFIGURATION));
+          target, e, CountPlan.readingDigest(target.storage(), settings, CONFIGURATION));
     }
   }
 

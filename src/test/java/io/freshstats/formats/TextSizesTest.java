@@ -52,7 +52,7 @@ class TextSizesTest {
   void theTablesSeparatorFindsTheHeavyColumn() throws IOException {
     assertHeavyColumn(Tables.hiveText(), "\1", "x".repeat(100));
     assertHeavyColumn(Tables.hiveText("serialization.format=9"), "\t", "x".repeat(100));
-    assertHeavyColumn(Tables.hiveText("field.delim=|", "escape.delim=!"), "|", "xx!|".repeat(25));
+    assertHeavyColumn(Tables.hiveText("field.delim=|", "escape.delim=\\"), "|", "xx\\|".repeat(25));
     String quoted = '"' + "x;".repeat(49) + '"';
     assertHeavyColumn(Tables.hive(Tables.TEXT, Tables.CSV_SERDE, "separatorChar=;"), ";", quoted);
     assertHeavyColumn(Tables.spark("csv", "sep=;"), ";", quoted);

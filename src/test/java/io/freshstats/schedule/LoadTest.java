@@ -35,8 +35,8 @@ class LoadTest {
   }
 
   @Test
-  void withBothListenersTablesThatHaveJustChangedAreSoonLeftAlone() {
-    warehouse.startWithBothListeners();
+  void tablesThatHaveJustChangedAreSoonLeftAlone() {
+    warehouse.start();
     warehouse.tables("empty", 1, 0);
     warehouse.tables("small", 1, 10);
     Row large = warehouse.tables("large", 1, 2_000_000_000).get(0);
@@ -106,20 +106,18 @@ class LoadTest {
   }
 
   @Test
-  void aLargeTableThatIsCaughtEmptyIsListedAgainAtOnce() {
+  void aLargeTableThatIsCaughtEmptyIsCheckedForItsNextReader() {
     Row table = warehouse.tables("t", 1, 4_000_000_000_000L).get(0);
-    files.minDelayMillis = 20_000;
     warehouse.start();
     files.empty(table.location);
     files.add(table.location, "first", 2000);
     warehouse.await(warehouse.alter("t0"));
-    while (!table.parameters.get(SPARK_TOTAL_SIZE).equals("2000")) {
-      clock.advance(100);
-    }
-    files.add(table.location, "rest", 4_000_000_000_000L);
+    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "2000");
 
-    clock.advance(20_000 + 3 * SECOND);
-    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "4000000002000");
+    files.add(table.location, "rest", 4_000_000_000_000L);
+    clock.advance(4 * SECOND);
+
+    assertThat(warehouse.read("t0")).isEqualTo(4_000_000_002_000L);
   }
 
   @Test
@@ -156,8 +154,8 @@ class LoadTest {
     sparkWrites(table, "p=8");
     assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "2200");
     assertThat(files.listings - listings).isBetween(1, 2);
-    clock.advance(11 * SECOND);
-    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "7200");
+    clock.advance(4 * SECOND);
+    assertThat(warehouse.read("t")).isEqualTo(7200);
   }
 
   private void sparkWrites(Row table, String partition) {

@@ -29,7 +29,7 @@ class ReadChecksTest {
   void aWriteByPathToAQuietTableIsSeenByItsFirstReader() {
     Row plain = warehouse.tables("t", 1, 10).get(0);
     Row partitioned = warehouse.partitionedTable("parts", 3, 10);
-    warehouse.startWithBothListeners();
+    warehouse.start();
     clock.advance(HOUR);
     files.add(plain.location, "b", 39_000_000);
     files.add(partitioned.partitions.get("p=1").location, "b", 5000);
@@ -43,7 +43,7 @@ class ReadChecksTest {
     warehouse.tables("small", 1, 10);
     warehouse.tables("large", 1, 2_000_000_000);
     warehouse.tables("skipped", 1, 10).get(0).parameters.put("freshstats.enabled", "false");
-    warehouse.startWithBothListeners();
+    warehouse.start();
     warehouse.read("small0");
     clock.advance(2 * SECOND);
     int listings = files.listings;
@@ -60,7 +60,7 @@ class ReadChecksTest {
   @Test
   void aCopyFromJustBeforeTheChecksWriteIsNotPassed() {
     Row table = warehouse.tables("t", 1, 10).get(0);
-    warehouse.startWithBothListeners();
+    warehouse.start();
     files.add(table.location, "b", 20);
     StoredTable copy = warehouse.catalog.stored("t0");
     warehouse.read("t0");
@@ -75,7 +75,7 @@ class ReadChecksTest {
   @Test
   void aStormOfReadersSharesOneCheckAndFewOfThemWait() {
     warehouse.tables("t", 1, 10);
-    warehouse.startWithBothListeners();
+    warehouse.start();
     files.minDelayMillis = 300;
     int listings = files.listings;
     List<CompletableFuture<Long>> readers = new ArrayList<>();
@@ -94,7 +94,7 @@ class ReadChecksTest {
   @Test
   void aReaderWaitsForPendingPartitionsWithoutHavingTheOthersListed() {
     warehouse.partitionedTable("t", 20, 10);
-    warehouse.startWithBothListeners();
+    warehouse.start();
     warehouse.read("t");
     int listings = files.listings;
     IntStream.range(0, 5).forEach(p -> warehouse.addPartition("t", "p=new" + p, 100));
@@ -106,7 +106,7 @@ class ReadChecksTest {
   @Test
   void aSlowTableHasNoSizeUntilItsCheckEndsAndIsWaitedForOnce() {
     Row table = warehouse.tables("t", 1, 10).get(0);
-    warehouse.startWithBothListeners();
+    warehouse.start();
     files.minDelayMillis = 2000;
     files.add(table.location, "b", 20);
 
@@ -123,7 +123,7 @@ class ReadChecksTest {
   @Test
   void aTableWithAPartitionThatCannotBeListedHasNoSizeAndIsNotHammered() {
     Row table = warehouse.partitionedTable("t", 2, 10);
-    warehouse.startWithBothListeners();
+    warehouse.start();
     files.unlistable.add(table.partitions.get("p=0").location);
     int listings = files.listings;
     for (int read = 0; read < 6000; read++) {
@@ -144,7 +144,7 @@ class ReadChecksTest {
     warehouse.tables("near", 1, 10);
     warehouse.catalog.store = "s3a://far";
     List<Row> far = warehouse.tables("far", 300, 10);
-    warehouse.startWithBothListeners();
+    warehouse.start();
     far.forEach(table -> files.hanging.add(table.location));
     IntStream.range(0, 3).forEach(i -> warehouse.read("far" + i));
 
@@ -165,7 +165,7 @@ class ReadChecksTest {
   @Test
   void aCrawlerIsSlowedLittleAndLeavesChecksToOthers() {
     warehouse.tables("t", 20_000, 10);
-    warehouse.startWithBothListeners();
+    warehouse.start();
     files.minDelayMillis = 30;
     int listings = files.listings;
     long start = clock.millis();
@@ -183,7 +183,7 @@ class ReadChecksTest {
   @Test
   void manyReadersOfManyTablesAreHeldToTheRate() {
     IntStream.range(0, 100).forEach(i -> warehouse.partitionedTable("t" + i, 10, 10));
-    warehouse.startWithBothListeners("check.rate", "20");
+    warehouse.start("check.rate", "20");
     int listings = files.listings;
     for (int read = 0; read < 6000; read++) {
       warehouse.await(warehouse.read("t" + read % 100, warehouse.newCaller()));
@@ -196,7 +196,7 @@ class ReadChecksTest {
   void aBusyTableOfManyPartitionsLeavesChecksToOthers() {
     warehouse.partitionedTable("busy", 300, 10);
     warehouse.tables("t", 40, 10);
-    warehouse.startWithBothListeners("check.rate", "20");
+    warehouse.start("check.rate", "20");
 
     for (int second = 0; second < 40; second++) {
       warehouse.read("busy");
@@ -207,7 +207,7 @@ class ReadChecksTest {
 
   @Test
   void aPartitionedTableOfUnknownSizeIsLeftToTheSweep() {
-    warehouse.startWithBothListeners();
+    warehouse.start();
     warehouse.partitionedTable("t", 5, 10);
     int listings = files.listings;
 
@@ -219,7 +219,7 @@ class ReadChecksTest {
   @Test
   void aListingThatTheSweepHasDrawnOutIsNoCheck() {
     Row table = warehouse.partitionedTable("t", 300, 10);
-    warehouse.startWithBothListeners("sweep.rate", "10", "sweep.period", "10m");
+    warehouse.start("sweep.rate", "10", "sweep.period", "10m");
     warehouse.read("t");
     clock.advance(MINUTE);
     int listings = files.listings;
@@ -238,7 +238,7 @@ class ReadChecksTest {
   @Test
   void checksThatFailedAreRetriedAtTheSweepsRate() {
     List<Row> tables = warehouse.tables("t", 200, 10);
-    warehouse.startWithBothListeners("sweep.rate", "5");
+    warehouse.start("sweep.rate", "5");
     tables.forEach(table -> files.unlistable.add(table.location));
     IntStream.range(0, 200).forEach(i -> warehouse.read("t" + i));
     int listings = files.listings;
@@ -249,7 +249,7 @@ class ReadChecksTest {
 
   @Test
   void allEventsOfOneCallShareOneWait() {
-    warehouse.startWithBothListeners("wait", "20ms");
+    warehouse.start("wait", "20ms");
     Caller caller = warehouse.metastore.queue.caller(1);
     CompletableFuture<String> slow =
         new CompletableFuture<>() {

@@ -71,7 +71,7 @@ class ScenarioTest {
 
   @Test
   void aPollThatFailsChangesNothingAndIsRetriedEverMoreSeldom() {
-    Row partition = addPartition("p=1", 10);
+    Row partition = addPartition("p=1", 2_000_000_000);
     clock.advance(SECOND);
     Map<String, String> before = Map.copyOf(table.parameters);
 
@@ -85,7 +85,7 @@ class ScenarioTest {
   @Test
   void aSilentWriteToANewPartitionOfALargeTableIsFoundWithoutListingTheOthers() {
     IntStream.range(0, 5000)
-        .forEach(p -> files.add(catalog.addPartition("t", "p=" + p).location, "a", 10));
+        .forEach(p -> files.add(catalog.addPartition("t", "p=" + p).location, "a", 1_000_000));
     clock.advance(MINUTE);
     int listings = files.listings;
     Row partition = addPartition("p=new", 10);
@@ -94,7 +94,7 @@ class ScenarioTest {
     files.add(partition.location, "late", 30);
     clock.advance(11 * SECOND);
 
-    assertThat(table.parameters).containsEntry(NUM_ROWS, "5004");
+    assertThat(table.parameters).containsEntry(NUM_ROWS, "500000004");
     assertThat(files.listings - listings).isLessThan(10);
   }
 

@@ -50,7 +50,7 @@ final class Simulation {
   private final Map<Long, String> locationOfFile = new HashMap<>();
   private final Map<String, Long> rowsLastStored = new HashMap<>();
   private final String suffix;
-  private final boolean bothListeners;
+
   private final Map<Long, Long> writtenAt = new HashMap<>();
 
   Simulation(long seed, Settings settings) {
@@ -60,7 +60,7 @@ final class Simulation {
     files = new InMemoryFiles(random);
     catalog.beforeWrite = this::checkNotFalse;
     suffix = random.nextBoolean() ? ".gz" : "";
-    bothListeners = random.nextBoolean();
+
     files.keepsDirectoryTimes = random.nextBoolean();
     files.slowCounts = random.nextInt(3) * 0.3;
     if (random.nextInt(3) == 0) {
@@ -75,17 +75,13 @@ final class Simulation {
   }
 
   private SimulatedMetastore newMetastore() {
-    SimulatedMetastore metastore = new SimulatedMetastore(settings, catalog, files, clock, random);
-    if (bothListeners) {
-      metastore.reads.replacePolls();
-    }
-    return metastore;
+    return new SimulatedMetastore(settings, catalog, files, clock, random);
   }
 
   void run() {
     for (int step = 0; step < STEPS; step++) {
       act(random.nextInt(3) == 0 ? PLAIN : PARTS);
-      if (bothListeners && random.nextBoolean()) {
+      if (random.nextBoolean()) {
         read(random.nextInt(3) == 0 ? PLAIN : PARTS);
       }
       clock.advance(random.nextInt(random.nextInt(4) == 0 ? 6000 : 200));
@@ -285,7 +281,8 @@ final class Simulation {
                     .containsEntry(TOTAL_SIZE, "" + bytes)
                     .containsEntry(NUM_ROWS, "" + bytes / 10);
               } else {
-                assertThat(row.parameters.keySet()).isSubsetOf(ENABLED);
+                assertThat(row.parameters.keySet())
+                    .isSubsetOf(ENABLED, TOTAL_SIZE, StatsParameters.NUM_FILES);
               }
             });
   }

@@ -26,15 +26,10 @@ final class Warehouse {
   final InMemoryFiles files = new InMemoryFiles(random);
   SimulatedMetastore metastore;
 
-  /** Starts the metastore with the event listener alone, and lets its first sweep end. */
+  /** Starts the metastore, and lets its first sweep end. */
   void start(String... settings) {
     metastore = new SimulatedMetastore(settings(settings), catalog, files, clock, random);
     clock.advance(2 * MINUTE);
-  }
-
-  void startWithBothListeners(String... settings) {
-    clock.schedule(0, () -> metastore.reads.replacePolls());
-    start(settings);
   }
 
   /**

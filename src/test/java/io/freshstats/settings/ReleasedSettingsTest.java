@@ -2,7 +2,11 @@ package io.freshstats.settings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.testing.Tables;
+import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Operators' files name these keys, and rely on the defaults of those that they leave out. */
 class ReleasedSettingsTest {
@@ -18,8 +22,6 @@ class ReleasedSettingsTest {
             "hive.freshstats.withdraw.after=5m",
             "hive.freshstats.sweep.period=6h",
             "hive.freshstats.sweep.rate=500",
-            "hive.freshstats.empty.period=30s",
-            "hive.freshstats.empty.window=2h",
             "hive.freshstats.count.budget=1GB",
             "hive.freshstats.cache.files=100000",
             "hive.freshstats.queue.tables=10000",
@@ -35,5 +37,22 @@ class ReleasedSettingsTest {
             "hive.freshstats.databases.exclude=",
             "hive.freshstats.tables.include=*",
             "hive.freshstats.tables.exclude=");
+  }
+
+  @Test
+  void aRetiredKeyIsNamedAndStopsNothing() {
+    Settings settings = Tables.settings("empty.period", "1m");
+
+    assertThat(settings.retiredKeys()).containsExactly("hive.freshstats.empty.period");
+    assertThat(settings.unknownKeys()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', 600", "20, 20", "90s, 90", "45sec, 45", "2min, 120", "0, 600", "soon, 600"})
+  void theClientsTimeoutIsReadAsHiveSpellsIt(String value, long seconds) {
+    Configuration configuration = new Configuration(false);
+    configuration.set("hive.metastore.client.socket.timeout", value);
+
+    assertThat(ServerConfiguration.clientTimeout(configuration)).hasSeconds(seconds);
   }
 }

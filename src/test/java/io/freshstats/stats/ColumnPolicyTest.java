@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -53,9 +52,11 @@ class ColumnPolicyTest {
             rowsAfter(
                 partition(recorded(), ColumnRows.OUR_TIME),
                 new Measurement(2, 1, 50, 1, RowCount.exact(5))))
-        .isEmpty();
+        .hasValue(0);
     assertThat(rowsAfter(partition(recorded(), NOW / 1000), FILES)).hasValue(0);
-    assertThat(rowsAfter(partition(recorded(), 0), FILES)).as("someone has deleted them").isEmpty();
+    assertThat(rowsAfter(partition(recorded(), 0), FILES))
+        .as("someone has deleted them")
+        .hasValue(0);
   }
 
   @Test
@@ -76,14 +77,13 @@ class ColumnPolicyTest {
   @Test
   void anotherEnginesRowsAreReplacedOnlyWhenItHasLeftThemBehind() {
     long yesterday = NOW / 1000 - 86_400;
-    assertThat(ColumnPolicy.rows(partition(Map.of(), NOW / 1000), ANALYSIS, Set.of())).isEmpty();
+    assertThat(ColumnPolicy.rows(partition(Map.of(), NOW / 1000), ANALYSIS)).isEmpty();
     assertThat(
             ColumnPolicy.rows(
                 partition(Map.of(FLAG, "{\"COLUMN_STATS\":{\"line\":\"true\"}}"), yesterday),
-                ANALYSIS,
-                Set.of()))
+                ANALYSIS))
         .isEmpty();
-    assertThat(ColumnPolicy.rows(partition(Map.of(), yesterday), ANALYSIS, Set.of())).hasSize(1);
+    assertThat(ColumnPolicy.rows(partition(Map.of(), yesterday), ANALYSIS)).hasSize(1);
   }
 
   @ParameterizedTest

@@ -1,7 +1,6 @@
 package io.freshstats.stats;
 
 import static io.freshstats.stats.StatsParameters.ACCURACY_FLAG;
-import static io.freshstats.stats.StatsParameters.FINGERPRINT;
 import static io.freshstats.stats.StatsParameters.NUM_FILES;
 import static io.freshstats.stats.StatsParameters.NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.RAW_DATA_SIZE;
@@ -60,13 +59,34 @@ class StatsPolicyTest {
   }
 
   @Test
-  void aTableGetsSparksSizeAndAPartitionDoesNot() {
+  void aTableGetsTheFiguresOfItsFilesAndSparksSize() {
     assertThat(apply(table(Map.of()), FILES))
         .containsAllEntriesOf(
             Map.of(TOTAL_SIZE, "300", NUM_FILES, "2", NUM_ROWS, "30", SPARK_TOTAL_SIZE, "300"))
-        .hasSize(5);
-    assertThat(apply(partition(Map.of(), 0), FILES))
-        .containsOnlyKeys(TOTAL_SIZE, NUM_FILES, NUM_ROWS, FINGERPRINT);
+        .hasSize(6);
+  }
+
+  @Test
+  void aPartitionGetsSparksSizeOnlyToHideACountOfOurs() {
+    Map<String, String> ours = apply(partition(Map.of(), 0), FILES);
+    assertThat(ours).containsEntry(NUM_ROWS, "30").containsEntry(SPARK_TOTAL_SIZE, "300");
+    assertThat(StatsPolicy.remove(partition(ours, 0)).asMap()).isEmpty();
+
+    Map<String, String> trinos = Map.of(TOTAL_SIZE, "300", NUM_FILES, "2", NUM_ROWS, "30");
+    assertThat(apply(partition(trinos, 0), FILES)).doesNotContainKey(SPARK_TOTAL_SIZE);
+
+    Map<String, String> addedToOurs =
+        plus(ours, Map.of(TOTAL_SIZE, "500", NUM_FILES, "3", NUM_ROWS, "50"));
+    assertThat(apply(partition(addedToOurs, 0), MORE_FILES)).containsEntry(SPARK_TOTAL_SIZE, "500");
+  }
+
+  @Test
+  void aSizeThatStockWouldHoldOutlivesChangesAndRemoval() {
+    Map<String, String> stocks = Map.of(TOTAL_SIZE, "300", NUM_FILES, "2");
+    Map<String, String> grown = apply(partition(apply(partition(stocks, 0), FILES), 0), MORE_FILES);
+
+    assertThat(StatsPolicy.remove(partition(grown, 0)).asMap())
+        .isEqualTo(Map.of(TOTAL_SIZE, "500", NUM_FILES, "3"));
   }
 
   @Test
@@ -94,7 +114,8 @@ class StatsPolicyTest {
     assertThat(apply(table(stored), renamed)).containsAllEntriesOf(ANALYZED);
     assertThat(apply(table(stored), SAME_SIZE)).doesNotContainKeys(SPARK_NUM_ROWS, COLUMN);
     assertThat(apply(partition(stored, 0), MORE_FILES))
-        .doesNotContainKeys(SPARK_TOTAL_SIZE, SPARK_NUM_ROWS, COLUMN);
+        .containsEntry(SPARK_TOTAL_SIZE, "500")
+        .doesNotContainKeys(SPARK_NUM_ROWS, COLUMN);
   }
 
   @Test

@@ -35,7 +35,8 @@ record Reads(Twins twins, Dice dice) {
 
   void read(TableModel table, TableModel other) {
     String name = table.name;
-    switch (dice.below(14)) {
+    switch (dice.below(20)) {
+      case 14, 15, 16, 17, 18, 19 -> twins.run(sql(trustingTheRowCount(table)));
       case 0, 1, 2, 3 ->
           twins.run(
               new Statement(
@@ -64,6 +65,18 @@ record Reads(Twins twins, Dice dice) {
         twins.run(sql(show.formatted(name)));
       }
     }
+  }
+
+  /** A query from which Spark's optimizer drops a step if it takes an estimate for a maximum. */
+  private String trustingTheRowCount(TableModel table) {
+    String column = dice.pick("id % 2 AS k", "explode(sequence(0, 40 + id % 2)) AS k");
+    String source = "SELECT %s FROM %s%s".formatted(column, table.name, filter(table));
+    String reduced =
+        dice.pick(
+            "SELECT DISTINCT k FROM (" + source + ")",
+            source + " LIMIT " + dice.pick("3", "8", "30"));
+    return "SELECT /*+ BROADCAST(r) */ count(*) FROM (%s) l JOIN VALUES (-1) r(k) ON least(l.k, -1) = r.k"
+        .formatted(reduced);
   }
 
   private static List<List<String>> collect(Spark.Frame frame) {

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -25,8 +26,6 @@ import org.junit.jupiter.params.provider.EnumSource;
  * <ul>
  *   <li>{@code freshstats.test.twin}: the number of statements on each Spark
  *   <li>{@code freshstats.test.twin.seed}: the seed
- *   <li>{@code freshstats.test.twin.listeners}: 1 or 2. By default one Spark has each. The side
- *       with one has the extension too.
  *   <li>{@code freshstats.test.twin.ours.KEY}, {@code freshstats.test.twin.both.KEY}: a setting for
  *       our side or for both. It goes to Spark if it starts with {@code spark.}, and otherwise to
  *       the metastore.
@@ -55,21 +54,29 @@ class TwinIT {
 
   @ParameterizedTest(name = "Spark {0}")
   @EnumSource(names = {"V3_5", "V4_1"})
-  void usersSeeWhatTheySeeOnStock(Spark.Version version) throws Exception {
+  void withTheCostBasedOptimizerUsersSeeWhatTheySeeOnStock(Spark.Version version) throws Exception {
+    compare(version, /* withExtension= */ false, version == Spark.Version.V3_5 ? 1 : 3);
+  }
+
+  @Test
+  void withTheExtensionUsersSeeWhatTheySeeOnStock() throws Exception {
+    compare(Spark.Version.V4_1, /* withExtension= */ true, 2);
+  }
+
+  private static void compare(Spark.Version version, boolean withExtension, long usualSeed)
+      throws Exception {
+
     int length = Integer.getInteger(PROPERTY, 60);
-    long seed = Long.getLong(PROPERTY + ".seed", version == Spark.Version.V3_5 ? 1 : 2);
+    long seed = Long.getLong(PROPERTY + ".seed", usualSeed);
+    Map<String, String> optimizer = Map.of(Twins.CBO, String.valueOf(!withExtension));
     Side stock =
-        start(version, new MetastoreConfig(HiveVersion.V3_1).withoutListener(), Map.of(), "both");
-    boolean bothListeners =
-        Integer.getInteger(PROPERTY + ".listeners", version == Spark.Version.V3_5 ? 2 : 1) == 2;
-    MetastoreConfig config = new MetastoreConfig(HiveVersion.V3_1);
-    if (bothListeners) {
-      // The workload reads at once what it has written by path.
-      config.withBothListeners().set("hive.freshstats.check.interval", "0");
-    }
-    Side ours = start(version, config, bothListeners ? Map.of() : EXTENSION, "both", "ours");
+        start(version, new MetastoreConfig(HiveVersion.V3_1).withoutListener(), optimizer, "both");
+    // The workload reads at once what it has written by path.
+    MetastoreConfig config =
+        new MetastoreConfig(HiveVersion.V3_1).set("hive.freshstats.check.interval", "0");
+    Side ours = start(version, config, withExtension ? EXTENSION : optimizer, "both", "ours");
     Path transcript = servers.newDirectory("transcript").resolve("statements.txt");
-    Twins twins = new Twins(stock, ours, transcript, bothListeners);
+    Twins twins = new Twins(stock, ours, transcript, withExtension);
 
     Workload workload = new Workload(twins, seed);
     while (twins.statements() < length && twins.differences().size() < MAX_DIFFERENCES) {

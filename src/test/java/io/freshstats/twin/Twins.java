@@ -16,21 +16,23 @@ import java.util.regex.Pattern;
 
 /** Runs each statement on both sides at once, and keeps a transcript and the differences. */
 final class Twins {
+  static final String CBO = "spark.sql.cbo.enabled";
+
   private static final int MAX_STATEMENTS_SHOWN = 40;
   private static final Pattern TABLE = Pattern.compile("\\bt\\d+\\b");
 
   private final Side stock;
   private final Side ours;
   private final Path transcript;
-  private final boolean bothListeners;
+  private final boolean withExtension;
   private final List<String> history = new ArrayList<>();
   private final List<String> differences = new ArrayList<>();
   private String session = "first";
   private int failures;
 
-  /** Without both listeners, our side has the extension. */
-  Twins(Side stock, Side ours, Path transcript, boolean bothListeners) {
-    this.bothListeners = bothListeners;
+  /** Without the extension on our side, both sides have the cost-based optimizer on. */
+  Twins(Side stock, Side ours, Path transcript, boolean withExtension) {
+    this.withExtension = withExtension;
     this.stock = stock;
     this.ours = ours;
     this.transcript = transcript;
@@ -56,9 +58,11 @@ final class Twins {
     return !compare(Statement.sql("SHOW CREATE TABLE " + table)).failed();
   }
 
-  /** With both listeners, a new session plans on no size below the truth, whatever came before. */
+  /**
+   * Without the extension, a new session plans on no size below the truth, whatever came before.
+   */
   void checkSize(String table) {
-    long missing = bothListeners ? ours.underestimate(table) : 0;
+    long missing = withExtension ? 0 : ours.underestimate(table);
     if (missing > 0) {
       report("TOO SMALL: a new session misses " + missing + " bytes of " + table);
     }
@@ -82,14 +86,26 @@ final class Twins {
         CompletableFuture.supplyAsync(() -> stock.run(session, statement));
     Outcome actual = ours.run(session, statement);
     Outcome expected = running.join();
-    if (!bothListeners && expected.failed() && !actual.failed()) {
+    if (withExtension && expected.failed() && !actual.failed()) {
       expected = retryAfterRefresh(statement);
+    }
+    if (!withExtension && !actual.equals(expected) && statement.text().startsWith("SELECT")) {
+      expected = onStockWithoutCbo(statement);
     }
     if (!actual.equals(expected)) {
       report(
           "DIFFERENT: %s\n  stock: %s\n  ours:  %s".formatted(statement.text(), expected, actual));
     }
     return expected;
+  }
+
+  /** Stock itself can be wrong, where it keeps results of ANALYZE that we remove as outdated. */
+  private Outcome onStockWithoutCbo(Statement query) {
+    log("    repeated on stock without the cost-based optimizer");
+    stock.run(session, Statement.sql("SET " + CBO + " = false"));
+    Outcome outcome = stock.run(session, query);
+    stock.run(session, Statement.sql("SET " + CBO + " = true"));
+    return outcome;
   }
 
   /** The extension refreshes a table that another session has changed. On stock, the user must. */

@@ -11,10 +11,12 @@ import org.apache.hadoop.hive.metastore.api.ClientCapabilities;
 import org.apache.hadoop.hive.metastore.api.ClientCapability;
 import org.apache.hadoop.hive.metastore.api.ColumnStatisticsData;
 import org.apache.hadoop.hive.metastore.api.ColumnStatisticsObj;
+import org.apache.hadoop.hive.metastore.api.DeleteColumnStatisticsRequest;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.metastore.api.FireEventRequest;
 import org.apache.hadoop.hive.metastore.api.FireEventRequestData;
 import org.apache.hadoop.hive.metastore.api.GetTableRequest;
+import org.apache.hadoop.hive.metastore.api.GetTablesRequest;
 import org.apache.hadoop.hive.metastore.api.InsertEventRequestData;
 import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.PartitionsStatsRequest;
@@ -29,7 +31,9 @@ import org.apache.thrift.protocol.TField;
 import org.apache.thrift.protocol.TList;
 import org.apache.thrift.protocol.TProtocol;
 import org.apache.thrift.protocol.TType;
+import org.apache.thrift.transport.THttpClient;
 import org.apache.thrift.transport.TSocket;
+import org.apache.thrift.transport.TTransport;
 
 /**
  * A bare Thrift connection, which unlike Hive's client neither retries nor hides an error. Tables
@@ -38,16 +42,22 @@ import org.apache.thrift.transport.TSocket;
  */
 public final class Client implements AutoCloseable {
   public final ThriftHiveMetastore.Client thrift;
-  private final TSocket socket;
+  private final TTransport socket;
 
-  Client(int port) {
+  Client(int port, boolean overHttp) {
     try {
-      socket = new TSocket("127.0.0.1", port, 300_000);
+      socket = overHttp ? httpTo(port) : new TSocket("127.0.0.1", port, 300_000);
       socket.open();
     } catch (TException e) {
       throw new IllegalStateException(e);
     }
     thrift = new ThriftHiveMetastore.Client(new TBinaryProtocol(socket));
+  }
+
+  private static TTransport httpTo(int port) throws TException {
+    THttpClient http = new THttpClient("http://127.0.0.1:" + port + "/metastore");
+    http.setCustomHeader("x-actor-username", System.getProperty("user.name"));
+    return http;
   }
 
   /** An external text table that has not been created yet. The location is a path or a URI. */
@@ -110,8 +120,34 @@ public final class Client implements AutoCloseable {
     return thrift.get_partition(database(name), table(name), List.of(value.toString()));
   }
 
+  /** The table as it is stored. This call fires no read event, so it starts no check. */
+  public Table stored(String name) throws TException {
+    GetTablesRequest request = new GetTablesRequest(database(name));
+    request.setTblNames(List.of(table(name)));
+    request.setCapabilities(new ClientCapabilities(List.of(ClientCapability.INSERT_ONLY_TABLES)));
+    return thrift.get_table_objects_by_name_req(request).getTables().get(0);
+  }
+
+  /** The parameters as they are stored, so that a check on read cannot make up for a lost event. */
   public Map<String, String> parameters(String name) throws TException {
+    return stored(name).getParameters();
+  }
+
+  /** The parameters as an engine gets them. */
+  public Map<String, String> parametersAsRead(String name) throws TException {
     return get(name).getParameters();
+  }
+
+  /** Sends a copy of a table in an alter. */
+  public void send(Table table) throws TException {
+    thrift.alter_table(table.getDbName(), table.getTableName(), table);
+  }
+
+  /** Sends a copy back as Spark does after a write: without its statistics and its DDL time. */
+  public void writeBack(Table copy) throws TException {
+    copy.getParameters().keySet().removeIf(key -> key.startsWith(Figures.SPARK));
+    copy.getParameters().remove("transient_lastDdlTime");
+    send(copy);
   }
 
   public Map<String, String> parameters(String name, Object value) throws TException {
@@ -141,6 +177,21 @@ public final class Client implements AutoCloseable {
   private static Map<String, ColumnStatisticsData> byName(List<ColumnStatisticsObj> columns) {
     return columns.stream()
         .collect(toMap(ColumnStatisticsObj::getColName, ColumnStatisticsObj::getStatsData));
+  }
+
+  /** Deletes one column's statistics of a partition. Hive 4.1 has replaced the call for that. */
+  public void deleteColumnStatistics(
+      String name, String partition, String column, HiveVersion version) throws TException {
+    if (version.isAtLeast(HiveVersion.V4_1)) {
+      DeleteColumnStatisticsRequest request =
+          new DeleteColumnStatisticsRequest(database(name), table(name));
+      request.setPart_names(List.of(partition));
+      request.setCol_names(List.of(column));
+      thrift.delete_column_statistics_req(request);
+    } else {
+      thrift.delete_partition_column_statistics(
+          database(name), table(name), partition, column, "hive");
+    }
   }
 
   /** Reads, changes and writes back, as every client does. */

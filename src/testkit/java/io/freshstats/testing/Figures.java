@@ -18,6 +18,8 @@ public final class Figures {
   public static final String FINGERPRINT = "freshstats.fingerprint";
   public static final String TABLE_FINGERPRINT = "spark.sql.sources." + FINGERPRINT;
 
+  public static final String STAMP = "spark.sql.sources.freshstats.stamp";
+
   private Figures() {}
 
   public static Map<String, String> ofPartition(long files, long rows) {

@@ -106,7 +106,7 @@ public final class Metastore implements AutoCloseable {
   }
 
   public Client newClient() {
-    return new Client(port);
+    return new Client(port, config.overHttp);
   }
 
   public Jmx jmx() {

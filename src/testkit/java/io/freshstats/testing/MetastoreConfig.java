@@ -1,5 +1,6 @@
 package io.freshstats.testing;
 
+import io.freshstats.testing.guests.AlterDisturber;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -24,6 +25,7 @@ public final class MetastoreConfig {
   private final Map<String, String> settings = new LinkedHashMap<>(Map.of(LISTENERS, LISTENER));
   private int jdk;
   boolean fromDistribution;
+  boolean overHttp;
   Path freshStats = Runtimes.PACKAGED_JAR;
 
   public MetastoreConfig(HiveVersion version) {
@@ -68,8 +70,21 @@ public final class MetastoreConfig {
     return set(LISTENERS, LISTENER);
   }
 
+  /** As the installer leaves it, so that nothing depends on a first event. */
   public MetastoreConfig withBothListeners() {
     return withListener().set(PRE_LISTENERS, PRE_LISTENER);
+  }
+
+  /** Serves Thrift over HTTP, which Hive has from release 4 on. */
+  public MetastoreConfig overHttp() {
+    overHttp = true;
+    return set("metastore.server.thrift.transport.mode", "http")
+        .set("metastore.server.thrift.http.path", "metastore");
+  }
+
+  /** Lets a test hold or fail an alter; see {@link AlterDisturber}. */
+  public MetastoreConfig withAlterDisturber() {
+    return set("hive.metastore.transactional.event.listeners", AlterDisturber.class.getName());
   }
 
   public MetastoreConfig on(DatabaseServer database) {

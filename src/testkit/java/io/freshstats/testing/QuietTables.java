@@ -8,7 +8,9 @@ import java.util.Map;
 import org.apache.hadoop.hive.metastore.api.Database;
 import org.apache.hadoop.hive.metastore.api.Table;
 
-/** Tables that the listener does not poll, so that only an event can bring them statistics. */
+/**
+ * Tables that the listener has passed over, so that only an event or a read brings them statistics.
+ */
 public final class QuietTables {
   private QuietTables() {}
 

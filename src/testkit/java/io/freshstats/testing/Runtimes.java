@@ -23,7 +23,10 @@ public final class Runtimes {
 
   private static final Path POM = PROJECT.resolve("deploy/runtimes/pom.xml");
 
-  private static final String LAST_RELEASE = "5779667";
+  /** The commits of the releases 0.1.0 and 0.2.0. */
+  public static final String FIRST_RELEASE = "5779667";
+
+  public static final String LAST_RELEASE = "9909c89";
 
   private Runtimes() {}
 
@@ -69,9 +72,9 @@ public final class Runtimes {
     return home;
   }
 
-  /** The jar of the last release, built from this checkout's history. */
-  public static synchronized Path releasedJar() {
-    Path home = TARGET.resolve("runtimes/release-" + LAST_RELEASE);
+  /** The jar of a release, built from this checkout's history. */
+  public static synchronized Path releasedJar(String commit) {
+    Path home = TARGET.resolve("runtimes/release-" + commit);
     Path jar = home.resolve("target/freshstats.jar");
     String git = Needs.program("git").toString();
     try (FileChannel lock = lock()) {
@@ -79,12 +82,11 @@ public final class Runtimes {
         Path log = Files.createDirectories(home).resolve("build.log");
         String sources = home.resolve("sources.tar").toString();
         ProcessBuilder export =
-            new ProcessBuilder(
-                git, "-C", PROJECT.toString(), "archive", "-o", sources, LAST_RELEASE);
+            new ProcessBuilder(git, "-C", PROJECT.toString(), "archive", "-o", sources, commit);
         try (Child child = Child.start(export, log)) {
           Needs.present(
               Optional.of(child.awaitExit()).filter(status -> status == 0),
-              "the commit " + LAST_RELEASE + " in the checkout's history");
+              "the commit " + commit + " in the checkout's history");
         }
         Child.run(new ProcessBuilder("tar", "xf", sources, "-C", home.toString()), log);
         Child.run(

@@ -13,8 +13,10 @@ import java.util.stream.Stream;
 
 /** Real Spark in a JVM of its own, with the packaged jar on its classpath. */
 public final class Spark implements AutoCloseable {
-  /** Spark 3.5 is on Scala 2.12, and the others are on 2.13. The latest runs on Java 25. */
+  /** Spark 3 is on Scala 2.12, and the others are on 2.13. The latest runs on Java 25. */
   public enum Version {
+    V3_3,
+    V3_4,
     V3_5,
     V4_1,
     V4_3;

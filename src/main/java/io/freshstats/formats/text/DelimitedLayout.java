@@ -1,13 +1,13 @@
 package io.freshstats.formats.text;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.freshstats.formats.ColumnSizes;
 import io.freshstats.stats.Storage;
 import java.util.stream.Stream;
 
-/** Lines of fields with a separator between them. */
+/**
+ * Lines of fields with a separator between them. Text with separators or quotes that are not
+ * {@linkplain CustomaryOptions customary} is not split, so that no estimate depends on those.
+ */
 final class DelimitedLayout implements TextLayout {
   private static final int NONE = -1;
 
@@ -47,8 +47,7 @@ final class DelimitedLayout implements TextLayout {
           .map(key -> storage.option(key).orElse(""))
           .filter(spelled -> !spelled.isEmpty())
           .forEach(spelled -> nested.append(hiveByte(spelled)));
-      return new DelimitedLayout(
-          String.valueOf(hiveByte(separator)), nested.toString(), NONE, escape);
+      return ifCustomary(String.valueOf(hiveByte(separator)), nested.toString(), NONE, escape);
     }
     return serde.endsWith(".MultiDelimitSerDe") ? of(separator, NONE, escape) : UNKNOWN;
   }
@@ -64,8 +63,21 @@ final class DelimitedLayout implements TextLayout {
   }
 
   private static TextLayout of(String separator, int quote, int escape) {
-    String bytes = new String(separator.getBytes(UTF_8), ISO_8859_1);
-    return bytes.isEmpty() ? UNKNOWN : new DelimitedLayout(bytes, NESTED_SEPARATORS, quote, escape);
+    return ifCustomary(separator, NESTED_SEPARATORS, quote, escape);
+  }
+
+  private static TextLayout ifCustomary(
+      String separator, String nestedSeparators, int quote, int escape) {
+    boolean customary =
+        CustomaryOptions.isSeparator(separator)
+            && nestedSeparators.chars().allMatch(each -> CustomaryOptions.isSeparator(text(each)))
+            && CustomaryOptions.isQuoteOrEscape(text(quote))
+            && CustomaryOptions.isQuoteOrEscape(text(escape));
+    return customary ? new DelimitedLayout(separator, nestedSeparators, quote, escape) : UNKNOWN;
+  }
+
+  private static String text(int character) {
+    return character == NONE ? "" : String.valueOf((char) character);
   }
 
   private static int first(String text) {

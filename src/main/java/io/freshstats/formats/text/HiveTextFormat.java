@@ -14,7 +14,7 @@ public final class HiveTextFormat extends TextualFormat {
   public static final String HEADER_LINES = "skip.header.line.count";
   public static final String FOOTER_LINES = "skip.footer.line.count";
   static final String MAX_LINE_LENGTH_KEY = "mapreduce.input.linerecordreader.line.maxlength";
-  private static final String RECORD_DELIMITER = "textinputformat.record.delimiter";
+  static final String RECORD_DELIMITER = "textinputformat.record.delimiter";
   private static final String MAX_FOOTER_LINES = "hive.file.max.footer";
   private static final String DEFAULT_MAX_FOOTER_LINES = "100";
 

@@ -51,6 +51,9 @@ final class TextSample extends BulkInputStream {
     // Rows that are far longer than the sample's may owe all of that to one column.
     double othersPerRow = (sampled - columns.largest()) / records;
     double byRest = decoded - ORDINARY_GROWTH * othersPerRow * rows;
-    return DecodedSize.of((long) decoded, (long) Math.max(byShare, byRest));
+    // A row has one element more than it has separators between elements.
+    double elements = rows + (double) columns.nestedValues() / text.length() * total;
+    return DecodedSize.of((long) decoded, (long) Math.max(byShare, byRest))
+        .withElements((long) elements);
   }
 }

@@ -1,0 +1,276 @@
+package io.freshstats.alter;
+
+import static java.util.Collections.emptyMap;
+
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.freshstats.catalog.ClientRows;
+import io.freshstats.hive.Definitions;
+import io.freshstats.hive.HiveObjects;
+import io.freshstats.hive.RawStores;
+import io.freshstats.refresh.Outcome;
+import io.freshstats.refresh.Outcomes;
+import io.freshstats.settings.Settings;
+import io.freshstats.stats.Eligibility;
+import io.freshstats.stats.StatsParameters;
+import io.freshstats.stats.StatsPolicy;
+import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
+import io.freshstats.stats.TableName;
+import io.freshstats.support.Threads;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.hadoop.hive.metastore.RawStore;
+import org.apache.hadoop.hive.metastore.api.Table;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a write-back from undoing another client's alter, and keeps alters apart from our writes.
+ *
+ * <p>The metastore can alter a table only by replacing all of it. A <em>write-back</em> is an alter
+ * that is sent only for its statistics, with the definition as the client read it. Spark sends one
+ * after each write to a table that has a size, so our sizes provoke them. Stored as it was sent, a
+ * write-back would undo any alter that came between its read and its commit.
+ *
+ * <pre>
+ * get_table     The client's copy gets a {@link Stamp}.
+ * alter_table   The stamp is taken off, and shows whether this is a write-back.
+ *               The alter waits for its turn among this JVM's alters of the table.
+ *   begin       The alter locks the table's row, which excludes other metastores and our writes.
+ *               A write-back gets the stored definition in the place of its own.
+ *               A size that Spark has stripped is replaced, so that Spark never sees a bare count.
+ *   commit      The row and the turn are released, and only then do the events fire.
+ * </pre>
+ *
+ * <p>The turn comes first so that alters of one table are served in order, and so that only one of
+ * them at a time asks the database for the row. Nothing is remembered between calls.
+ */
+public final class AlterGuard {
+  /** The metastore's own work on an alter, which it does through the given store. */
+  interface Alter {
+    @Nullable Object runOn(RawStore store) throws Throwable;
+  }
+
+  private final Settings settings;
+  private final ClientLocks locks;
+  private final Outcomes outcomes;
+  private final Predicate<TableName> clientSawHiddenSize;
+  private final long writeBackWaitMillis;
+
+  /** A table's turn lasts as long as some alter refers to it. */
+  private final LoadingCache<TableName, ReentrantLock> turns =
+      CacheBuilder.newBuilder()
+          .weakValues()
+          .build(CacheLoader.from(() -> new ReentrantLock(/* fair= */ true)));
+
+  /** Whether this thread's latest alter came without the size that we had given its table. */
+  @SuppressWarnings("ThreadLocalUsage") // A JVM has one guard.
+  private final ThreadLocal<Boolean> strippedSize = ThreadLocal.withInitial(() -> false);
+
+  /**
+   * Builds the guard of a metastore whose clients give up after the given time.
+   *
+   * @param clientSawHiddenSize tells whether a table's size was just hidden from this thread's
+   *     client
+   */
+  public AlterGuard(
+      Settings settings,
+      Duration clientTimeout,
+      ClientLocks locks,
+      Outcomes outcomes,
+      Predicate<TableName> clientSawHiddenSize) {
+    this.settings = settings;
+    this.locks = locks;
+    this.outcomes = outcomes;
+    this.clientSawHiddenSize = clientSawHiddenSize;
+    this.writeBackWaitMillis =
+        Math.min(settings.writeBackWait().toMillis(), clientTimeout.toMillis() / 2);
+  }
+
+  /** Stamps a copy of a table. Nothing may change the copy afterwards. */
+  public static void stamp(Table table) {
+    Stamp.putOn(table);
+  }
+
+  /** Removes the stamp from a table that a client creates from a copy of another. */
+  public static void removeStamp(Table table) {
+    Stamp.removeFrom(table);
+  }
+
+  /**
+   * Whether the alter whose event this thread is firing ends a write by Spark. The event cannot
+   * show that, because the size that Spark stripped has been replaced. It answers true only once.
+   */
+  public boolean takeEndOfWrite() {
+    boolean stripped = strippedSize.get();
+    strippedSize.remove();
+    return stripped;
+  }
+
+  @Nullable Object alterPartitions(RawStore store, Supplier<ClientRows> partitions, Alter alter)
+      throws Throwable {
+    Optional<ClientRows> rows = locks.ifCovered(partitions);
+    if (!rows.isPresent()) {
+      return alter.runOn(store);
+    }
+    Runnable open =
+        () ->
+            locks.openLocked(
+                RawStores.unwrap(store), rows.get(), Threads.now() + ClientLocks.WAIT_MILLIS);
+    return alter.runOn(GuardedStore.around(store, open, () -> {}));
+  }
+
+  @Nullable Object alterTable(RawStore store, TableName name, Table sent, Alter alter)
+      throws Throwable {
+    strippedSize.remove();
+    Table asSent = sent.deepCopy();
+    TableAlter guarded = new TableAlter(store, name, sent);
+    try {
+      return alter.runOn(
+          guarded.concernsUs()
+              ? GuardedStore.around(store, guarded::open, guarded::endTurn)
+              : store);
+    } catch (Throwable failure) {
+      // After a failure of its database, the metastore tries again with the same object.
+      Definitions.copyAll(asSent, sent);
+      throw failure;
+    } finally {
+      guarded.endTurn();
+    }
+  }
+
+  /** One attempt at an alter of a table. */
+  private final class TableAlter {
+    private final RawStore store;
+    private final TableName name;
+    private final Table sent;
+    private final Optional<Stamp> stamp;
+    private Stamp.Purpose purpose = Stamp.Purpose.ALTER;
+    private @Nullable ReentrantLock turn;
+
+    TableAlter(RawStore store, TableName name, Table sent) {
+      this.store = store;
+      this.name = name;
+      this.sent = sent;
+      this.stamp = Stamp.takeFrom(sent);
+    }
+
+    /** Whether we write to this table, or did until this alter. Notes the alter's purpose. */
+    boolean concernsUs() {
+      try {
+        if (stamp.isPresent() && name.equals(HiveObjects.name(sent))) {
+          purpose = stamp.get().purposeOf(sent);
+        }
+        StoredTable table = HiveObjects.table(sent, emptyMap());
+        return settings.eligibility().covers(name)
+            && (stamp.isPresent()
+                || table.target().statistics().isFingerprinted()
+                || !Eligibility.ALL_NAMES.skip(table).isPresent());
+      } catch (RuntimeException tableIsInvalid) {
+        // The metastore will tell the client, in its own words.
+        return false;
+      }
+    }
+
+    /** Opens the alter's transaction, and then settles what is to be stored. */
+    void open() {
+      boolean locked = openLocked();
+      boolean isWriteBack = purpose != Stamp.Purpose.ALTER;
+      boolean sawHiddenSize = clientSawHiddenSize.test(name);
+      Optional<Table> stored = Optional.empty();
+      if (isWriteBack || sawHiddenSize || HiveObjects.statistics(sent).hasUnknownSparkSize()) {
+        stored = RawStores.table(store, name);
+      }
+      try {
+        if (stored.isPresent()) {
+          if (isWriteBack) {
+            settleWriteBack(stored.get(), locked);
+          }
+          restoreHiddenSize(stored.get(), sawHiddenSize);
+        }
+        replaceStrippedSize();
+      } catch (RuntimeException failure) {
+        outcomes.errorInCall(() -> name, failure);
+      }
+    }
+
+    private boolean openLocked() {
+      if (settings.protectAlters()) {
+        long waitMillis =
+            purpose == Stamp.Purpose.SPARK_WRITE_BACK
+                ? writeBackWaitMillis
+                : ClientLocks.WAIT_MILLIS;
+        long deadline = Threads.now() + waitMillis;
+        ReentrantLock next = turns.getUnchecked(name);
+        if (Uninterruptibles.tryLockUninterruptibly(next, waitMillis, TimeUnit.MILLISECONDS)) {
+          turn = next;
+          return locks.openLocked(RawStores.unwrap(store), ClientRows.ofTable(name), deadline);
+        }
+        locks.reportUnlocked(name, "another alter of the table took too long");
+      }
+      store.openTransaction();
+      return false;
+    }
+
+    void endTurn() {
+      if (turn != null) {
+        turn.unlock();
+        turn = null;
+      }
+    }
+
+    /**
+     * Gives a write-back the stored definition. Without the lock it stays as it was sent, because
+     * the stored table may then have been read halfway through another alter.
+     */
+    private void settleWriteBack(Table stored, boolean locked) {
+      boolean outdated = !stamp.get().hasDefinitionOf(stored);
+      if (!locked) {
+        if (outdated || settings.protectAlters()) {
+          outcomes.problem(
+              Outcome.ALTER_LOST,
+              name.toString(),
+              "a write-back went ahead unprotected, and may have undone another client's alter;"
+                  + " check the table's latest alters");
+        }
+        return;
+      }
+      if (Definitions.describeSameFiles(sent, stored)) {
+        Definitions.copyDefinition(stored, sent);
+      } else {
+        // Statistics of another directory, or of a dropped table of this name, say nothing of it.
+        Definitions.copyAll(stored, sent);
+        Stamp.removeFrom(sent);
+      }
+      outcomes.count(Outcome.ALTER_SAVED, outdated ? 1 : 0);
+    }
+
+    /** A reader may have been given a copy without its size, which must not be stored. */
+    private void restoreHiddenSize(Table stored, boolean sawHiddenSize) {
+      StatsParameters statistics = HiveObjects.statistics(sent);
+      HiveObjects.replaceStatistics(
+          sent,
+          statistics,
+          StatsPolicy.restoreSparkSize(statistics, HiveObjects.statistics(stored), sawHiddenSize));
+    }
+
+    /** Without a size of its own, Spark would plan on our row count, and on an unguarded size. */
+    private void replaceStrippedSize() {
+      StoredTable table = HiveObjects.table(sent, emptyMap());
+      StatsTarget target = table.target();
+      if (target.statistics().lostSparkSize() && !settings.eligibility().skip(table).isPresent()) {
+        HiveObjects.replaceStatistics(
+            sent,
+            target.statistics(),
+            settings.policy().fillSparkSize(target, System.currentTimeMillis()));
+        strippedSize.set(true);
+      }
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package io.freshstats.stats;
+
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
+import static io.freshstats.stats.StatsParameters.TOTAL_SIZE;
+
+import io.freshstats.stats.Supplement.Field;
+import java.util.OptionalLong;
+
+/**
+ * Which of the stored sizes a stock metastore would hold too. Those stay when our statistics are
+ * removed. Any other size goes, because nobody would keep it up.
+ *
+ * <p>The metastore and the engines give most partitions and unpartitioned tables a {@code
+ * totalSize}, so that size stays unless the supplement says that it is ours alone. A partitioned
+ * table's {@code totalSize} and any size under Spark's key are ours, unless the supplement says
+ * otherwise.
+ */
+final class SizeOrigin {
+  /** Ends the location that Spark gives a table which Hive cannot read. No file lies there. */
+  private static final String PLACEHOLDER = "-__PLACEHOLDER__";
+
+  private SizeOrigin() {}
+
+  /**
+   * Adds to a new supplement where the sizes came from that are about to be replaced or confirmed.
+   *
+   * @param wanted the statistics that will be stored for the measurement
+   */
+  static Supplement record(
+      Supplement supplement, StatsTarget target, Measurement measured, StatsParameters wanted) {
+    if (measured.size() == 0) {
+      return supplement;
+    }
+    StatsParameters stored = target.statistics();
+    Supplement old = stored.supplement();
+    boolean sameFiles =
+        stored
+            .recorded()
+            .filter(before -> before.filesDigest() == measured.filesDigest())
+            .isPresent();
+    boolean newlyAnalyzed =
+        stored.is(SPARK_TOTAL_SIZE, measured.size())
+            && !stored.plannedSize().equals(OptionalLong.of(measured.size()))
+            && !PublicationMark.isOn(stored);
+    Supplement result =
+        supplement.withIf(
+            newlyAnalyzed || (sameFiles && old.has(Field.ANALYZED_SIZE)), Field.ANALYZED_SIZE);
+    if (target.isPartitionedTable()) {
+      boolean newlyForeign = stored.is(TOTAL_SIZE, measured.size()) && !holdsOurLastSize(stored);
+      return result.withIf(
+          newlyForeign || (sameFiles && old.has(Field.FOREIGN_SIZE)), Field.FOREIGN_SIZE);
+    }
+    return result.withIf(
+        hasNoSizeOnStock(target) && wanted.is(TOTAL_SIZE, measured.size()),
+        Field.OWN_SIZE,
+        ddlTime(target));
+  }
+
+  /** Whether a stock metastore would hold no {@code totalSize} above 0 for a partition or table. */
+  static boolean hasNoSizeOnStock(StatsTarget target) {
+    StatsParameters stored = target.statistics();
+    if (stored.number(TOTAL_SIZE).orElse(0) == 0) {
+      return true;
+    }
+    if (!holdsOurLastSize(stored)) {
+      return false;
+    }
+    if (target.isPartitionedTable()) {
+      return !stored.supplement().has(Field.FOREIGN_SIZE);
+    }
+    return target.descriptorLocation().endsWith(PLACEHOLDER)
+        || stored.supplement().number(Field.OWN_SIZE).equals(OptionalLong.of(ddlTime(target)));
+  }
+
+  /** Whether Spark's ANALYZE had stored the size that our fingerprint has. */
+  static boolean wasAnalyzed(StatsParameters stored) {
+    return stored.supplement().has(Field.ANALYZED_SIZE);
+  }
+
+  private static boolean holdsOurLastSize(StatsParameters stored) {
+    return stored.recorded().filter(ours -> stored.is(TOTAL_SIZE, ours.size())).isPresent();
+  }
+
+  /**
+   * The metastore measures an unpartitioned table at each alter, so a new DDL time ends our claim.
+   */
+  private static long ddlTime(StatsTarget target) {
+    StoredTable table = target.table();
+    return table == null || target.kind() == StatsTarget.Kind.PARTITION
+        ? 0
+        : table.lastAlteredAt() / 1000;
+  }
+}
