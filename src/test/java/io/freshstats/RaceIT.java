@@ -78,7 +78,7 @@ class RaceIT {
 
     race(table, first, second);
     new ColumnScenario(first, data).run();
-    assertThat(database.deadlocks()).isZero();
+    assertThat(database.deadlocks()).as(database::log).isZero();
   }
 
   @Test

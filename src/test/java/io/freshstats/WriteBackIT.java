@@ -98,7 +98,7 @@ class WriteBackIT {
 
   private static void assertNoTrouble(DatabaseServer database, Metastore... metastores)
       throws Exception {
-    assertThat(database.deadlocks()).isZero();
+    assertThat(database.deadlocks()).as(database::log).isZero();
     for (Metastore metastore : metastores) {
       assertThat(metastore.problems()).isEmpty();
       assertThat(metastore.log()).doesNotContain("Retrying HMSHandler");

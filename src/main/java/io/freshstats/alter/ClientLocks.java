@@ -3,6 +3,7 @@ package io.freshstats.alter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.freshstats.catalog.ClientRows;
 import io.freshstats.catalog.MetastoreDb;
+import io.freshstats.hive.RawStores;
 import io.freshstats.jdbc.Connections;
 import io.freshstats.refresh.Outcome;
 import io.freshstats.refresh.Outcomes;
@@ -132,7 +133,7 @@ public final class ClientLocks {
   /** Runs SQL in the store's open transaction. */
   private static <T> T onConnection(ObjectStore store, Connections.Work<T> work)
       throws SQLException {
-    JDOConnection borrowed = store.getPersistenceManager().getDataStoreConnection();
+    JDOConnection borrowed = RawStores.managerOf(store).getDataStoreConnection();
     try {
       return work.run((Connection) borrowed.getNativeConnection());
     } finally {

@@ -5,6 +5,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Optional;
 import java.util.function.Supplier;
+import javax.jdo.PersistenceManager;
 import org.apache.hadoop.hive.metastore.ObjectStore;
 import org.apache.hadoop.hive.metastore.RawStore;
 import org.apache.hadoop.hive.metastore.api.MetaException;
@@ -27,6 +28,11 @@ public final class RawStores {
       return (ObjectStore) Fields.get(Proxy.getInvocationHandler(store), "base");
     }
     return (ObjectStore) store;
+  }
+
+  /** The manager of the store's own transactions. Its public getter would make another. */
+  public static PersistenceManager managerOf(ObjectStore store) {
+    return (PersistenceManager) Fields.get(store, "pm");
   }
 
   /** The table as it is stored now. No event is fired. */

@@ -124,13 +124,16 @@ public final class DatabaseServer implements AutoCloseable {
                   "--bind-address=127.0.0.1",
                   "--socket=" + directory.resolve("socket"),
                   "--skip-grant-tables",
+                  "--innodb-print-all-deadlocks",
                   "--innodb-flush-log-at-trx-commit=2");
           case MYSQL ->
               mySqlCommand(
                   "--port=" + port,
                   "--bind-address=127.0.0.1",
                   "--socket=" + directory.resolve("socket"),
-                  "--mysqlx=off");
+                  "--mysqlx=off",
+                  "--innodb-print-all-deadlocks",
+                  "--log-error-verbosity=3");
         };
     child = Child.start(command, directory.resolve("server.log"));
     child.awaitReady(this::answers);
