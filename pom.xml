@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>io.freshstats</groupId>
   <artifactId>freshstats</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <name>FreshStats</name>
   <description>A Hive Metastore listener that keeps statistics true to the files.</description>
 

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  Merge this into the metastore's hive-site.xml or metastore-site.xml. Only the first two properties
-  are needed. The others show their defaults, and docs/settings.md lists the rest. If your files
+  Merge this into the metastore's hive-site.xml or metastore-site.xml. Only the first property
+  is needed. Those after the second show their defaults, and docs/settings.md lists the rest. If your files
   spell a list of listeners without "hive.", append to that one: it overrides the other.
 -->
 <configuration>
@@ -11,7 +11,10 @@
     <value>io.freshstats.FreshStatsListener</value>
   </property>
 
-  <!-- If you already have pre-event listeners, such as an authorizer, keep them and put this last. -->
+  <!--
+    The listener above attaches this one at its first event. Listing it protects the time before that.
+    If you already have pre-event listeners, such as an authorizer, keep them and put this last.
+  -->
   <property>
     <name>hive.metastore.pre.event.listeners</name>
     <value>io.freshstats.FreshStatsPreListener</value>
@@ -29,10 +32,7 @@
     <value>1s</value>
   </property>
 
-  <!--
-    False writes sizes only. Choose that if Spark jobs run with spark.sql.cbo.enabled and you cannot
-    give them the excluded rules that the README names.
-  -->
+  <!-- False writes sizes only, and opens no file. -->
   <property>
     <name>hive.freshstats.rows</name>
     <value>true</value>

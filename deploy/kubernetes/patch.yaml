@@ -16,7 +16,7 @@ spec:
           emptyDir: {}
       initContainers:
         - name: freshstats
-          image: freshstats-metastore:0.2.0
+          image: freshstats-metastore:0.3.0
           # A metastore does not start with a listener that an older jar lacks.
           command:
             - sh

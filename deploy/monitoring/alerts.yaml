@@ -21,7 +21,8 @@ groups:
         for: 10m
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.instance }} has only one of the two listeners."
+          summary: "{{ $labels.instance }} has had no event to attach its pre-event listener at, or could not attach a hook."
+          description: deploy/freshstats status says which.
       - alert: FreshStatsVersionsDiffer
         expr: count by (job) (count by (job, version) (freshstats_version)) > 1
         for: 6h
@@ -71,8 +72,14 @@ groups:
         expr: increase(freshstats_outcomes_total{outcome="alter_lost"}[1h]) > 0
         labels: {severity: warning}
         annotations:
-          summary: A client wrote an older copy of a table back, and undid another client's alter.
-          description: The log on {{ $labels.instance }} names the table and what to repeat.
+          summary: A write-back went ahead unprotected, and may have undone another client's alter.
+          description: The log on {{ $labels.instance }} names the table.
+      - alert: FreshStatsChangeUnprotected
+        expr: increase(freshstats_outcomes_total{outcome="alter_unordered"}[1h]) > 0
+        labels: {severity: info}
+        annotations:
+          summary: A client's change went ahead without its lock.
+          description: The log on {{ $labels.instance }} names the table and the cause.
       - alert: FreshStatsFailing
         expr: rate(freshstats_outcomes_total{outcome=~"error|listing_failed|location_missing|read_failed"}[15m]) > 0.1
         for: 30m

@@ -22,6 +22,7 @@
     <fileSet>
       <directory>.</directory>
       <includes>
+        <include>CHANGELOG.md</include>
         <include>LICENSE</include>
         <include>NOTICE</include>
         <include>conf/**</include>

@@ -140,7 +140,7 @@ class WriteBackIT {
       lost.addAll(lostOf(ofAlters.client(), name, ALTERS / tables, done, writing));
       writes += writing.get();
       System.out.printf(
-          "Spark %s: %d writes, %d alters, %d saved, %d without the lock, %d lost%n",
+          "Spark %s: %d rounds of writes, %d alters, %d saved, %d without the lock, %d lost%n",
           version,
           writes,
           (number + 1) * (ALTERS / tables),
@@ -156,8 +156,9 @@ class WriteBackIT {
     int writes = 0;
     while (!done.get()) {
       writes++;
-      if (partitioned) {
-        spark.sql("ALTER TABLE " + name + " ADD PARTITION (p = " + writes + ")");
+      // The quickest way to a write-back. On stock too, ADD PARTITION can fail beside ADD COLUMNS.
+      for (int drop = 0; partitioned && drop < 5; drop++) {
+        spark.sql("ALTER TABLE " + name + " DROP IF EXISTS PARTITION (p = -1)");
       }
       if (!partitioned || writes % 5 == 1) {
         spark.sql("INSERT INTO " + name + " (id, p) VALUES (1, 0)");

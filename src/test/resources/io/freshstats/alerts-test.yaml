@@ -129,6 +129,15 @@ tests:
       - expr: *firing
         eval_time: 8h
         exp_samples: [{labels: '{alertname="FreshStatsAlterLost"}', value: 1}]
+  - name: A change without its lock
+    interval: 1m
+    input_series:
+      - {series: 'freshstats_active{job="m", instance="a"}', values: '1x500'}
+      - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="alter_unordered"}', values: '0x470 1x30'}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 8h
+        exp_samples: [{labels: '{alertname="FreshStatsChangeUnprotected"}', value: 1}]
   - name: Failures
     interval: 1m
     input_series:

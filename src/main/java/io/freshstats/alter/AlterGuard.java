@@ -21,12 +21,15 @@ import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Threads;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.hadoop.hive.metastore.RawStore;
+import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -42,14 +45,14 @@ import org.jspecify.annotations.Nullable;
  * get_table     The client's copy gets a {@link Stamp}.
  * alter_table   The stamp is taken off, and shows whether this is a write-back.
  *               The alter waits for its turn among this JVM's alters of the table.
- *   begin       The alter locks the table's row, which excludes other metastores and our writes.
+ *   begin       The alter locks the table in the database, which excludes other metastores and our writes.
  *               A write-back gets the stored definition in the place of its own.
  *               A size that Spark has stripped is replaced, so that Spark never sees a bare count.
- *   commit      The row and the turn are released, and only then do the events fire.
+ *   commit      The lock and the turn are released, and only then do the events fire.
  * </pre>
  *
  * <p>The turn comes first so that alters of one table are served in order, and so that only one of
- * them at a time asks the database for the row. Nothing is remembered between calls.
+ * them at a time asks the database for the lock. Nothing is remembered between calls.
  */
 public final class AlterGuard {
   /** The metastore's own work on an alter, which it does through the given store. */
@@ -113,11 +116,15 @@ public final class AlterGuard {
     return stripped;
   }
 
-  @Nullable Object alterPartitions(RawStore store, Supplier<ClientRows> partitions, Alter alter)
+  @Nullable Object alterPartitions(
+      RawStore store, Supplier<ClientRows> partitions, Supplier<List<Partition>> sent, Alter alter)
       throws Throwable {
     Optional<ClientRows> rows = locks.ifCovered(partitions);
     if (!rows.isPresent()) {
       return alter.runOn(store);
+    }
+    for (Partition partition : sent.get()) {
+      releaseOwnSize(partition.getParameters());
     }
     Runnable open =
         () ->
@@ -142,6 +149,18 @@ public final class AlterGuard {
       throw failure;
     } finally {
       guarded.endTurn();
+    }
+  }
+
+  /** See {@link StatsPolicy#releaseOwnSize}. */
+  private static void releaseOwnSize(@Nullable Map<String, String> parameters) {
+    if (parameters != null) {
+      StatsParameters sent = StatsParameters.of(HiveObjects.copy(parameters));
+      StatsParameters released = StatsPolicy.releaseOwnSize(sent);
+      if (!released.equals(sent)) {
+        parameters.keySet().removeAll(sent.asMap().keySet());
+        parameters.putAll(released.asMap());
+      }
     }
   }
 
@@ -195,6 +214,9 @@ public final class AlterGuard {
           restoreHiddenSize(stored.get(), sawHiddenSize);
         }
         replaceStrippedSize();
+        if (!strippedSize.get()) {
+          releaseOwnSize(sent.getParameters());
+        }
       } catch (RuntimeException failure) {
         outcomes.errorInCall(() -> name, failure);
       }

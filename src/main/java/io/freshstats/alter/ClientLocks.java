@@ -24,10 +24,10 @@ import org.apache.hadoop.hive.metastore.ObjectStore;
 /**
  * Has a client's call lock the rows that it is about to change, in the call's own transaction.
  *
- * <p>A call never queues for a lock inside the database. It tries, pauses and tries again. So it
- * cannot be part of a deadlock with one of our writes, its wait has a limit, and between tries it
- * holds no connection unless its transaction was already open. A call that does not get its lock
- * still goes ahead, as it would on a stock metastore; that is logged and counted.
+ * <p>A call does not queue for a lock inside the database, except on Derby. It tries, pauses and
+ * tries again. So it cannot be part of a deadlock with one of our writes, its wait has a limit, and
+ * between tries it holds no connection unless its transaction was already open. A call that does
+ * not get its lock still goes ahead, as it would on a stock metastore; that is logged and counted.
  */
 public final class ClientLocks {
   /** A call of the metastore's, which may throw whatever the metastore throws. */
@@ -97,10 +97,15 @@ public final class ClientLocks {
     }
   }
 
-  /** Runs a call of the store in a transaction that has locked the rows, or has tried to. */
+  /**
+   * Runs a call of the store in a transaction that has locked the rows, or failing that as it is.
+   */
   <T> T runLocked(ObjectStore store, ClientRows rows, Call<T> call) throws Throwable {
+    if (!openLocked(store, rows, Threads.now() + WAIT_MILLIS)) {
+      store.commitTransaction();
+      return call.run();
+    }
     boolean committed = false;
-    openLocked(store, rows, Threads.now() + WAIT_MILLIS);
     try {
       T result = call.run();
       committed = store.commitTransaction();

@@ -57,7 +57,9 @@ public final class GuardedAlterHandler implements InvocationHandler {
     AlterGuard.Alter alter =
         guardedStore -> {
           arguments[STORE] = guardedStore;
-          return GuardedStore.forward(real, method, arguments);
+          return LockingObjectStore.runAlter(
+                  store, () -> Optional.ofNullable(GuardedStore.forward(real, method, arguments)))
+              .orElse(null);
         };
     boolean hasCatalog = method.getParameterTypes()[FIRST_NAME + 2] == String.class;
     int database = hasCatalog ? FIRST_NAME + 1 : FIRST_NAME;
@@ -71,29 +73,26 @@ public final class GuardedAlterHandler implements InvocationHandler {
     if (subject instanceof Table) {
       return guard.get().alterTable(store, table.get(), (Table) subject, alter);
     }
-    return guard
-        .get()
-        .alterPartitions(
-            store,
-            () ->
-                ClientRows.ofPartitions(
-                    table.get(), partitionValues(subject, arguments[database + 3])),
-            alter);
+    Object next = arguments[database + 3];
+    Supplier<ClientRows> rows =
+        () -> ClientRows.ofPartitions(table.get(), storedValues(subject, next));
+    return guard.get().alterPartitions(store, rows, () -> sentPartitions(subject, next), alter);
   }
 
-  /**
-   * The values of the partitions that are altered. The arguments after the table's name are either
-   * a list of partitions, or one partition that follows its old values if it is being renamed.
-   */
+  /** After the table's name comes either a list of partitions, or old values and one partition. */
   @SuppressWarnings("unchecked")
-  private static List<List<String>> partitionValues(
-      @Nullable Object first, @Nullable Object second) {
-    if (!(second instanceof Partition)) {
-      return ((List<Partition>) requireNonNull(first))
-          .stream().map(Partition::getValues).collect(toList());
+  private static List<Partition> sentPartitions(@Nullable Object first, @Nullable Object second) {
+    return second instanceof Partition
+        ? singletonList((Partition) second)
+        : (List<Partition>) requireNonNull(first);
+  }
+
+  /** The values under which the partitions are stored. Old values are given only for a rename. */
+  @SuppressWarnings("unchecked")
+  private static List<List<String>> storedValues(@Nullable Object first, @Nullable Object second) {
+    if (second instanceof Partition && first != null && !((List<String>) first).isEmpty()) {
+      return singletonList((List<String>) first);
     }
-    List<String> oldValues = (List<String>) first;
-    return singletonList(
-        oldValues == null || oldValues.isEmpty() ? ((Partition) second).getValues() : oldValues);
+    return sentPartitions(first, second).stream().map(Partition::getValues).collect(toList());
   }
 }

@@ -6,15 +6,17 @@ import static java.util.Collections.singletonList;
 import io.freshstats.alter.ClientLocks.Call;
 import io.freshstats.catalog.ClientRows;
 import io.freshstats.hive.HiveObjects;
+import io.freshstats.hive.RawStores;
 import io.freshstats.stats.TableName;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.reflect.Method;
+import java.lang.invoke.MethodType;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.apache.hadoop.hive.metastore.ObjectStore;
+import org.apache.hadoop.hive.metastore.RawStore;
 import org.apache.hadoop.hive.metastore.TransactionalMetaStoreEventListener;
 import org.apache.hadoop.hive.metastore.api.ColumnStatistics;
 import org.apache.hadoop.hive.metastore.api.Table;
@@ -28,8 +30,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The metastore fires no pre-event for column statistics, so no listener could take that lock.
  * Instead the listeners name this class in the metastore's {@code rawstore.impl} when it starts.
  *
- * <p>Each method is declared in the form of every Hive from 2.3 to 4.2, and only the form that the
- * running Hive has is ever called. Those that Hive 4.1 lacks reach the superclass by reflection.
+ * <p>Each method is declared in the form of every Hive from 2.3 to 4.2. A form that the running
+ * Hive lacks is never called. The older forms reach the superclass by reflection.
  */
 @SuppressWarnings("UngroupedOverloads") // They are grouped by the version of Hive.
 public final class LockingObjectStore extends ObjectStore {
@@ -43,6 +45,24 @@ public final class LockingObjectStore extends ObjectStore {
   /** Until this is called, the store behaves exactly as its superclass does. */
   public static void startLocking(ClientLocks clientLocks) {
     locks = clientLocks;
+  }
+
+  /** Runs an alter that takes its own lock, so that its calls of a store take no further ones. */
+  static <T> T runAlter(RawStore store, Call<T> alter) throws Throwable {
+    ObjectStore base = RawStores.unwrap(store);
+    return base instanceof LockingObjectStore
+        ? ((LockingObjectStore) base).runAsOneCall(alter)
+        : alter.run();
+  }
+
+  private <T> T runAsOneCall(Call<T> call) throws Throwable {
+    boolean wasInCall = inCall;
+    inCall = true;
+    try {
+      return call.run();
+    } finally {
+      inCall = wasInCall;
+    }
   }
 
   // Hive 4.1 and 4.2, and older versions where the form is the same.
@@ -119,7 +139,8 @@ public final class LockingObjectStore extends ObjectStore {
       List<TransactionalMetaStoreEventListener> listeners,
       String writeIds,
       long writeId) {
-    synchronized (STATISTICS_BATCH) {
+    // A batch within an open transaction already holds rows, so it must not wait for its turn.
+    synchronized (isActiveTransaction() ? this : STATISTICS_BATCH) {
       return locked(
           () -> ClientRows.ofPartitionsNamed(HiveObjects.name(table), byPartition.keySet()),
           () ->
@@ -284,39 +305,41 @@ public final class LockingObjectStore extends ObjectStore {
       Call<T> withoutLock,
       BiFunction<ClientLocks, ClientRows, Call<T>> withLock) {
     ClientLocks active = inCall ? null : locks;
-    boolean wasInCall = inCall;
-    inCall = true;
+    ClientRows found = active == null ? null : active.ifCovered(rows).orElse(null);
     try {
-      ClientRows found = active == null ? null : active.ifCovered(rows).orElse(null);
       if (active == null || found == null) {
         return withoutLock.run();
       }
-      return active.runLocked(this, found, withLock.apply(active, found));
+      return runAsOneCall(() -> active.runLocked(this, found, withLock.apply(active, found)));
     } catch (Throwable failure) {
       throw LockingObjectStore.<RuntimeException>rethrow(failure);
-    } finally {
-      inCall = wasInCall;
     }
   }
 
   /**
    * Lets the superclass's checked exceptions through, which differ from one version to the next.
    */
-  @SuppressWarnings("unchecked")
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
   private static <E extends Throwable> E rethrow(Throwable failure) throws E {
     throw (E) failure;
   }
 
-  /** Calls a method that only an older Hive has. Returns false for one that has no result. */
+  /** Calls a method that only an older Hive is sure to have. Returns false if it has no result. */
   private boolean callSuper(String name, @Nullable Object... arguments) throws Throwable {
-    for (Method method : ObjectStore.class.getMethods()) {
-      if (method.getName().equals(name) && method.getParameterCount() == arguments.length) {
-        MethodHandle handle =
-            MethodHandles.lookup().unreflectSpecial(method, LockingObjectStore.class);
-        return Boolean.TRUE.equals(handle.bindTo(this).invokeWithArguments(arguments));
-      }
+    // Only a String can be null in these forms.
+    Class<?>[] types = new Class<?>[arguments.length];
+    for (int i = 0; i < arguments.length; i++) {
+      Object argument = arguments[i];
+      types[i] =
+          argument == null
+              ? String.class
+              : argument instanceof List ? List.class : argument.getClass();
     }
-    throw new NoSuchMethodError(name);
+    MethodType type =
+        MethodType.methodType(ObjectStore.class.getMethod(name, types).getReturnType(), types);
+    MethodHandle method =
+        MethodHandles.lookup().findSpecial(ObjectStore.class, name, type, LockingObjectStore.class);
+    return Boolean.TRUE.equals(method.bindTo(this).invokeWithArguments(arguments));
   }
 
   private static List<String> listOf(@Nullable String column) {

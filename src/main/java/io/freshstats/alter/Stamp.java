@@ -20,9 +20,10 @@ import org.apache.hadoop.hive.metastore.api.hive_metastoreConstants;
  * A record of what a client has read, which travels with its copy of a table. When the copy comes
  * back in an alter, the stamp shows what the client has changed. It is never stored.
  *
- * <p>Format 1 is {@code 1:DEFINITION:PORTABLE:SPARK:HIVE:CHECK} in hexadecimal. The fields are
- * digests of the {@linkplain Definitions definition}, of its portable parts, of Spark's statistics
- * and of the other statistics. The last is a checksum over those and the table's identity.
+ * <p>Format 1 is {@code 1:DEFINITION:PORTABLE:SPARK:HIVE:OWNER:CHECK} in hexadecimal. The fields
+ * are digests of the {@linkplain Definitions definition}, of its portable parts, of Spark's
+ * statistics and of the other statistics. {@code OWNER} is the type of the owner, and the last is a
+ * checksum over those and the table's identity.
  */
 final class Stamp {
   /** Why a client sent an alter. */
@@ -36,18 +37,25 @@ final class Stamp {
   }
 
   private static final Pattern FORMAT_1 =
-      Pattern.compile("1" + Strings.repeat(":([0-9a-f]{1,16})", 5));
+      Pattern.compile("1:D:D:D:D:D:D".replace("D", "([0-9a-f]{1,16})"));
 
   private final long definition;
   private final long portableParts;
   private final long sparkStatistics;
   private final long hiveStatistics;
+  private final long ownerType;
 
-  private Stamp(long definition, long portableParts, long sparkStatistics, long hiveStatistics) {
+  private Stamp(
+      long definition,
+      long portableParts,
+      long sparkStatistics,
+      long hiveStatistics,
+      long ownerType) {
     this.definition = definition;
     this.portableParts = portableParts;
     this.sparkStatistics = sparkStatistics;
     this.hiveStatistics = hiveStatistics;
+    this.ownerType = ownerType;
   }
 
   private static Stamp of(Table table) {
@@ -59,7 +67,8 @@ final class Stamp {
         Definitions.digestOfProperties(
             "",
             parameters,
-            key -> Definitions.isStatistic(key) && !StatsParameters.isWrittenBySpark(key)));
+            key -> Definitions.isStatistic(key) && !StatsParameters.isWrittenBySpark(key)),
+        Definitions.ownerType(table));
   }
 
   /** Stamps a copy that is on its way to a client. */
@@ -82,7 +91,11 @@ final class Stamp {
     IntToLongFunction field = number -> Long.parseUnsignedLong(fields.group(number), 16);
     Stamp stamp =
         new Stamp(
-            field.applyAsLong(1), field.applyAsLong(2), field.applyAsLong(3), field.applyAsLong(4));
+            field.applyAsLong(1),
+            field.applyAsLong(2),
+            field.applyAsLong(3),
+            field.applyAsLong(4),
+            field.applyAsLong(5));
     return stamp.format(table).equals(text) ? Optional.of(stamp) : Optional.empty();
   }
 
@@ -101,8 +114,10 @@ final class Stamp {
             definition,
             portableParts,
             sparkStatistics,
-            hiveStatistics);
-    return LongStream.of(1, definition, portableParts, sparkStatistics, hiveStatistics, check)
+            hiveStatistics,
+            ownerType);
+    return LongStream.of(
+            1, definition, portableParts, sparkStatistics, hiveStatistics, ownerType, check)
         .mapToObj(Long::toHexString)
         .collect(joining(":"));
   }
@@ -112,6 +127,10 @@ final class Stamp {
     Stamp now = of(sent);
     boolean changedSparks = now.sparkStatistics != sparkStatistics;
     boolean changedHives = now.hiveStatistics != hiveStatistics;
+    // A client that does not know owner types sends the default, which is thus no sign of a change.
+    if (now.ownerType != ownerType && now.ownerType != Definitions.OWNED_BY_USER) {
+      return Purpose.ALTER;
+    }
     if (now.definition != definition) {
       return changedSparks && !changedHives && isRebuiltByOldSpark(sent, now)
           ? Purpose.SPARK_WRITE_BACK

@@ -3,17 +3,21 @@ package io.freshstats.catalog;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonList;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.freshstats.jdbc.SqlTransaction;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.TableName;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.LongFunction;
 import org.apache.hadoop.hive.metastore.Warehouse;
@@ -21,11 +25,14 @@ import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.metastore.api.MetaException;
 
 /**
- * The row of one table, or the rows of some of its partitions, that a client's call changes.
+ * The rows by which a client's call locks the table, or the partitions, that it changes.
  *
  * <p>The call locks these rows in its own transaction. Our own write ({@link ConditionalWrite})
  * needs the same rows and gives way, so the two never overlap. The locks are the database's, so
  * they hold across metastores and end with the transaction.
+ *
+ * <p>The row of a table or partition is that of its storage descriptor, in {@code SDS}. A table's
+ * row in {@code TBLS} would not do: on MySQL and MariaDB, each new partition needs a share of it.
  */
 public final class ClientRows {
   /** Names partitions, which can take a query for the table's partition keys. */
@@ -37,8 +44,10 @@ public final class ClientRows {
   private final ParamsTable owner;
   private final PartitionNames partitionNames;
 
-  /** The ids of the rows, as {@link #tryLock} last found them. */
-  private final List<Long> ids = new ArrayList<>();
+  /**
+   * The id of each table or partition by that of its descriptor, as {@link #tryLock} found them.
+   */
+  private final Map<Long, Long> ids = new TreeMap<>();
 
   private ClientRows(TableName table, ParamsTable owner, PartitionNames partitionNames) {
     this.table = table;
@@ -90,11 +99,11 @@ public final class ClientRows {
     SqlTransaction transaction = database.transactionOn(connection);
     ids.clear();
     if (database.has("DBS", "TBLS", owner.table)) {
-      ids.addAll(findIds(transaction, database.hasCatalogs()));
+      findIds(transaction, database.hasCatalogs());
     }
-    for (List<Long> page : Lists.partition(ids, SqlTransaction.MAX_LIST_SIZE)) {
-      List<Long> locked =
-          database.dialect().lockForClient(transaction, owner.table, owner.id, page);
+    // The ids ascend, so all clients lock in the same order.
+    for (List<Long> page : Iterables.partition(ids.keySet(), SqlTransaction.MAX_LIST_SIZE)) {
+      List<Long> locked = database.dialect().lockDescriptors(transaction, page);
       if (locked.size() < page.size()) {
         return false;
       }
@@ -102,31 +111,38 @@ public final class ClientRows {
     return true;
   }
 
-  /** Returns the ids in ascending order, so that all clients lock in the same order. */
-  private Collection<Long> findIds(SqlTransaction transaction, boolean hasCatalogs)
-      throws SQLException {
+  private void findIds(SqlTransaction transaction, boolean hasCatalogs) throws SQLException {
     List<String> values = new ArrayList<>(Arrays.asList(table.table(), table.database()));
     String sql =
-        "select t.TBL_ID from TBLS t join DBS d on d.DB_ID = t.DB_ID where t.TBL_NAME = ? and"
-            + " d.NAME = ?";
+        "select t.SD_ID, t.TBL_ID from TBLS t join DBS d on d.DB_ID = t.DB_ID where t.TBL_NAME = ?"
+            + " and d.NAME = ?";
     if (hasCatalogs) {
       values.add(table.catalog());
       sql += " and d.CTLG_NAME = ?";
     }
-    List<Long> tableIds = transaction.list(sql, values, row -> row.getLong(1));
-    if (owner == ParamsTable.TABLE || tableIds.isEmpty()) {
-      return tableIds;
+    if (owner == ParamsTable.TABLE) {
+      transaction.query(sql, values, this::noteIds);
+      return;
     }
-    Set<Long> partitionIds = new TreeSet<>();
-    List<String> names = partitionNames.find(transaction, tableIds.get(0));
-    for (List<String> page : Lists.partition(names, SqlTransaction.MAX_LIST_SIZE)) {
-      transaction.queryIn(
-          "select PART_ID from PARTITIONS where TBL_ID = ? and PART_NAME in (?...)",
-          tableIds,
-          page,
-          row -> partitionIds.add(row.getLong(1)));
+    for (long tableId : transaction.list(sql, values, row -> row.getLong(2))) {
+      for (List<String> page :
+          Lists.partition(
+              partitionNames.find(transaction, tableId), SqlTransaction.MAX_LIST_SIZE)) {
+        transaction.queryIn(
+            "select SD_ID, PART_ID from PARTITIONS where TBL_ID = ? and PART_NAME in (?...)",
+            singletonList(tableId),
+            page,
+            this::noteIds);
+      }
     }
-    return partitionIds;
+  }
+
+  /** A partition of a view has no descriptor, and gets no write from us either. */
+  private void noteIds(ResultSet row) throws SQLException {
+    long descriptorId = row.getLong(1);
+    if (!row.wasNull()) {
+      ids.put(descriptorId, row.getLong(2));
+    }
   }
 
   /**
@@ -144,7 +160,7 @@ public final class ClientRows {
             "select COLUMN_NAME from %s where %s in (?...)", owner.columnStatisticsTable, owner.id);
     Set<String> stored = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     boolean hadOurs = false;
-    for (List<Long> page : Lists.partition(ids, SqlTransaction.MAX_LIST_SIZE)) {
+    for (List<Long> page : Iterables.partition(ids.values(), SqlTransaction.MAX_LIST_SIZE)) {
       transaction.queryIn(select, emptyList(), page, row -> stored.add(row.getString(1)));
       LongFunction<StatsParameters> statistics = owner.readStatistics(transaction, page);
       hadOurs |= page.stream().anyMatch(id -> statistics.apply(id).columnRecord().isPresent());

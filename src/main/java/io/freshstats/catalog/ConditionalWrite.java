@@ -77,11 +77,12 @@ final class ConditionalWrite {
     columns.write(transaction, dialect, table, updates);
   }
 
-  /** An alter of a table can rewrite all of its partitions, and locks only the table's row. */
+  /** An alter of a table can rewrite all of its partitions, and locks only the table. */
   private void lockTableOfPartitions() throws SQLException {
     try {
-      transaction.query(
-          dialect.forShare("select TBL_ID from TBLS where TBL_ID = ?"),
+      transaction.queryIn(
+          dialect.forShare(ParamsTable.TABLE.selectLocations),
+          emptyList(),
           singletonList(updates.get(0).target().tableId()),
           row -> {});
     } catch (SQLException failure) {

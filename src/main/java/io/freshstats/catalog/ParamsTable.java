@@ -51,7 +51,8 @@ enum ParamsTable {
     this.columnStatisticsTable = columnStatisticsTable;
     this.selectLocations =
         String.format(
-            "select o.%s, s.LOCATION from %s o join SDS s on s.SD_ID = o.SD_ID"
+            // The time is in no index, so MySQL must lock the row itself and not an index entry.
+            "select o.%s, s.LOCATION, o.CREATE_TIME from %s o join SDS s on s.SD_ID = o.SD_ID"
                 + " where o.%s in (?...)",
             id, table, id);
     this.selectParameters =

@@ -23,6 +23,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
+import org.apache.hadoop.hive.metastore.api.PrincipalType;
 import org.apache.hadoop.hive.metastore.api.SerDeInfo;
 import org.apache.hadoop.hive.metastore.api.SkewedInfo;
 import org.apache.hadoop.hive.metastore.api.StorageDescriptor;
@@ -38,6 +39,11 @@ import org.jspecify.annotations.Nullable;
  * back without anyone having asked for it, such as the time of the last DDL.
  */
 public final class Definitions {
+  /** The {@link #ownerType} of a table that a user owns, which is the default. */
+  public static final int OWNED_BY_USER = PrincipalType.USER.getValue();
+
+  private static final Table.@Nullable _Fields OWNER_TYPE = Table._Fields.findByName("ownerType");
+
   /** The fields that an alter replaces, besides the parameters. Hive 2.3 has no owner type. */
   private static final List<Table._Fields> ALTERED_FIELDS =
       Stream.of(
@@ -74,6 +80,12 @@ public final class Definitions {
 
   public static boolean isStatistic(String key) {
     return OTHER_STATISTICS.contains(key) || StatsParameters.isKey(key);
+  }
+
+  /** The number of the owner's type. No digest covers it, because older clients cannot carry it. */
+  public static int ownerType(Table table) {
+    Object type = OWNER_TYPE == null ? null : table.getFieldValue(OWNER_TYPE);
+    return type == null ? OWNED_BY_USER : ((PrincipalType) type).getValue();
   }
 
   /** A digest of the whole definition. */

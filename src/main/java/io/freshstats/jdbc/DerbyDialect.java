@@ -80,12 +80,10 @@ final class DerbyDialect implements Dialect {
    * would roll the client's transaction back. Our own transactions never wait, so they end soon.
    */
   @Override
-  public List<Long> lockForClient(
-      SqlTransaction transaction, String table, String idColumn, List<Long> ids)
+  public List<Long> lockDescriptors(SqlTransaction transaction, List<Long> ids)
       throws SQLException {
     transaction.update(
-        String.format(
-            "update %s set LAST_ACCESS_TIME = LAST_ACCESS_TIME where %s = ?", table, idColumn),
+        "update SDS set NUM_BUCKETS = NUM_BUCKETS where SD_ID = ?",
         Lists.transform(ids, Collections::singletonList));
     return ids;
   }

@@ -97,21 +97,17 @@ public interface Dialect {
       throws SQLException {}
 
   /**
-   * Locks rows for a client's transaction, and returns the ids of those that are now locked. A row
-   * that someone else holds is left out. That is no error, so the client's transaction goes on.
+   * Locks storage descriptors for a client's transaction, and returns the ids of those that are now
+   * locked. One that someone else holds is left out. That is no error, so the transaction goes on.
    */
-  default List<Long> lockForClient(
-      SqlTransaction transaction, String table, String idColumn, List<Long> ids)
+  default List<Long> lockDescriptors(SqlTransaction transaction, List<Long> ids)
       throws SQLException {
     List<Long> locked = new ArrayList<>();
-    String select = String.format("select %s from %s where %1$s in (?...)", idColumn, table);
-    transaction.queryIn(forClient(select), emptyList(), ids, row -> locked.add(row.getLong(1)));
+    // The location is in no index, so MySQL must lock the row itself and not an index entry.
+    String select = "select SD_ID, LOCATION from SDS where SD_ID in (?...)";
+    transaction.queryIn(
+        select + " for update skip locked", emptyList(), ids, row -> locked.add(row.getLong(1)));
     return locked;
-  }
-
-  /** The SELECT, made to lock its rows and to pass over those that someone else holds. */
-  default String forClient(String select) {
-    return select + " for update skip locked";
   }
 
   /** The SELECT, made to keep others from changing its rows, without waiting. */

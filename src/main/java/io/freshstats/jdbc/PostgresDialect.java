@@ -45,12 +45,6 @@ final class PostgresDialect implements Dialect {
     transaction.updateWithArrays(sql, rows.rows(), "int8", "text", "text");
   }
 
-  /** This mode lets others insert rows that refer to the locked one, such as new partitions. */
-  @Override
-  public String forClient(String select) {
-    return select + " for no key update skip locked";
-  }
-
   @Override
   public boolean insertsFirst() {
     return false;

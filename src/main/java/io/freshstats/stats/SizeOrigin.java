@@ -50,10 +50,9 @@ final class SizeOrigin {
       return result.withIf(
           newlyForeign || (sameFiles && old.has(Field.FOREIGN_SIZE)), Field.FOREIGN_SIZE);
     }
-    return result.withIf(
-        hasNoSizeOnStock(target) && wanted.is(TOTAL_SIZE, measured.size()),
-        Field.OWN_SIZE,
-        ddlTime(target));
+    // An invalidation has removed the size, whoever it came from.
+    boolean own = hasNoSizeOnStock(target) && !stored.isInvalidated();
+    return result.withIf(own && wanted.is(TOTAL_SIZE, measured.size()), Field.OWN_SIZE);
   }
 
   /** Whether a stock metastore would hold no {@code totalSize} above 0 for a partition or table. */
@@ -69,7 +68,7 @@ final class SizeOrigin {
       return !stored.supplement().has(Field.FOREIGN_SIZE);
     }
     return target.descriptorLocation().endsWith(PLACEHOLDER)
-        || stored.supplement().number(Field.OWN_SIZE).equals(OptionalLong.of(ddlTime(target)));
+        || stored.supplement().has(Field.OWN_SIZE);
   }
 
   /** Whether Spark's ANALYZE had stored the size that our fingerprint has. */
@@ -79,15 +78,5 @@ final class SizeOrigin {
 
   private static boolean holdsOurLastSize(StatsParameters stored) {
     return stored.recorded().filter(ours -> stored.is(TOTAL_SIZE, ours.size())).isPresent();
-  }
-
-  /**
-   * The metastore measures an unpartitioned table at each alter, so a new DDL time ends our claim.
-   */
-  private static long ddlTime(StatsTarget target) {
-    StoredTable table = target.table();
-    return table == null || target.kind() == StatsTarget.Kind.PARTITION
-        ? 0
-        : table.lastAlteredAt() / 1000;
   }
 }

@@ -229,6 +229,15 @@ public final class StatsParameters {
         .orElse(result);
   }
 
+  /** Replaces the supplement of the fingerprint, which must be present. */
+  StatsParameters withSupplement(Supplement newSupplement) {
+    boolean onTable = !values.containsKey(FINGERPRINT);
+    return withRecord(
+        onTable ? StatsTarget.Kind.TABLE : StatsTarget.Kind.PARTITION,
+        fingerprint().get(),
+        newSupplement);
+  }
+
   StatsParameters invalidated(StatsTarget.Kind kind) {
     return withoutRecord().with(key(kind, FINGERPRINT), Fingerprint.INVALIDATED);
   }

@@ -239,6 +239,16 @@ public final class StatsPolicy {
   }
 
   /**
+   * Notes that a size is no longer ours alone. A stock metastore measures a partition or an
+   * unpartitioned table when a client alters it, so from then on it would hold a size too.
+   */
+  public static StatsParameters releaseOwnSize(StatsParameters sent) {
+    return sent.supplement().has(Field.OWN_SIZE)
+        ? sent.withSupplement(sent.supplement().without(Field.OWN_SIZE))
+        : sent;
+  }
+
+  /**
    * A table's statistics for a user who may not alter it. Spark ends each write with an alter if it
    * sees any size, so it must see one only where it would on a stock metastore.
    */

@@ -47,8 +47,8 @@ public final class Supplement {
     DUE(1),
     /** The most elements that one array or map column of a partition has, over all its rows. */
     ELEMENTS(1),
-    /** Only we have given it a {@code totalSize}. For a table, the number is its DDL time then. */
-    OWN_SIZE(1),
+    /** Only we have given the partition or unpartitioned table a {@code totalSize}. */
+    OWN_SIZE(0),
     /** Another engine had given the partitioned table this very {@code totalSize}. */
     FOREIGN_SIZE(0),
     /** Spark's ANALYZE had stored this very size under Spark's own key. */
@@ -123,6 +123,12 @@ public final class Supplement {
     Supplement copy = new Supplement();
     copy.fields.putAll(fields);
     copy.fields.put(field, numbers);
+    return copy;
+  }
+
+  Supplement without(Field field) {
+    Supplement copy = with(field);
+    copy.fields.remove(field);
     return copy;
   }
 

@@ -2,6 +2,7 @@ package io.freshstats.alter;
 
 import static io.freshstats.testing.Background.inBackground;
 import static io.freshstats.testing.Client.partitionedTable;
+import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
 import static io.freshstats.testing.Figures.SPARK_SIZE;
 import static io.freshstats.testing.Figures.STAMP;
@@ -23,7 +24,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.hadoop.hive.metastore.api.ColumnStatistics;
+import org.apache.hadoop.hive.metastore.api.ColumnStatisticsData;
+import org.apache.hadoop.hive.metastore.api.ColumnStatisticsDesc;
+import org.apache.hadoop.hive.metastore.api.ColumnStatisticsObj;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
+import org.apache.hadoop.hive.metastore.api.PrincipalType;
+import org.apache.hadoop.hive.metastore.api.StringColumnStatsData;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -126,6 +133,36 @@ class AltersIT {
 
     client.send(copy);
     assertThat(client.parameters("unchanged")).doesNotContainKeys("team", STAMP);
+  }
+
+  @Test
+  void aChangeOfTheOwnersTypeAloneIsStored() throws Exception {
+    create("owned");
+    client.alter(
+        "owned",
+        table -> {
+          table.setOwnerType(PrincipalType.ROLE);
+          table.getParameters().remove(DDL_TIME);
+        });
+
+    boolean hasOwnerTypes = metastore.version().isAtLeast(HiveVersion.V3_1);
+    assertThat(client.stored("owned").getOwnerType())
+        .isEqualTo(hasOwnerTypes ? PrincipalType.ROLE : PrincipalType.USER);
+  }
+
+  @Test
+  void aColumnThatHasStatisticsCanBeRenamed() throws Exception {
+    client.create(textTable("renamed", servers.newDirectory("data")));
+    ColumnStatisticsData line =
+        ColumnStatisticsData.stringStats(new StringColumnStatsData(9, 9, 0, 1));
+    client.thrift.update_table_column_statistics(
+        new ColumnStatistics(
+            new ColumnStatisticsDesc(true, "default", "renamed"),
+            List.of(new ColumnStatisticsObj("line", "string", line))));
+
+    client.alter("renamed", table -> table.getSd().getCols().get(0).setName("text"));
+
+    assertThat(client.stored("renamed").getSd().getCols().get(0).getName()).isEqualTo("text");
   }
 
   @Test

@@ -118,7 +118,7 @@ class ClientLocksIT {
       return;
     }
     try (Statement statement = holder.createStatement()) {
-      statement.execute("select 1 from \"" + table + "\" for share");
+      statement.execute("select 1 from \"" + table + "\" join \"SDS\" using (\"SD_ID\") for share");
       Future<?> running = inBackground(call);
       Thread.sleep(300);
 

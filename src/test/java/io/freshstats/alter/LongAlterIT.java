@@ -1,6 +1,7 @@
 package io.freshstats.alter;
 
 import static io.freshstats.testing.Background.inBackground;
+import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
 import static io.freshstats.testing.Figures.STAMP;
@@ -26,7 +27,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Write-backs that meet an alter in progress, on two metastores with one PostgreSQL. */
+/** Write-backs that meet an alter in progress, mostly on two metastores with one PostgreSQL. */
 class LongAlterIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
@@ -65,6 +66,24 @@ class LongAlterIT {
     Path held = metastore.directory().resolve("held-" + name);
     eventually().until(() -> Files.exists(held));
     return held;
+  }
+
+  @Test
+  void aPartitionIsAddedBesideALongAlterOnMariaDb() throws Exception {
+    DatabaseServer mariaDb =
+        servers.start(DatabaseServer.Product.MARIADB).withOfficialSchema(HiveVersion.V3_1);
+    Metastore metastore = servers.start(config().on(mariaDb));
+    Client client = metastore.client();
+    Table table = client.create(partitionedTable("growing", servers.newDirectory("data")));
+    List<Future<?>> calls = new ArrayList<>();
+    Path held = holdAnAlter(metastore, "growing", calls);
+
+    client.addPartitions(table, List.of(1));
+
+    assertThat(calls).noneMatch(Future::isDone);
+    Files.delete(held);
+    calls.get(0).get();
+    assertThat(metastore.log()).doesNotContain("Retrying HMSHandler");
   }
 
   /** There are more waiting write-backs, and more tables, than the metastore has connections. */

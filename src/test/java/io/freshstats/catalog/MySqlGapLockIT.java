@@ -1,7 +1,10 @@
 package io.freshstats.catalog;
 
 import static io.freshstats.testing.Client.partitionedTable;
+import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
+import static io.freshstats.testing.Figures.SPARK;
+import static io.freshstats.testing.Figures.SPARK_SIZE;
 import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static io.freshstats.testing.Figures.ofTable;
@@ -20,6 +23,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
@@ -121,6 +125,28 @@ class MySqlGapLockIT {
         "select PART_ID from PARTITION_PARAMS where PART_ID not in (select PART_ID from"
             + " PARTITIONS)";
     assertThat(numbers(observer, orphans)).isEmpty();
+  }
+
+  @Test
+  void ourInsertOfColumnStatisticsWaitsWithNoOwnerLocked() throws Exception {
+    holder.rollback();
+    Client client = metastore.client();
+    await(() -> client.parameters(table), ofTable(3, 6));
+    String name = table + "_analyzed";
+    client.create(
+        textTable(name, writeRows(servers.newDirectory("data").resolve("a"), 5).getParent()));
+    long id = numbers(observer, "select max(TBL_ID) from TBLS").get(0);
+    assertThat(numbers(holder, "select 1 from TAB_COL_STATS where TBL_ID = " + id + " for update"))
+        .isEmpty();
+    Map<String, String> analysis = new HashMap<>(Map.of(SPARK + "numRows", "5", SPARK_SIZE, "50"));
+    Map.of("version", "2", "distinctCount", "1", "nullCount", "0", "avgLen", "9", "maxLen", "9")
+        .forEach((field, value) -> analysis.put(SPARK + "colStats.line." + field, value));
+
+    client.alter(name, it -> it.getParameters().putAll(analysis));
+
+    assertThat(awaitWaiters()).as("only the trial row, which no client needs").containsExactly(1L);
+    holder.rollback();
+    eventually().until(() -> !client.columns(name, List.of("line")).isEmpty());
   }
 
   @Test

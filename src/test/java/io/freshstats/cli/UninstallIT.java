@@ -28,8 +28,9 @@ class UninstallIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
   private static final List<String> PARTITIONED =
-      List.of("old_parted", "old_analyzed", "new_parted", "new_late");
-  private static final List<String> PLAIN = List.of("old_plain", "new_plain", "new_late_plain");
+      List.of("old_parted", "old_analyzed", "new_parted", "new_late", "new_altered");
+  private static final List<String> PLAIN =
+      List.of("old_plain", "new_plain", "new_late_plain", "new_altered_plain");
 
   @Test
   void everyTableAndPartitionHasWhatItHasOnStock() throws Exception {
@@ -43,6 +44,16 @@ class UninstallIT {
     loadAfterTheInstall(ours);
     for (String name : Iterables.concat(PARTITIONED, PLAIN)) {
       await(() -> ours.client().parametersAsRead(name), ofTable(1, 10));
+    }
+
+    // A stock metastore measures what is altered.
+    for (Metastore metastore : List.of(stock, ours)) {
+      metastore
+          .client()
+          .alter("new_altered", 1, partition -> partition.putToParameters("team", "sales"));
+      metastore
+          .client()
+          .alter("new_altered_plain", table -> table.putToParameters("team", "sales"));
     }
 
     ours.kill();
@@ -67,7 +78,7 @@ class UninstallIT {
   private static void loadAfterTheInstall(Metastore metastore) throws Exception {
     createOverFiles(metastore, "new_plain");
     createOverFiles(metastore, "new_parted");
-    for (String name : List.of("new_late", "new_late_plain")) {
+    for (String name : List.of("new_late", "new_late_plain", "new_altered", "new_altered_plain")) {
       create(metastore, name);
       writeFiles(metastore, name);
     }
