@@ -236,7 +236,7 @@ class BroadcastGuardIT {
 
   /** A table without a size is never broadcast, and would pass for one that is guarded. */
   private static void awaitStatistics(String table, long rows) {
-    await(() -> metastore.client().parameters(table), Map.of("numRows", "" + rows));
+    await(() -> metastore.client().parametersAsRead(table), Map.of("numRows", "" + rows));
     eventually()
         .until(
             () -> {

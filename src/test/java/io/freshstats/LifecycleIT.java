@@ -165,7 +165,7 @@ class LifecycleIT {
     await(() -> client.parameters("spread"), ofTable(2, 30));
     assertThat(client.parameters("spread", 20))
         .containsAllEntriesOf(ofPartition(1, 20))
-        .doesNotContainKey("spark.sql.statistics.totalSize");
+        .containsEntry("spark.sql.statistics.totalSize", "200");
 
     Path moved = writeRows(data.resolve("moved/a"), 7).getParent();
     client.alter("spread", 20, partition -> partition.getSd().setLocation("file:" + moved));

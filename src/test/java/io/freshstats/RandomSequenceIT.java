@@ -145,7 +145,8 @@ class RandomSequenceIT {
         (table, directories) -> {
           Map<String, String> total = new HashMap<>(onDisk(new ArrayList<>(directories.values())));
           total.put(SPARK_SIZE, total.get("totalSize"));
-          await(() -> client.parameters(table), total);
+          // Only a read finds the files that were written without an event.
+          await(() -> client.parametersAsRead(table), total);
           directories.forEach(
               (value, directory) -> {
                 if (!value.equals(UNPARTITIONED)) {

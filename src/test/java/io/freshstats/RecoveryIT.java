@@ -65,6 +65,7 @@ class RecoveryIT {
             new MetastoreConfig(HiveVersion.V3_1)
                 .on(database)
                 .withFaultyFileSystem()
+                .set("hive.freshstats.sweep.period", "1s")
                 .set("hikaricp.connectionTimeout", "1000"));
     Client client = metastore.client();
     writeRows(data.resolve("p=1/a"), 1);

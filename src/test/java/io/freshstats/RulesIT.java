@@ -221,12 +221,12 @@ class RulesIT {
   }
 
   @Test
-  void aWriteWithoutAnEventIsFoundByAnEarlyPoll() throws Exception {
+  void aWriteWithoutAnEventIsFoundByARead() throws Exception {
     client.create(textTable("silent", writeRows(data.resolve("a"), 1).getParent()));
 
     writeRows(data.resolve("b"), 2);
 
-    await(() -> client.parameters("silent"), ofTable(2, 3));
+    await(() -> client.parametersAsRead("silent"), ofTable(2, 3));
   }
 
   private static long settledWrites() {

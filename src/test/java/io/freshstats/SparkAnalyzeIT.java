@@ -8,6 +8,7 @@ import static io.freshstats.testing.Figures.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.testing.Directories;
+import io.freshstats.testing.Figures;
 import io.freshstats.testing.HiveVersion;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
@@ -91,7 +92,7 @@ class SparkAnalyzeIT {
   }
 
   @Test
-  void theSettingsInTheReadmeKeepResultsRightOverAnOutdatedCount() throws Exception {
+  void theSettingsInTheManualKeepResultsRightOverAnOutdatedCount() throws Exception {
     spark.sql("CREATE TABLE lagging (id INT) PARTITIONED BY (p INT) STORED AS TEXTFILE");
     spark.sql("INSERT INTO lagging PARTITION (p = 1) VALUES (0)");
     await(() -> metastore.client().parameters("lagging", 1), Map.of("numRows", "1"));
@@ -99,6 +100,10 @@ class SparkAnalyzeIT {
     metastore.config().withoutListener();
     metastore.restart();
     try {
+      // Spark then sees the count, as Spark 3.4.1 does with or without this key.
+      metastore
+          .client()
+          .alter("lagging", 1, partition -> partition.getParameters().remove(Figures.SPARK_SIZE));
       spark.save(
           "SELECT string(id % 10) FROM range(999)", "text", directoryOf("lagging").resolve("p=1"));
       // Spark plans again when the digits are ready, while the other side has only its estimate.
@@ -113,7 +118,7 @@ class SparkAnalyzeIT {
           .as("without the settings")
           .isNotEqualTo(List.of(500L, 10L));
 
-      Files.readAllLines(Runtimes.PROJECT.resolve("README.md")).stream()
+      Files.readAllLines(Runtimes.PROJECT.resolve("docs/column-statistics.md")).stream()
           .map(String::strip)
           .filter(line -> line.startsWith("spark.sql.adaptive."))
           .forEach(line -> spark.sql("SET " + line.replaceFirst("[ =]+", "=")));

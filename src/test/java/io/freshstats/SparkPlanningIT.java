@@ -229,7 +229,8 @@ class SparkPlanningIT {
 
   private static void awaitNextLook(String table, Path root) {
     String bytes = Long.toString(Directories.bytes(root));
-    eventually().until(() -> bytes.equals(metastore.client().parameters(table).get(SPARK_SIZE)));
+    eventually()
+        .until(() -> bytes.equals(metastore.client().parametersAsRead(table).get(SPARK_SIZE)));
     spark.sql("REFRESH TABLE " + table);
     assertPlanned(table, root);
   }

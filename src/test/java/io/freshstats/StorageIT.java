@@ -151,7 +151,7 @@ class StorageIT {
         .ignoreExceptions()
         .until(() -> metastore.jmx().freshStats().getSweepsCompleted() > 0);
     assertThat(metastore.jmx().freshStats().getFilesRead()).isZero();
-    await(() -> metastore.client().parameters("t"), ofTable(64, 1145));
+    await(() -> metastore.client().parametersAsRead("t"), ofTable(64, 1145));
     assertThat(metastore.problems()).isEmpty();
   }
 

@@ -100,7 +100,7 @@ class UnreachableLocationsIT {
 
     Directories.delete(data.resolve("p=2"));
 
-    await(() -> client.parameters("thinned"), ofTable(1, 1));
+    await(() -> client.parametersAsRead("thinned"), ofTable(1, 1));
   }
 
   @Test
@@ -154,6 +154,8 @@ class UnreachableLocationsIT {
     eventually()
         .until(
             () -> {
+              // The read has the table listed.
+              client.get(name);
               assertThat(client.parameters(name)).containsAllEntriesOf(expected);
               return metastore.problems().stream()
                   .anyMatch(line -> line.contains("default." + name) && line.contains("mount"));

@@ -286,11 +286,6 @@ final class TableHistory {
     return clock.millis() < firstLoadUntil;
   }
 
-  /** Until when the table must be remembered, even without work, for the rest of its first load. */
-  long firstLoadUntil() {
-    return firstLoadUntil;
-  }
-
   /** It names no path, since any client of the metastore can read it. */
   String whyFailing() {
     if (threw) {

@@ -62,7 +62,10 @@ final class TableSchedule {
   /** A burst of events has ended when none has come for this long. */
   private static final long BURST_GAP_MILLIS = 50;
 
-  /** A table that has been read is remembered for this long, with what listing it takes. */
+  /**
+   * A table is remembered for this long after a read or an event, even without work. Its next call
+   * then knows how long its listing takes, and whether its first load is still going on.
+   */
   private static final long REMEMBER_MILLIS = 10 * 60_000;
 
   final TableName name;
@@ -96,6 +99,7 @@ final class TableSchedule {
   CompletableFuture<RefreshResult> onEvent(
       TableChange change, List<String> partitions, long waitMillis) {
     long now = context.clock.millis();
+    rememberUntil = Math.max(rememberUntil, now + REMEMBER_MILLIS);
     if (change.kind() == TableChange.Kind.PUBLICATION) {
       // The job has just seen what a listing would.
       return context.clientWait.await(
@@ -149,9 +153,8 @@ final class TableSchedule {
       }
     }
     alarm.cancel();
-    long keptUntil = Math.max(rememberUntil, history.firstLoadUntil());
-    if (now < keptUntil) {
-      wakeAt = Math.min(wakeAt, keptUntil);
+    if (now < rememberUntil) {
+      wakeAt = Math.min(wakeAt, rememberUntil);
     }
     if (wakeAt != CoalescingQueue.NEVER) {
       alarm = context.clock.schedule(wakeAt - now, () -> redispatch());

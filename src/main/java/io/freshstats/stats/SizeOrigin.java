@@ -41,7 +41,8 @@ final class SizeOrigin {
     boolean newlyAnalyzed =
         stored.is(SPARK_TOTAL_SIZE, measured.size())
             && !stored.plannedSize().equals(OptionalLong.of(measured.size()))
-            && !PublicationMark.isOn(stored);
+            && !PublicationMark.isOn(stored)
+            && !stored.wasLastWrittenByFirstRelease();
     Supplement result =
         supplement.withIf(
             newlyAnalyzed || (sameFiles && old.has(Field.ANALYZED_SIZE)), Field.ANALYZED_SIZE);

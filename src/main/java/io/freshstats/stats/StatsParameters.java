@@ -134,6 +134,14 @@ public final class StatsParameters {
     return ourValue(FINGERPRINT);
   }
 
+  /**
+   * Whether release 0.1.0, on another metastore, has written to the table since we did. That
+   * release gives Spark the bytes on disk, whatever our supplement says.
+   */
+  boolean wasLastWrittenByFirstRelease() {
+    return values.containsKey(FINGERPRINT) && values.containsKey(HIDDEN + FINGERPRINT);
+  }
+
   private @Nullable String ourValue(String key) {
     return values.containsKey(key) ? values.get(key) : values.get(HIDDEN + key);
   }
