@@ -15,8 +15,8 @@ final class ReadBenchmark {
     Object on(Client client) throws TException;
   }
 
-  private static final int CALLS_IN_A_ROW = 100;
-  private static final int ALTERS_IN_A_ROW = 20;
+  private static final int CALLS_IN_A_ROW = 40;
+  private static final int ALTERS_IN_A_ROW = 10;
 
   private ReadBenchmark() {}
 

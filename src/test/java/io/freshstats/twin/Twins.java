@@ -2,7 +2,9 @@ package io.freshstats.twin;
 
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.testing.Spark;
 import io.freshstats.twin.Side.Outcome;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -62,9 +64,15 @@ final class Twins {
    * Without the extension, a new session plans on no size below the truth, whatever came before.
    */
   void checkSize(String table) {
-    long missing = withExtension ? 0 : ours.underestimate(table);
-    if (missing > 0) {
-      report("TOO SMALL: a new session misses " + missing + " bytes of " + table);
+    try {
+      long missing = withExtension ? 0 : ours.underestimate(table);
+      if (missing > 0) {
+        report("TOO SMALL: a new session misses " + missing + " bytes of " + table);
+      }
+    } catch (Spark.QueryException unplanned) {
+      // Spark plans no table whose location is missing. Then it must fail on stock too.
+      assertThatThrownBy(() -> stock.underestimate(table), "on ours: %s", unplanned)
+          .isInstanceOf(Spark.QueryException.class);
     }
   }
 
