@@ -35,6 +35,8 @@ record Side(Spark spark, Metastore metastore) {
    */
   long underestimate(String table) {
     spark.newSession();
+    // After ANALYZE, the cost-based optimizer would give the size of the rows and not of the files.
+    spark.sql("SET " + Twins.CBO + " = false");
     String query = "SELECT * FROM " + table;
     try {
       long planned = spark.plannedSize(query);

@@ -163,6 +163,11 @@ final class Workload {
       default -> {
         String depth = dice.pick("", " NOSCAN", " FOR COLUMNS id", " FOR ALL COLUMNS");
         twins.run(sql("ANALYZE TABLE " + table.name + " COMPUTE STATISTICS" + depth));
+        if (depth.equals(" NOSCAN")) {
+          // NOSCAN refreshes the session's table only if it finds a size to change. That happens
+          // more often on stock, and docs/limits.md names the difference.
+          twins.run(sql("REFRESH TABLE " + table.name));
+        }
       }
     }
   }
