@@ -191,6 +191,13 @@
       <version>${auto-value.version}</version>
       <scope>provided</scope>
     </dependency>
+    <!-- @GuardedBy, which Error Prone checks. -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.42.0</version>
+      <scope>provided</scope>
+    </dependency>
     <!-- @Nullable, for NullAway: whatever lacks it is not null. -->
     <dependency>
       <groupId>org.jspecify</groupId>

@@ -13,11 +13,10 @@ import io.freshstats.catalog.DryRunCatalog;
 import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.SqlCatalog;
 import io.freshstats.files.Measurer;
-import io.freshstats.hive.ClientCall;
-import io.freshstats.refresh.Outcomes;
+import io.freshstats.metrics.Outcomes;
+import io.freshstats.refresh.RefreshContext;
 import io.freshstats.refresh.Refresher;
 import io.freshstats.schedule.ReadChecks;
-import io.freshstats.schedule.ReadCounts;
 import io.freshstats.schedule.RefreshQueue;
 import io.freshstats.schedule.Sweep;
 import io.freshstats.schedule.SweepCatalog;
@@ -51,7 +50,7 @@ final class Components {
   final Measurer measurer;
   final RefreshQueue queue;
   final ReadChecks reads;
-  final ReadCounts counts;
+
   final AlterGuard alters;
   final AlterPermissions permissions;
   final Sweep sweep;
@@ -64,25 +63,23 @@ final class Components {
     Clock clock = Clock.system("schedule");
     catalog = settings.dryRun() ? new DryRunCatalog(real) : real;
     measurer = new Measurer(settings, configuration);
-    Refresher refresher = new Refresher(settings, catalog, measurer, outcomes, clock, new Random());
+    RefreshContext context =
+        new RefreshContext(settings, catalog, measurer, outcomes, clock, new Random());
     Executor threads =
         Executors.newFixedThreadPool(settings.connections(), Threads.named("refresh"));
-    queue = new RefreshQueue(settings, refresher::start, outcomes, clock, threads);
-    reads = new ReadChecks(queue, outcomes);
-    counts = new ReadCounts(queue);
+    queue = new RefreshQueue(settings, new Refresher(context), outcomes, clock, threads);
+    reads = new ReadChecks(queue, context.requests, outcomes);
+
     ClientLocks locks = new ClientLocks(database, settings.eligibility(), outcomes);
     if (!settings.dryRun()) {
       LockingObjectStore.startLocking(locks);
     }
     alters =
-        new AlterGuard(
-            settings,
-            ServerConfiguration.clientTimeout(configuration),
-            locks,
-            outcomes,
-            table -> queue.caller(ClientCall.id()).sawHiddenSize(table));
+        new AlterGuard(settings, ServerConfiguration.clientTimeout(configuration), locks, outcomes);
     permissions = new AlterPermissions(configuration, outcomes);
-    sweep = new Sweep(settings, forSweep(catalog), queue, outcomes, Clock.system("sweep"));
+    sweep =
+        new Sweep(
+            settings, forSweep(catalog), queue, context.requests, outcomes, Clock.system("sweep"));
   }
 
   static SweepCatalog forSweep(Catalog catalog) {
@@ -132,6 +129,7 @@ final class Components {
       measurer.warmUp().get(WARM_UP_SECONDS, TimeUnit.SECONDS);
       catalog.table(name);
       catalog.partitionIds(absent);
+      catalog.partitionOutlines(absent, 1);
       catalog.partitionsNamed(absent, singletonList("-"));
       catalog.partitionsWithIds(absent, new long[] {-1, -1});
       catalog.forEachFingerprint(absent, (id, partition, record) -> {});

@@ -1,10 +1,9 @@
 package io.freshstats;
 
 import io.freshstats.alter.AlterGuard;
-import io.freshstats.hive.ClientCall;
 import io.freshstats.hive.HiveEvents;
 import io.freshstats.hive.HiveObjects;
-import io.freshstats.refresh.Outcomes;
+import io.freshstats.metrics.Outcomes;
 import io.freshstats.schedule.RefreshQueue;
 import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
@@ -22,7 +21,6 @@ import org.apache.hadoop.hive.metastore.api.Database;
 import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.apache.hadoop.hive.metastore.events.AddPartitionEvent;
-import org.apache.hadoop.hive.metastore.events.AlterDatabaseEvent;
 import org.apache.hadoop.hive.metastore.events.AlterPartitionEvent;
 import org.apache.hadoop.hive.metastore.events.AlterPartitionsEvent;
 import org.apache.hadoop.hive.metastore.events.AlterTableEvent;
@@ -106,14 +104,10 @@ public final class FreshStatsListener extends MetaStoreEventListener {
           TableName oldName = HiveObjects.name(event.getOldTable());
           if (!oldName.equals(HiveObjects.name(event.getNewTable()))) {
             queue.cancel(oldName);
-            if (event.getOldTable().getPartitionKeysSize() > 0
-                && HiveObjects.statistics(event.getOldTable()).isFingerprinted()) {
-              queue.renamed(HiveObjects.name(event.getNewTable()), ClientCall.id());
-            }
           }
           boolean endsWrite = activeGuard.get().filter(AlterGuard::takeEndOfWrite).isPresent();
           HiveEvents.ofAlter(event.getOldTable(), event.getNewTable(), endsWrite)
-              .ifPresent(change -> queue.submit(change, ClientCall.id()));
+              .ifPresent(queue::submit);
         });
   }
 
@@ -132,7 +126,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event,
         event.getStatus(),
         event::getTable,
-        () -> HiveEvents.ofNewPartitions(event.getTable(), event.getPartitionIterator()));
+        () -> HiveEvents.ofPartitions(event.getTable(), event.getPartitionIterator()));
   }
 
   /** The old partition counts too, because a rename drops it. */
@@ -158,7 +152,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
           Iterator<List<Partition>> batches = event.getNewPartsIterator(PARTITIONS_AT_A_TIME);
           while (batches.hasNext()) {
             HiveEvents.ofPartitions(event.getTable(), batches.next().iterator())
-                .ifPresent(change -> queue.submit(change, ClientCall.id()));
+                .ifPresent(queue::submit);
           }
         });
   }
@@ -187,8 +181,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event,
         event.getStatus(),
         () -> HiveEvents.tableOf(event),
-        queue ->
-            HiveEvents.ofInsert(event).ifPresent(change -> queue.submit(change, ClientCall.id())));
+        queue -> HiveEvents.ofInsert(event).ifPresent(queue::submit));
   }
 
   @Override
@@ -198,20 +191,6 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event.getStatus(),
         event::getTableObj,
         () -> HiveEvents.ofReload(event, event.getTableObj(), event.getPartitionObj()));
-  }
-
-  @Override
-  public void onAlterDatabase(AlterDatabaseEvent event) {
-    react(
-        event,
-        event.getStatus(),
-        () -> event.getOldDatabase().getName(),
-        queue -> {
-          String newName = event.getNewDatabase().getName();
-          if (newName != null && !newName.equalsIgnoreCase(event.getOldDatabase().getName())) {
-            queue.redirect(tablesOf(event.getOldDatabase()), newName);
-          }
-        });
   }
 
   @Override
@@ -228,6 +207,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
     return table -> table.isIn(catalog, database.getName());
   }
 
+  /** Hands the change that an event stands for to the queue, if it stands for any. */
   private void submit(
       Object event,
       boolean succeeded,
@@ -237,9 +217,10 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event,
         succeeded,
         () -> HiveObjects.name(table.get()),
-        queue -> change.call().ifPresent(found -> queue.submit(found, ClientCall.id())));
+        queue -> change.call().ifPresent(queue::submit));
   }
 
+  /** Adds our other hooks to the metastore's handler, at the first event. */
   private void attachOnce(Object event) {
     if (!hadEvent) {
       attacher.accept(event);
@@ -247,6 +228,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
     }
   }
 
+  /** Runs a reaction if the client's call succeeded and FreshStats is active. It never throws. */
   private void react(Object event, boolean succeeded, Callable<Object> about, Reaction reaction) {
     try {
       attachOnce(event);

@@ -3,7 +3,7 @@ package io.freshstats;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 
-import io.freshstats.alter.AlterGuard;
+import io.freshstats.alter.Stamp;
 import io.freshstats.hive.ClientCall;
 import io.freshstats.hive.Handler;
 import io.freshstats.hive.HiveObjects;
@@ -69,7 +69,7 @@ public final class FreshStatsPreListener extends MetaStorePreEventListener {
       if (event instanceof PreReadTableEvent && ClientCall.returnsTable()) {
         onRead(((PreReadTableEvent) event).getTable(), active.get(), attached);
       } else if (event instanceof PreCreateTableEvent) {
-        AlterGuard.removeStamp(((PreCreateTableEvent) event).getTable());
+        Stamp.removeFrom(((PreCreateTableEvent) event).getTable());
       }
     } catch (Throwable failure) {
       service.outcomes().errorInCall(() -> "the pre-event " + event.getEventType(), failure);
@@ -90,14 +90,15 @@ public final class FreshStatsPreListener extends MetaStorePreEventListener {
     return attached;
   }
 
+  /** Gives a reader's copy of a table the statistics that this reader should see, and a stamp. */
   private static void onRead(Table table, Components active, Attachment attached)
       throws IOException {
     StoredTable copy = HiveObjects.table(table, emptyMap());
     if (active.settings.eligibility().skip(copy).isPresent()) {
       return;
     }
-    active.counts.tableRead(copy);
-    StatsParameters shown = active.reads.check(copy, active.queue.caller(ClientCall.id()));
+
+    StatsParameters shown = active.reads.check(copy);
     if (!attached.authorizers.isEmpty()) {
       StatsParameters unsized = StatsPolicy.withoutOurSize(copy.target().withStatistics(shown));
       if (!unsized.equals(shown)
@@ -108,7 +109,7 @@ public final class FreshStatsPreListener extends MetaStorePreEventListener {
     HiveObjects.replaceStatistics(table, copy.target().statistics(), shown);
     if (attached.guardsAlters) {
       RawStores.restoreMissingColumns(table, attached.handler::store);
-      AlterGuard.stamp(table);
+      Stamp.putOn(table);
     }
   }
 }

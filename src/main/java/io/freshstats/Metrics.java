@@ -51,22 +51,22 @@ final class Metrics implements FreshStatsMXBean {
 
   @Override
   public int getQueuedTables() {
-    return (int) read(components -> components.queue.queuedTables());
+    return (int) read(components -> components.queue.status().queuedTables);
   }
 
   @Override
   public int getQueuedPartitions() {
-    return (int) read(components -> components.queue.queuedPartitions());
+    return (int) read(components -> components.queue.status().queuedPartitions);
   }
 
   @Override
   public int getWatchedTables() {
-    return (int) read(components -> components.queue.watchedTables());
+    return (int) read(components -> components.queue.status().watchedTables);
   }
 
   @Override
   public int getFailingTables() {
-    return (int) read(components -> components.queue.failingTables().size());
+    return (int) read(components -> components.queue.status().failingTables.size());
   }
 
   @Override
@@ -86,7 +86,7 @@ final class Metrics implements FreshStatsMXBean {
 
   @Override
   public long getLagMillis() {
-    return read(components -> components.queue.lagMillis());
+    return read(components -> components.queue.status().lagMillis);
   }
 
   @Override

@@ -4,7 +4,7 @@ import io.freshstats.alter.AlterGuard;
 import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.MetastorePool;
 import io.freshstats.jdbc.UnsupportedMetastoreException;
-import io.freshstats.refresh.Outcomes;
+import io.freshstats.metrics.Outcomes;
 import io.freshstats.schedule.RefreshQueue;
 import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.SettingException;

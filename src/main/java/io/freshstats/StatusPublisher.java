@@ -1,15 +1,18 @@
 package io.freshstats;
 
 import com.google.common.collect.Maps;
-import io.freshstats.refresh.Outcomes;
+import io.freshstats.metrics.Outcomes;
+import io.freshstats.schedule.QueueStatus;
 import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.ServerStatus;
 import io.freshstats.settings.ServerStatus.Figure;
 import io.freshstats.settings.ServerStatus.Listed;
-import io.freshstats.stats.Condition;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.Skip;
+import io.freshstats.stats.TableName;
 import io.freshstats.support.Clock;
 import io.freshstats.support.Version;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 
@@ -52,10 +55,14 @@ final class StatusPublisher {
     ServerStatus status = new ServerStatus(Version.get(), state, settings);
     status.set(Figure.SEQUENCE, ++sequence);
     status.set(Figure.TIME, clock.millis());
-    // First, so that a table which has left this list is on the others.
-    status.set(Listed.PENDING, active.queue.pendingTables());
-    status.set(Listed.FAILING, active.queue.failingTables());
-    status.set(Listed.UNSIZED, Maps.transformValues(outcomes.tables.unsized(), Condition::reason));
+    // The queue is read first, so that a table which has left it is on the other lists.
+    QueueStatus queue = active.queue.status();
+    status.set(Listed.PENDING, queue.pendingTables);
+    Map<TableName, SizeState> states = new HashMap<>(outcomes.tables.unsized());
+    states.putAll(queue.states);
+    status.set(Listed.SIZE_STATE, states);
+    status.set(Listed.FAILING, queue.failingTables);
+    status.set(Listed.UNSIZED, Maps.transformValues(outcomes.tables.unsized(), SizeState::meaning));
     status.set(Listed.SKIPPED, Maps.transformValues(outcomes.tables.skipped(), Skip::reason));
     status.set(
         Listed.WITHHELD,
@@ -63,9 +70,9 @@ final class StatusPublisher {
     status.set(Figure.PRE_LISTENER, hooks.hasPreListener() ? 1 : 0);
     hooks.failure().ifPresent(status::setHookFailure);
     status.set(Figure.GUARDED_TABLES, outcomes.tables.guarded());
-    status.set(Figure.QUEUED_TABLES, active.queue.queuedTables());
-    status.set(Figure.QUEUED_PARTITIONS, active.queue.queuedPartitions());
-    status.set(Figure.LAG_MILLIS, active.queue.lagMillis());
+    status.set(Figure.QUEUED_TABLES, queue.queuedTables);
+    status.set(Figure.QUEUED_PARTITIONS, queue.queuedPartitions);
+    status.set(Figure.LAG_MILLIS, queue.lagMillis);
     status.set(Figure.SWEEP_RUNNING, active.sweep.isRunning() ? 1 : 0);
     status.set(Figure.SWEEP_TABLES_DONE, active.sweep.tablesDone());
     status.set(Figure.SWEEP_TABLES_FOUND, active.sweep.tablesFound());

@@ -32,10 +32,11 @@ class ArchitectureTest {
       formats: formats.text stats
       formats.text: formats stats
       files: formats settings stats support
-      refresh: catalog files settings stats support
-      schedule: refresh settings stats support
-      alter: catalog hive jdbc refresh settings stats support
-      listener: alter catalog files hive refresh schedule settings stats support
+      metrics: catalog stats support
+      refresh: catalog files metrics settings stats support
+      schedule: metrics refresh settings stats support
+      alter: catalog hive jdbc metrics settings stats support
+      listener: alter catalog files hive metrics refresh schedule settings stats support
       cli: catalog cli.install files hive jdbc refresh settings stats support
       cli.install:
       columns: stats

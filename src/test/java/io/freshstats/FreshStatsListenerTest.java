@@ -4,7 +4,6 @@ import static io.freshstats.testing.Client.partitionOf;
 import static io.freshstats.testing.Client.partitionedTable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.ArgumentMatchers.any;
-import static org.mockito.ArgumentMatchers.anyLong;
 import static org.mockito.Mockito.doThrow;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.verify;
@@ -12,8 +11,9 @@ import static org.mockito.Mockito.verifyNoInteractions;
 import static org.mockito.Mockito.when;
 
 import io.freshstats.hive.HiveEvents;
-import io.freshstats.refresh.Outcomes;
+import io.freshstats.metrics.Outcomes;
 import io.freshstats.schedule.RefreshQueue;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
 import io.freshstats.testing.FakeClock;
@@ -50,7 +50,7 @@ class FreshStatsListenerTest {
 
   @Test
   void nothingThrownReachesTheClient() {
-    doThrow(new NoSuchMethodError("injected")).when(queue).submit(any(), anyLong());
+    doThrow(new NoSuchMethodError("injected")).when(queue).submit(any());
     listener.onCreateTable(new CreateTableEvent(table, true, null, false));
 
     CreateTableEvent unreadable = mock(CreateTableEvent.class);
@@ -65,7 +65,7 @@ class FreshStatsListenerTest {
     Table renamed = partitionedTable("archive.orders", "/orders");
     listener.onAlterTable(new AlterTableEvent(table, renamed, false, true, null, null, false));
     verify(queue).cancel(TableName.of("hive", "sales", "orders"));
-    verify(queue).submit(change.capture(), anyLong());
+    verify(queue).submit(change.capture());
     assertThat(change.getValue().table()).hasToString("archive.orders");
   }
 
@@ -74,7 +74,7 @@ class FreshStatsListenerTest {
     listener.onAlterPartition(
         new AlterPartitionEvent(
             partitionOf(table, "a/b"), partitionOf(table, "c"), table, false, true, null, null));
-    verify(queue).submit(change.capture(), anyLong());
+    verify(queue).submit(change.capture());
     assertThat(change.getValue().partitions()).containsExactly("p=a%2Fb", "p=c");
   }
 
@@ -82,7 +82,7 @@ class FreshStatsListenerTest {
   void aLoadThatNamesNoPartitionMeansTheWholeTable() {
     listener.onLoadPartitionDone(
         new LoadPartitionDoneEvent(true, table, Map.of("other", "1"), null));
-    verify(queue).submit(change.capture(), anyLong());
+    verify(queue).submit(change.capture());
     assertThat(change.getValue().partitions()).isEmpty();
   }
 
@@ -90,20 +90,20 @@ class FreshStatsListenerTest {
   void anAlterIsOfMetadataAloneIfItChangesSomethingAndThatIsNotAboutFiles() {
     table.putToParameters("freshstats.fingerprint", "1:a:b:10:1:1:0");
     table.putToParameters("spark.sql.statistics.totalSize", "10");
-    assertThat(kindOfAlter(it -> it.putToParameters("comment", "new")))
-        .isEqualTo(TableChange.Kind.METADATA);
-    assertThat(kindOfAlter(it -> it.putToParameters("transient_lastDdlTime", "7")))
-        .isEqualTo(TableChange.Kind.DDL);
-    assertThat(kindOfAlter(it -> it.getSd().setLocation("/moved"))).isEqualTo(TableChange.Kind.DDL);
-    assertThat(kindOfAlter(it -> it.putToParameters("freshstats.enabled", "false")))
-        .isEqualTo(TableChange.Kind.DDL);
-    assertThat(kindOfAlter(it -> it.putToParameters("numFiles", "2")))
-        .isEqualTo(TableChange.Kind.DDL);
+    assertThat(causeOfAlter(it -> it.putToParameters("comment", "new"))).isEqualTo(Cause.METADATA);
+    assertThat(causeOfAlter(it -> it.putToParameters("transient_lastDdlTime", "7")))
+        .isEqualTo(Cause.DDL);
+    assertThat(causeOfAlter(it -> it.getSd().setLocation("/moved"))).isEqualTo(Cause.DDL);
+    assertThat(causeOfAlter(it -> it.putToParameters("freshstats.enabled", "false")))
+        .isEqualTo(Cause.DDL);
+    assertThat(causeOfAlter(it -> it.putToParameters("spark.sql.statistics.numRows", "1")))
+        .isEqualTo(Cause.ANALYSIS);
+    assertThat(causeOfAlter(it -> it.putToParameters("numFiles", "2"))).isEqualTo(Cause.DDL);
   }
 
-  private TableChange.Kind kindOfAlter(Consumer<Table> alter) {
+  private Cause causeOfAlter(Consumer<Table> alter) {
     Table altered = table.deepCopy();
     alter.accept(altered);
-    return HiveEvents.ofAlter(table, altered, /* endsWrite= */ false).orElseThrow().kind();
+    return HiveEvents.ofAlter(table, altered, /* endsWrite= */ false).orElseThrow().cause();
   }
 }

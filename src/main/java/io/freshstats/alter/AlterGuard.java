@@ -10,8 +10,8 @@ import io.freshstats.catalog.ClientRows;
 import io.freshstats.hive.Definitions;
 import io.freshstats.hive.HiveObjects;
 import io.freshstats.hive.RawStores;
-import io.freshstats.refresh.Outcome;
-import io.freshstats.refresh.Outcomes;
+import io.freshstats.metrics.Outcome;
+import io.freshstats.metrics.Outcomes;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.Eligibility;
 import io.freshstats.stats.StatsParameters;
@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.hadoop.hive.metastore.RawStore;
 import org.apache.hadoop.hive.metastore.api.Partition;
@@ -63,7 +62,7 @@ public final class AlterGuard {
   private final Settings settings;
   private final ClientLocks locks;
   private final Outcomes outcomes;
-  private final Predicate<TableName> clientSawHiddenSize;
+
   private final long writeBackWaitMillis;
 
   /** A table's turn lasts as long as some alter refers to it. */
@@ -76,34 +75,15 @@ public final class AlterGuard {
   @SuppressWarnings("ThreadLocalUsage") // A JVM has one guard.
   private final ThreadLocal<Boolean> strippedSize = ThreadLocal.withInitial(() -> false);
 
-  /**
-   * Builds the guard of a metastore whose clients give up after the given time.
-   *
-   * @param clientSawHiddenSize tells whether a table's size was just hidden from this thread's
-   *     client
-   */
+  /** Builds the guard of a metastore whose clients give up after the given time. */
   public AlterGuard(
-      Settings settings,
-      Duration clientTimeout,
-      ClientLocks locks,
-      Outcomes outcomes,
-      Predicate<TableName> clientSawHiddenSize) {
+      Settings settings, Duration clientTimeout, ClientLocks locks, Outcomes outcomes) {
     this.settings = settings;
     this.locks = locks;
     this.outcomes = outcomes;
-    this.clientSawHiddenSize = clientSawHiddenSize;
+
     this.writeBackWaitMillis =
         Math.min(settings.writeBackWait().toMillis(), clientTimeout.toMillis() / 2);
-  }
-
-  /** Stamps a copy of a table. Nothing may change the copy afterwards. */
-  public static void stamp(Table table) {
-    Stamp.putOn(table);
-  }
-
-  /** Removes the stamp from a table that a client creates from a copy of another. */
-  public static void removeStamp(Table table) {
-    Stamp.removeFrom(table);
   }
 
   /**
@@ -116,6 +96,7 @@ public final class AlterGuard {
     return stripped;
   }
 
+  /** Runs an alter of partitions in a transaction that has locked them. */
   @Nullable Object alterPartitions(
       RawStore store, Supplier<ClientRows> partitions, Supplier<List<Partition>> sent, Alter alter)
       throws Throwable {
@@ -133,6 +114,7 @@ public final class AlterGuard {
     return alter.runOn(GuardedStore.around(store, open, () -> {}));
   }
 
+  /** Runs an alter of a table with the protections that the class comment describes. */
   @Nullable Object alterTable(RawStore store, TableName name, Table sent, Alter alter)
       throws Throwable {
     strippedSize.remove();
@@ -152,7 +134,7 @@ public final class AlterGuard {
     }
   }
 
-  /** See {@link StatsPolicy#releaseOwnSize}. */
+  /** Applies {@link StatsPolicy#releaseOwnSize} to the parameters that a client has sent. */
   private static void releaseOwnSize(@Nullable Map<String, String> parameters) {
     if (parameters != null) {
       StatsParameters sent = StatsParameters.of(HiveObjects.copy(parameters));
@@ -201,9 +183,9 @@ public final class AlterGuard {
     void open() {
       boolean locked = openLocked();
       boolean isWriteBack = purpose != Stamp.Purpose.ALTER;
-      boolean sawHiddenSize = clientSawHiddenSize.test(name);
+
       Optional<Table> stored = Optional.empty();
-      if (isWriteBack || sawHiddenSize || HiveObjects.statistics(sent).hasUnknownSparkSize()) {
+      if (isWriteBack || HiveObjects.statistics(sent).hasUnknownSparkSize()) {
         stored = RawStores.table(store, name);
       }
       try {
@@ -211,7 +193,7 @@ public final class AlterGuard {
           if (isWriteBack) {
             settleWriteBack(stored.get(), locked);
           }
-          restoreHiddenSize(stored.get(), sawHiddenSize);
+          restoreHiddenSize(HiveObjects.statistics(stored.get()));
         }
         replaceStrippedSize();
         if (!strippedSize.get()) {
@@ -222,6 +204,10 @@ public final class AlterGuard {
       }
     }
 
+    /**
+     * Waits for the alter's turn and lock, and opens its transaction. Returns whether it got the
+     * lock.
+     */
     private boolean openLocked() {
       if (settings.protectAlters()) {
         long waitMillis =
@@ -273,16 +259,23 @@ public final class AlterGuard {
       outcomes.count(Outcome.ALTER_SAVED, outdated ? 1 : 0);
     }
 
-    /** A reader may have been given a copy without its size, which must not be stored. */
-    private void restoreHiddenSize(Table stored, boolean sawHiddenSize) {
+    /**
+     * Puts the stored statistics back if the client's copy had its size hidden, which must not be
+     * stored.
+     */
+    private void restoreHiddenSize(StatsParameters stored) {
+      StatsParameters hidden = StatsPolicy.hideSparkSize(stored);
+      boolean sawHiddenSize =
+          !hidden.equals(stored) && stamp.isPresent() && stamp.get().hadSparkStatistics(hidden);
       StatsParameters statistics = HiveObjects.statistics(sent);
       HiveObjects.replaceStatistics(
-          sent,
-          statistics,
-          StatsPolicy.restoreSparkSize(statistics, HiveObjects.statistics(stored), sawHiddenSize));
+          sent, statistics, StatsPolicy.restoreSparkSize(statistics, stored, sawHiddenSize));
     }
 
-    /** Without a size of its own, Spark would plan on our row count, and on an unguarded size. */
+    /**
+     * Fills in Spark's size if the client has stripped it. Without that key, Spark would plan on
+     * our row count and on a size that the guard has not raised.
+     */
     private void replaceStrippedSize() {
       StoredTable table = HiveObjects.table(sent, emptyMap());
       StatsTarget target = table.target();

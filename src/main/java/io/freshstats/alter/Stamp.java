@@ -25,7 +25,7 @@ import org.apache.hadoop.hive.metastore.api.hive_metastoreConstants;
  * statistics and of the other statistics. {@code OWNER} is the type of the owner, and the last is a
  * checksum over those and the table's identity.
  */
-final class Stamp {
+public final class Stamp {
   /** Why a client sent an alter. */
   enum Purpose {
     /** To change the definition or to restore an old copy, or for a reason that nothing shows. */
@@ -71,8 +71,8 @@ final class Stamp {
         Definitions.ownerType(table));
   }
 
-  /** Stamps a copy that is on its way to a client. */
-  static void putOn(Table table) {
+  /** Stamps a copy that is on its way to a client. Nothing may change the copy afterwards. */
+  public static void putOn(Table table) {
     removeFrom(table);
     Stamp stamp = of(table);
     table.putToParameters(StatsParameters.STAMP, stamp.format(table));
@@ -99,13 +99,14 @@ final class Stamp {
     return stamp.format(table).equals(text) ? Optional.of(stamp) : Optional.empty();
   }
 
-  /** Returns the text that was removed, which is empty if the table had no stamp. */
-  static String removeFrom(Table table) {
+  /** Removes a table's stamp, and returns its text, which is empty if the table had none. */
+  public static String removeFrom(Table table) {
     return table.isSetParameters()
         ? Strings.nullToEmpty(table.getParameters().remove(StatsParameters.STAMP))
         : "";
   }
 
+  /** The text of this stamp, with a checksum that ties it to the table. */
   private String format(Table table) {
     long check =
         Digest.of(
@@ -141,6 +142,12 @@ final class Stamp {
     }
     // A copy that is wholly unchanged, DDL time and all, is sent to roll the table back.
     return changedHives ? Purpose.OTHER_WRITE_BACK : Purpose.ALTER;
+  }
+
+  /** Whether the client's copy had the same statistics of Spark's as the given ones. */
+  boolean hadSparkStatistics(StatsParameters statistics) {
+    return Definitions.digestOfProperties("", statistics.asMap(), StatsParameters::isWrittenBySpark)
+        == sparkStatistics;
   }
 
   /** Whether a table still has the definition that the client read. */

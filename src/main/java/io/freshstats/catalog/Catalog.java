@@ -1,6 +1,7 @@
 package io.freshstats.catalog;
 
 import io.freshstats.jdbc.SqlTransaction;
+import io.freshstats.stats.PartitionOutline;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
@@ -8,7 +9,6 @@ import io.freshstats.stats.TableName;
 import io.freshstats.stats.TableOutline;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -32,8 +32,8 @@ public interface Catalog {
   /** The ids of a table's partitions, in ascending order. */
   long[] partitionIds(StoredTable table) throws SQLException;
 
-  /** The locations of up to so many of a table's partitions, by name. */
-  Map<String, String> partitionLocations(StoredTable table, int limit) throws SQLException;
+  /** The outlines of up to so many of a table's partitions, the most recently added first. */
+  List<PartitionOutline> partitionOutlines(StoredTable table, int limit) throws SQLException;
 
   /** Those of a page of partitions that still exist. */
   List<StatsTarget> partitionsWithIds(StoredTable table, long[] ids) throws SQLException;

@@ -1,6 +1,7 @@
 package io.freshstats.catalog;
 
 import com.google.common.cache.CacheBuilder;
+import io.freshstats.stats.PartitionOutline;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
@@ -62,9 +63,11 @@ public final class DryRunCatalog implements Catalog {
     return real.partitionIds(table);
   }
 
+  /** A dry run checks no read, so the outlines need not show the fingerprints that it pretends. */
   @Override
-  public Map<String, String> partitionLocations(StoredTable table, int limit) throws SQLException {
-    return real.partitionLocations(table, limit);
+  public List<PartitionOutline> partitionOutlines(StoredTable table, int limit)
+      throws SQLException {
+    return real.partitionOutlines(table, limit);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.Collections.singletonList;
 
 import io.freshstats.stats.ColumnRows;
 import io.freshstats.stats.Descriptor;
+import io.freshstats.stats.PartitionOutline;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
@@ -15,7 +16,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -129,20 +129,27 @@ public final class SqlCatalog implements Catalog {
   }
 
   @Override
-  public Map<String, String> partitionLocations(StoredTable table, int limit) throws SQLException {
-    Map<String, String> locations = new LinkedHashMap<>();
-    String sql =
-        "select o.PART_NAME, s.LOCATION from PARTITIONS o left join SDS s on s.SD_ID = o.SD_ID"
-            + " where o.TBL_ID = ?";
-    if (hasPartitions()) {
-      database.run(
-          transaction ->
-              transaction.query(
-                  database.dialect().firstRows(sql, limit),
-                  singletonList(table.id()),
-                  row -> locations.put(row.getString(1), Objects.toString(row.getString(2), ""))));
+  public List<PartitionOutline> partitionOutlines(StoredTable table, int limit)
+      throws SQLException {
+    if (!hasPartitions()) {
+      return emptyList();
     }
-    return locations;
+    String sql =
+        "select o.PART_ID, o.PART_NAME, s.LOCATION, f.PARAM_VALUE from PARTITIONS o"
+            + " left join SDS s on s.SD_ID = o.SD_ID"
+            + " left join PARTITION_PARAMS f on f.PART_ID = o.PART_ID and f.PARAM_KEY = ?"
+            + " where o.TBL_ID = ? order by o.PART_ID desc";
+    return database.inTransaction(
+        transaction ->
+            transaction.list(
+                database.dialect().firstRows(sql, limit),
+                Arrays.asList(StatsParameters.FINGERPRINT, table.id()),
+                row ->
+                    PartitionOutline.of(
+                        row.getLong(1),
+                        row.getString(2),
+                        Objects.toString(row.getString(3), ""),
+                        row.getString(4))));
   }
 
   @Override

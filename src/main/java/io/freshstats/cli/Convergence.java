@@ -6,7 +6,7 @@ import io.freshstats.hive.RemoteMetastore.RemoteTable;
 import io.freshstats.settings.ServerStatus;
 import io.freshstats.settings.ServerStatus.Figure;
 import io.freshstats.settings.ServerStatus.Listed;
-import io.freshstats.stats.Condition;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.StatsDecision;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
@@ -72,9 +72,9 @@ final class Convergence {
       return partition;
     }
     StatsTarget whole = table.stored.target();
-    Optional<Condition> unsized = Condition.of(whole.statistics()).filter(Condition::isUnsized);
-    return unsized.isPresent()
-        ? Optional.of(name + " has no size: " + unsized.get().reason())
+    SizeState state = SizeState.ofStored(whole.statistics());
+    return state.isUnsized()
+        ? Optional.of(name + " has no size: " + state.meaning())
         : whyUnsettled(whole, inGrace);
   }
 

@@ -16,6 +16,7 @@ import io.freshstats.files.Measurer;
 import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.hive.RemoteMetastore.RemoteTable;
 import io.freshstats.settings.ServerStatus;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
@@ -88,6 +89,9 @@ final class ExplainCommand implements Callable<Integer> {
     terminal.line("");
 
     Optional<String> noCount = whyNoCount(stored, result);
+    Optional<SizeState> state = sizeState(target, result, listener);
+    state.ifPresent(
+        known -> terminal.row("Size state", Json.nameOf(known) + ": " + known.meaning()));
     result.planned.ifPresent(size -> terminal.row("Spark plans on", size.describe()));
     result.sizeInMemory.ifPresent(bytes -> terminal.row("In memory", "about " + size(bytes)));
     result
@@ -117,12 +121,28 @@ final class ExplainCommand implements Callable<Integer> {
             .toJson(threshold.bytes)
             .put("partition", Optional.of(target.partitionName()).filter(name -> !name.isEmpty()))
             .put("firstStalePartitions", named)
+            .put("sizeState", state)
             .put("noCountBecause", noCount)
             .put("location", target.storage().location())
             .put("format", target.storage().format())
             .put("listenerIdleBecause", listener.whyIdle())
             .put("sizeWithheldBecause", withheld)
             .put("parameters", parameters));
+  }
+
+  /** The state of a table that the listener keeps up. A partition has none of its own. */
+  private static Optional<SizeState> sizeState(
+      StatsTarget target, Inspection result, ListenerState listener) {
+    if (target.kind() == StatsTarget.Kind.PARTITION
+        || listener.whyIdle().isPresent()
+        || result.verdict() == Inspection.Verdict.SKIPPED) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        listener
+            .status
+            .flatMap(status -> status.sizeState(result.table))
+            .orElse(SizeState.ofStored(target.statistics())));
   }
 
   private static Optional<String> whoGetsNoSize(TableName table, ListenerState listener) {

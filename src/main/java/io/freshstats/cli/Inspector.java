@@ -4,9 +4,9 @@ import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
 import io.freshstats.files.CountMode;
-import io.freshstats.files.Decoding;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
+import io.freshstats.files.ReadOptions;
 import io.freshstats.files.TableListing;
 import io.freshstats.hive.RemoteMetastore.RemoteTable;
 import io.freshstats.stats.BroadcastGuard;
@@ -21,7 +21,7 @@ import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.Sum;
+import io.freshstats.stats.TableTotals;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -125,7 +125,7 @@ final class Inspector {
 
   private Optional<Measurement> measureOne(StatsTarget target) {
     MeasureResult result =
-        measure(singletonList(target), TableListing.NONE, Decoding.NONE, false).get(0);
+        measure(singletonList(target), TableListing.NONE, ReadOptions.NONE, false).get(0);
     if (result.skip().isPresent()) {
       inspection.skip(result.skip().get());
     } else {
@@ -138,8 +138,9 @@ final class Inspector {
   private Optional<Measurement> sumPartitions() {
     BroadcastGuard guard = listener.settings.guard();
     List<String> names = remote.partitionNames();
-    Decoding decoding = Decoding.of(guard, table, table.lastMeasuredSize() > 0 ? 0 : names.size());
-    Sum sum = sum(names, decoding, false);
+    ReadOptions decoding =
+        ReadOptions.of(guard, table, table.lastMeasuredSize() > 0 ? 0 : names.size());
+    TableTotals sum = sum(names, decoding, false);
     if (counting != Counting.NONE && sum.unmeasured() == 0 && guard.awaitsDecodedSizes(sum)) {
       // Only now is it known to be small, and so worth opening for its size in memory.
       inspection.stalePartitions.clear();
@@ -147,7 +148,7 @@ final class Inspector {
       inspection.unanalyzedPartitions = 0;
       inspection.countProblem = Optional.empty();
       inspection.sweepCost = new SweepCost();
-      sum = sum(names, Decoding.ofSmallTable(guard), true);
+      sum = sum(names, ReadOptions.ofSmallTable(guard), true);
     }
     inspection.partitions = sum.partitions();
     inspection.sizeInMemory = guard.sizeInMemory(table, sum);
@@ -160,10 +161,10 @@ final class Inspector {
     return total;
   }
 
-  private Sum sum(List<String> names, Decoding decoding, boolean mustRead) {
-    Sum sum = new Sum();
-    try (TableListing listing = measurer.listTable(table, names.size()).join()) {
-      boolean flat = !listing.equals(TableListing.NONE);
+  private TableTotals sum(List<String> names, ReadOptions decoding, boolean mustRead) {
+    TableTotals sum = new TableTotals();
+    try (TableListing listing = measurer.listFlat(table, names.size(), names.size()).join()) {
+      boolean flat = listing.isComplete();
       long files = 0;
       for (List<StatsTarget> page : remote.pages(names)) {
         List<MeasureResult> results = measure(page, listing, decoding, mustRead);
@@ -190,12 +191,12 @@ final class Inspector {
     return result.measurement().filter(found -> result.presence() != Presence.MISSING);
   }
 
-  private Sum.Share share(StatsTarget partition, MeasureResult result) {
+  private TableTotals.Part share(StatsTarget partition, MeasureResult result) {
     String name = partition.partitionName();
     result.skip().ifPresent(inspection::skip);
     noteProblems(result, name + ": ");
     if (!measurement(result).isPresent()) {
-      return Sum.Share.UNMEASURED;
+      return TableTotals.Part.UNMEASURED;
     }
     Measurement measured = result.measurement().get();
     if (StatsPolicy.misdescribes(partition.statistics(), measured)) {
@@ -206,7 +207,7 @@ final class Inspector {
     } else if (measured.size() > 0) {
       inspection.unanalyzedPartitions++;
     }
-    return Sum.Share.of(name, measured);
+    return TableTotals.Part.of(name, measured);
   }
 
   private void noteProblems(MeasureResult result, String prefix) {
@@ -231,7 +232,7 @@ final class Inspector {
   }
 
   private List<MeasureResult> measure(
-      List<StatsTarget> targets, TableListing listing, Decoding decoding, boolean mustRead) {
+      List<StatsTarget> targets, TableListing listing, ReadOptions decoding, boolean mustRead) {
     boolean checksCounts =
         counting == Counting.WHERE_STORED
             && Stream.concat(Stream.of(table.target()), targets.stream())
@@ -246,7 +247,7 @@ final class Inspector {
         asked,
         mode,
         listing,
-        decoding.behind(inspection.sweepCost.gate(listener.settings)));
+        decoding.withGate(inspection.sweepCost.gate(listener.settings)));
   }
 
   /**

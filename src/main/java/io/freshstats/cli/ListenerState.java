@@ -21,7 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
 
@@ -36,7 +35,7 @@ final class ListenerState {
   private final Configuration configuration;
   private final Optional<String> badSetting;
 
-  /** What a running listener says of itself. Release 0.1.0 says nothing. */
+  /** What a running listener says of itself; empty if none runs. */
   final Optional<ServerStatus> status;
 
   private ListenerState(
@@ -84,9 +83,6 @@ final class ListenerState {
       Settings.byDefault().keys().forEach(key -> values.put(key, ""));
       values.putAll(status.get().settings());
     } else {
-      if (lists.getOrDefault(Listener.EVENT, "").contains(Listener.EVENT.className)) {
-        Settings.byDefault().keys().forEach(key -> values.put(key, metastore.setting(key)));
-      }
       values.put("metastore.warehouse.dir", metastore.setting("hive.metastore.warehouse.dir"));
     }
     return new ListenerState(Functions.forMap(lists), site.configurationWith(values), status);
@@ -98,14 +94,13 @@ final class ListenerState {
 
   /** Ends the command unless a listener runs that tells its status. */
   ServerStatus requireStatus(String uri) {
-    String cause =
-        isRegistered()
-            ? " runs release 0.1.0 of FreshStats, which does not tell its state"
-            : " runs without FreshStats";
     return status.orElseThrow(
         () ->
             new CommandException(
-                ExitCode.STALE, uri + cause + "; run deploy/install on its host, and restart it"));
+                ExitCode.STALE,
+                uri
+                    + " runs without this release of FreshStats; run deploy/install on its host,"
+                    + " and restart it"));
   }
 
   /** All the classes in the list that this listener belongs in. */
@@ -142,9 +137,7 @@ final class ListenerState {
 
   /** Whether the running pre-event listener is at work, be it listed or attached at an event. */
   boolean runsPreListener() {
-    OptionalLong told =
-        status.map(it -> it.get(ServerStatus.Figure.PRE_LISTENER)).orElse(OptionalLong.empty());
-    return told.isPresent() ? told.getAsLong() > 0 : has(Listener.PRE_EVENT);
+    return status.isPresent() && status.get().get(ServerStatus.Figure.PRE_LISTENER).orElse(0) > 0;
   }
 
   /** Which of its hooks the running listener could not attach, and why. */

@@ -3,9 +3,9 @@ package io.freshstats.cli;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.files.CountMode;
-import io.freshstats.files.Decoding;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
+import io.freshstats.files.ReadOptions;
 import io.freshstats.files.TableListing;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.Skip;
@@ -118,7 +118,7 @@ final class MeasureCommand implements Callable<Integer> {
       MeasureResult result =
           measurer
               .measureAndWait(
-                  location, targets, CountMode.ALL_COUNTS, TableListing.NONE, Decoding.NONE)
+                  location, targets, CountMode.ALL_COUNTS, TableListing.NONE, ReadOptions.NONE)
               .get(0);
       if (result.skip().equals(Optional.of(Skip.PARTITIONS_ON_DISK))) {
         throw new CommandException(

@@ -9,6 +9,7 @@ import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.settings.ServerStatus;
 import io.freshstats.settings.ServerStatus.Figure;
 import io.freshstats.settings.ServerStatus.Listed;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;
 import java.util.ArrayList;
@@ -114,9 +115,15 @@ final class StatusCommand implements Callable<Integer> {
       for (Listed list : TROUBLES) {
         Optional<String> reason = status.find(list, name);
         if (reason.isPresent()) {
-          terminal.row(name.toString(), Json.nameOf(list), reason.get());
+          Optional<SizeState> state = status.sizeState(name);
+          terminal.row(
+              name.toString(), Json.nameOf(list), state.map(Json::nameOf).orElse(""), reason.get());
           tables.add(
-              new Json().put("table", name.toString()).put("state", list).put("reason", reason));
+              new Json()
+                  .put("table", name.toString())
+                  .put("state", list)
+                  .put("sizeState", state)
+                  .put("reason", reason));
         }
       }
     }

@@ -2,8 +2,14 @@ package io.freshstats.files;
 
 import java.util.concurrent.Semaphore;
 
-/** One user's draw on a shared number of listing entries that may be held in memory. */
+/**
+ * Counts the entries that one piece of work keeps in memory from its listings, against a limit that
+ * all work shares. Closing it gives them all back.
+ */
 final class Allowance implements AutoCloseable {
+  /** Lets no entry be held. */
+  static final Allowance NONE = new Allowance(new Semaphore(0));
+
   private final Semaphore shared;
   private int held;
   private boolean closed;
@@ -12,6 +18,7 @@ final class Allowance implements AutoCloseable {
     this.shared = shared;
   }
 
+  /** Reserves room for more entries, and returns false if there is none. */
   synchronized boolean take(int entries) {
     boolean granted = !closed && shared.tryAcquire(entries);
     held += granted ? entries : 0;

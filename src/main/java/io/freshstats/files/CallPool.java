@@ -1,6 +1,6 @@
 package io.freshstats.files;
 
-import io.freshstats.support.HangingStores;
+import io.freshstats.support.HangingFileSystems;
 import io.freshstats.support.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -21,9 +21,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs file-system calls on a bounded number of threads, and gives up those that hang.
  *
- * <p>Calls come in groups, which take turns as far as {@link ThreadShares} allows. A call without
- * progress is failed and interrupted. If it ignores that, it keeps its thread. Calls that would
- * join it are refused, as are those that {@link HangingStores} expects to time out.
+ * <p>Calls come in groups, which take turns as far as {@link ThreadQuotas} allows. A call that
+ * makes no progress is failed and interrupted. If it ignores the interrupt it is <em>stuck</em>,
+ * and keeps its thread. A call is refused if it would get stuck in the same way, or if {@link
+ * HangingFileSystems} expects it to time out.
  */
 final class CallPool implements AutoCloseable {
   /** A call to a file system. */
@@ -35,6 +36,11 @@ final class CallPool implements AutoCloseable {
   static final class Group {
     private final Object owner;
     private final Queue<Task<?>> queued = new ArrayDeque<>();
+
+    /** Whether further calls are refused. */
+    private volatile boolean closed;
+
+    /** Whether the calls that are under way should stop too. */
     private volatile boolean abandoned;
 
     Group(Object owner) {
@@ -42,28 +48,31 @@ final class CallPool implements AutoCloseable {
     }
   }
 
-  /** A call that heeds an interrupt ends within this. One that ends later has had its answer. */
+  /**
+   * A call that heeds its interrupt ends within this time. One that ends later has had an answer.
+   */
   private static final long INTERRUPT_MILLIS = 1000;
 
-  private final ThreadShares threads;
-  private final HangingStores stores;
+  private final ThreadQuotas threads;
+  private final HangingFileSystems fileSystems;
   private final Duration timeout;
   private final ExecutorService executor;
   private final Set<Group> waiting = new LinkedHashSet<>();
   private final Set<Task<?>> running = new HashSet<>();
 
-  CallPool(String name, int threads, Duration timeout, ConnectionShare connections) {
-    this.threads = new ThreadShares(threads, connections);
-    // Each probe can cost a thread.
-    this.stores = new HangingStores(timeout.toMillis() / 2);
+  CallPool(String name, int threads, Duration timeout, ConnectionQuota connections) {
+    this.threads = new ThreadQuotas(threads, connections);
+    // Probes are rare, because each can get stuck and cost a thread.
+    this.fileSystems = new HangingFileSystems(timeout.toMillis() / 2);
     this.timeout = timeout;
     this.executor = Executors.newCachedThreadPool(Threads.named(name));
   }
 
+  /** Queues a call. It is refused at once if its group is closed, or if it would only hang. */
   <T> CompletableFuture<T> submit(Group group, Path path, Call<T> call) {
     Task<T> task = new Task<>(group, path, call);
     synchronized (this) {
-      if (!group.abandoned && !isFutile(task)) {
+      if (!group.closed && !isFutile(task)) {
         group.queued.add(task);
         waiting.add(group);
         startThreads();
@@ -74,10 +83,11 @@ final class CallPool implements AutoCloseable {
     return task.result;
   }
 
-  /** Cancels the calls of a group that have not started. */
+  /** Cancels the calls of a group that have not started, and any that are submitted later. */
   void cancel(Group group) {
     List<Task<?>> cancelled;
     synchronized (this) {
+      group.closed = true;
       cancelled = new ArrayList<>(group.queued);
       group.queued.clear();
       waiting.remove(group);
@@ -121,26 +131,31 @@ final class CallPool implements AutoCloseable {
     refused.forEach(Task::refuse);
   }
 
+  /** Interrupts a call that has timed out, and counts it as stuck until it returns. */
   private void giveUp(Task<?> task, long now) {
     task.stuck = true;
     task.givenUpAt = now;
     task.interrupt();
-    threads.gotStuck(task.group.owner, task.store, task.location);
-    stores.wasLate(task.group.owner, task.location, task.progressAt, now);
+    threads.gotStuck(task.group.owner, task.fileSystem, task.location);
+    fileSystems.wasLate(task.group.owner, task.location, task.progressAt, now);
   }
 
-  /** Whether a call would only hang too. A probe is not, however long it waits for its turn. */
+  /**
+   * Whether a call would only hang as earlier ones have. Now and then one call is let through as a
+   * probe, to find out whether the file system is back.
+   */
   private boolean isFutile(Task<?> task) {
-    if (threads.wouldJoinStuckCalls(task.group.owner, task.store, task.location)) {
+    if (threads.wouldJoinStuckCalls(task.group.owner, task.fileSystem, task.location)) {
       return true;
     }
-    if (task.probe || !stores.hangs(task.location)) {
+    if (task.probe || !fileSystems.hangs(task.location)) {
       return false;
     }
-    task.probe = stores.admits(task.group.owner, task.location, Threads.now());
+    task.probe = fileSystems.admits(task.group.owner, task.location, Threads.now());
     return !task.probe;
   }
 
+  /** Starts a thread for each waiting call that may have one now. */
   private void startThreads() {
     for (Task<?> task = admitNext(); task != null; task = admitNext()) {
       Task<?> first = task;
@@ -154,16 +169,18 @@ final class CallPool implements AutoCloseable {
     }
   }
 
+  /** Takes the first waiting call that the quotas allow to run, or returns null. */
   private @Nullable Task<?> admitNext() {
     for (Group group : waiting) {
       Task<?> task = group.queued.element();
-      if (threads.admits(group.owner, task.store)) {
+      if (threads.admits(group.owner, task.fileSystem)) {
         return admit(task);
       }
     }
     return null;
   }
 
+  /** Marks a call as running, and sends its group to the back of the line. */
   private Task<?> admit(Task<?> task) {
     Group group = task.group;
     group.queued.remove();
@@ -173,15 +190,16 @@ final class CallPool implements AutoCloseable {
     }
     task.progressAt = Threads.now();
     running.add(task);
-    threads.started(group.owner, task.store);
+    threads.started(group.owner, task.fileSystem);
     return task;
   }
 
   private void release(Task<?> task) {
     running.remove(task);
-    threads.ended(task.group.owner, task.store, task.location, task.stuck);
+    threads.ended(task.group.owner, task.fileSystem, task.location, task.stuck);
   }
 
+  /** Runs one call after another on this thread, until none may run. */
   private void work(Task<?> first) {
     Task<?> task = first;
     while (task != null) {
@@ -208,14 +226,17 @@ final class CallPool implements AutoCloseable {
     }
   }
 
-  /** Comes before the caller hears of the end, so that its next call goes through. */
+  /**
+   * Records whether the file system has answered a call or let it time out. This runs before the
+   * caller hears of the end, so that the caller's next call is not refused.
+   */
   private synchronized void noteEnd(Task<?> task, boolean timedOut) {
     long now = Threads.now();
     if (task.stuck ? now - task.givenUpAt > INTERRUPT_MILLIS : !timedOut) {
-      stores.answered(task.location, now);
+      fileSystems.answered(task.location, now);
     } else if (!task.stuck && !task.group.abandoned) {
-      // The store's client has a shorter timeout than ours.
-      stores.wasLate(task.group.owner, task.location, task.progressAt, now);
+      // The file system's client has a shorter timeout than ours.
+      fileSystems.wasLate(task.group.owner, task.location, task.progressAt, now);
     }
   }
 
@@ -232,7 +253,7 @@ final class CallPool implements AutoCloseable {
   private static final class Task<T> implements Progress {
     final Group group;
     final String location;
-    final String store;
+    final String fileSystem;
     final Call<T> call;
     final CompletableFuture<T> result = new CompletableFuture<>();
     volatile @Nullable Thread thread;
@@ -244,7 +265,7 @@ final class CallPool implements AutoCloseable {
     Task(Group group, Path path, Call<T> call) {
       this.group = group;
       this.location = path.toString();
-      this.store = HangingStores.storeOf(location);
+      this.fileSystem = HangingFileSystems.fileSystemOf(location);
       this.call = call;
     }
 
@@ -264,7 +285,11 @@ final class CallPool implements AutoCloseable {
     }
 
     void refuse() {
-      fail(group.abandoned ? "no longer wanted" : "not tried, because earlier calls hang");
+      if (group.closed) {
+        result.cancel(false);
+      } else {
+        fail("not tried, because earlier calls hang");
+      }
     }
 
     void fail(String why) {

@@ -9,7 +9,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 
-/** Calls that are under way together, whose failures are for their own callers to find. */
+/**
+ * Waits for several calls to end. It ignores their failures, which each call's own future reports.
+ */
 final class Calls {
   private final List<CompletableFuture<?>> calls = new ArrayList<>();
 

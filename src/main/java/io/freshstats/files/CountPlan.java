@@ -16,7 +16,10 @@ import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
-/** A listed target, and whether its count and decoded size take reading files or are settled. */
+/**
+ * Works out what must be read of a listed target. Nothing must be read if the catalog already holds
+ * the count and decoded size of these very files, or if no count is possible.
+ */
 final class CountPlan {
   /** The files of one location that can be held in memory for counting. */
   static final int MAX_COUNTED_FILES = 250_000;
@@ -25,14 +28,16 @@ final class CountPlan {
   private static final long FOOTER_BYTES = 64 * 1024;
 
   private final Listing listing;
-  private final Measurement measurement;
-  private final @Nullable Format format;
+  private final StatsTarget target;
+  private final OpenGate gate;
   private final boolean decodes;
+  private Measurement measurement;
+  private @Nullable Format format;
 
   CountPlan(
       StatsTarget target,
       Listing listing,
-      Decoding decoding,
+      ReadOptions options,
       Settings settings,
       Configuration configuration) {
     Storage storage = target.storage();
@@ -55,7 +60,7 @@ final class CountPlan {
     RowCount rows = settings.countRows() ? decision.storedCount().orElse(unread) : unread;
 
     this.listing = listing;
-    this.decodes = decoding.covers(sized.size());
+    this.decodes = options.wantsDecodedSize(sized.size());
     Optional<DecodedSize> decoded = decision.storedDecodedSize();
     if (decodes
         && unread.state() == RowCount.State.PENDING
@@ -72,14 +77,30 @@ final class CountPlan {
     boolean wanted =
         rows.state() == RowCount.State.PENDING || (decodes && !settled.decodedSize().isPresent());
     Format toRead = wanted && settings.countRows() ? known : null;
-    boolean unopened =
-        toRead != null
-            && !decoding.gate.admits(
-                target, sized, listing.oldestFile(), bytesToRead(toRead, sized));
-    this.measurement = unopened ? settled.leftUnopened() : settled;
-    this.format = unopened ? null : toRead;
+    this.target = target;
+    this.gate = options.gate;
+    this.measurement = settled;
+    this.format = toRead;
   }
 
+  /**
+   * Asks the {@link OpenGate} whether the files may be read, and gives the reading up if not. The
+   * gate may charge a budget, so this is called once, and only for a plan that will be carried out.
+   */
+  CountPlan askGate() {
+    if (format != null
+        && !gate.admits(
+            target, measurement, listing.oldestFile(), bytesToRead(format, measurement))) {
+      measurement = measurement.leftUnopened();
+      format = null;
+    }
+    return this;
+  }
+
+  /**
+   * The format that counts these files. Throws if there is none, or the read options are not
+   * allowed.
+   */
   private static Format formatOf(Storage storage, Settings settings, Configuration configuration)
       throws UncountableException {
     Format format = Formats.of(storage, configuration);
@@ -93,6 +114,7 @@ final class CountPlan {
     return format;
   }
 
+  /** Estimates the bytes that a count reads: whole files, or only their footers. */
   private static long bytesToRead(Format format, Measurement sized) {
     return format.readsWholeFile()
         ? sized.size()
@@ -113,6 +135,7 @@ final class CountPlan {
     return (int) Digest.of(storage.location(), Digest.of(reading));
   }
 
+  /** The count as far as it is known without opening a file: 0, declined, or pending. */
   private static RowCount withoutReading(Format format, Measurement sized, long budget) {
     if (sized.files() == 0) {
       return RowCount.exact(0);
@@ -127,6 +150,9 @@ final class CountPlan {
     return RowCount.PENDING;
   }
 
+  /**
+   * The decoded size of plain text, or an assumed one for files that may not be read; else empty.
+   */
   private Optional<DecodedSize> decodedWithoutReading(Measurement sized, boolean mayRead) {
     if (listing.isPlainText()) {
       return Optional.of(DecodedSize.of(sized.size(), 0));
@@ -158,8 +184,11 @@ final class CountPlan {
     return decodes && !measurement.decodedSize().isPresent();
   }
 
-  /** The measurement after the files were read. A read that fails costs nothing that was known. */
-  Measurement completedWith(Contents read) {
+  /**
+   * The measurement with what reading the files found. A read that failed erases nothing that was
+   * known.
+   */
+  Measurement completedWith(FileCounts read) {
     boolean answered =
         read.rows.state() == RowCount.State.EXACT
             || measurement.rows().state() == RowCount.State.PENDING;

@@ -4,7 +4,10 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
-/** What a listing says of one file or directory. Its path is made on demand, which is dear. */
+/**
+ * What a listing says of one file or directory. Its path is made only on demand, because that is
+ * expensive.
+ */
 final class DirectoryEntry {
   final String name;
   final boolean isDirectory;

@@ -36,7 +36,10 @@ final class DirectoryTimes {
         .keySet();
   }
 
-  /** Returns whether the parent was read to its end, which it is not if it holds much else. */
+  /**
+   * Notes the times of the partitions in one parent directory. It stops early, and returns false,
+   * if the parent holds far more entries than partitions.
+   */
   boolean read(String parent, Lister lister) throws IOException {
     Set<String> names = namesByParent.get(parent);
     return lister.listChildren(

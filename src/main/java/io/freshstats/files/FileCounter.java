@@ -35,7 +35,7 @@ final class FileCounter implements AutoCloseable {
       scans = new CallPool.Group(owner);
     }
 
-    /** Also stops the reads that are under way, whose counts nobody will want. */
+    /** Calls off all reads of the batch, even those that are under way. */
     void abandon() {
       readPool.abandon(shortReads);
       scanPool.abandon(scans);
@@ -55,12 +55,12 @@ final class FileCounter implements AutoCloseable {
   private final FileMetrics metrics;
   private final CallPool readPool;
   private final CallPool scanPool;
-  private final Cache<Map.Entry<String, DataFile>, Contents> counts;
+  private final Cache<Map.Entry<String, DataFile>, FileCounts> counts;
 
   FileCounter(
       Settings settings,
       FileSystems fileSystems,
-      ConnectionShare connections,
+      ConnectionQuota connections,
       FileMetrics metrics) {
     this.fileSystems = fileSystems;
     this.metrics = metrics;
@@ -77,18 +77,18 @@ final class FileCounter implements AutoCloseable {
   }
 
   /**
-   * The sum over the files. The future does not fail.
+   * Counts the files that are not cached, and sums all of them. The future does not fail.
    *
    * @param decode whether their decoded size is wanted too
    * @param maxScannedBytes if more than this would have to be read, the count is left pending
    */
-  CompletableFuture<Contents> count(
+  CompletableFuture<FileCounts> count(
       Reads reads, Format format, List<DataFile> files, boolean decode, long maxScannedBytes) {
     String signature = format.signature();
-    Contents known = Contents.NOTHING;
+    FileCounts known = FileCounts.NOTHING;
     List<DataFile> unread = new ArrayList<>();
     for (DataFile file : files) {
-      Contents cached = cached(signature, file, decode);
+      FileCounts cached = cached(signature, file, decode);
       if (cached == null) {
         unread.add(file);
       } else {
@@ -96,33 +96,39 @@ final class FileCounter implements AutoCloseable {
       }
     }
     if (known.rows.state() != RowCount.State.EXACT && !decode) {
-      return CompletableFuture.completedFuture(new Contents(known.rows));
+      return CompletableFuture.completedFuture(new FileCounts(known.rows));
     }
     if (format.readsWholeFile()
         && unread.stream().mapToLong(DataFile::length).sum() > maxScannedBytes) {
-      return CompletableFuture.completedFuture(Contents.UNREAD);
+      return CompletableFuture.completedFuture(FileCounts.UNREAD);
     }
-    CompletableFuture<Contents> sum = CompletableFuture.completedFuture(known);
+    CompletableFuture<FileCounts> sum = CompletableFuture.completedFuture(known);
     for (DataFile file : unread) {
-      sum = sum.thenCombine(submit(reads, format, signature, file, decode), Contents::plus);
+      sum = sum.thenCombine(submit(reads, format, signature, file, decode), FileCounts::plus);
     }
     return sum;
   }
 
-  private @Nullable Contents cached(String signature, DataFile file, boolean decode) {
-    Contents cached = counts.getIfPresent(new SimpleImmutableEntry<>(signature, file));
+  /**
+   * What an earlier read found in this file, or null if it was not read or lacks a wanted decoded
+   * size.
+   */
+  private @Nullable FileCounts cached(String signature, DataFile file, boolean decode) {
+    FileCounts cached = counts.getIfPresent(new SimpleImmutableEntry<>(signature, file));
     return cached == null || (decode && !cached.decodedSize.isPresent()) ? null : cached;
   }
 
-  private CompletableFuture<Contents> submit(
+  /**
+   * Has one file read, by the scan threads if that takes much processor time. The future does not
+   * fail.
+   */
+  private CompletableFuture<FileCounts> submit(
       Reads reads, Format format, String signature, DataFile file, boolean decode) {
     Path path = file.path();
-    boolean scan =
-        format.readsWholeFile()
-            && (file.length() > SHORT_FILE_BYTES || hasHungryCodec(file.name()));
-    CallPool.Call<Contents> call =
+    boolean scan = format.readsWholeFile() && file.length() > SHORT_FILE_BYTES;
+    CallPool.Call<FileCounts> call =
         progress -> {
-          Contents contents = cached(signature, file, decode);
+          FileCounts contents = cached(signature, file, decode);
           if (contents == null) {
             contents = read(format, file, path, decode, progress);
             if (contents.rows.state() != RowCount.State.FAILED) {
@@ -136,16 +142,13 @@ final class FileCounter implements AutoCloseable {
         .exceptionally(
             failure ->
                 failure instanceof CancellationException
-                    ? Contents.UNREAD
-                    : new Contents(RowCount.failed(path + ": " + Failures.describe(failure))));
+                    ? FileCounts.UNREAD
+                    : new FileCounts(RowCount.failed(path + ": " + Failures.describe(failure))));
   }
 
-  /** These take megabytes of heap however short the file, so only the few scans may run them. */
-  private static boolean hasHungryCodec(String name) {
-    return name.endsWith(".zst") || name.endsWith(".bz2");
-  }
-
-  private Contents read(Format format, DataFile file, Path path, boolean decode, Progress progress)
+  /** Opens one file and counts its rows. A file that has changed since its listing is no fault. */
+  private FileCounts read(
+      Format format, DataFile file, Path path, boolean decode, Progress progress)
       throws IOException {
     DecodedSize assumed = DecodedSize.assumedFor(file.length());
     return fileSystems.use(
@@ -154,26 +157,29 @@ final class FileCounter implements AutoCloseable {
           try (HadoopSource source =
               new HadoopSource(fileSystem, path, file.length(), metrics, progress)) {
             if (!decode) {
-              return new Contents(RowCount.exact(format.countRows(source)));
+              return new FileCounts(RowCount.exact(format.countRows(source)));
             }
             FileSummary summary = format.summarize(source);
-            return new Contents(
+            return new FileCounts(
                 RowCount.exact(summary.rows()), summary.decodedSize().orElse(assumed));
           } catch (UncountableException e) {
             RowCount none = RowCount.uncountable(path + ": " + e.getMessage());
             return decode
-                ? new Contents(none, e.decodedSize().orElse(assumed))
-                : new Contents(none);
+                ? new FileCounts(none, e.decodedSize().orElse(assumed))
+                : new FileCounts(none);
           } catch (FileNotFoundException | EOFException e) {
             if (isAsListed(fileSystem, file)) {
               throw e;
             }
-            return new Contents(RowCount.overtaken(path + ": " + Failures.describe(e)));
+            return new FileCounts(RowCount.overtaken(path + ": " + Failures.describe(e)));
           }
         });
   }
 
-  /** Asked because "not found" is also said of a local file that we have no right to read. */
+  /**
+   * Whether a file still has the length and time of its listing. That tells a file that has gone
+   * from a local file that we may not read, which is reported as "not found" too.
+   */
   private static boolean isAsListed(FileSystem fileSystem, DataFile file) throws IOException {
     try {
       FileStatus now = fileSystem.getFileStatus(file.path());

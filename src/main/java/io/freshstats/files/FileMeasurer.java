@@ -23,10 +23,24 @@ public interface FileMeasurer {
       List<StatsTarget> targets,
       CountMode mode,
       TableListing tableListing,
-      Decoding decoding);
+      ReadOptions options);
 
-  /** Lists a table's whole directory at once, where that saves requests. The caller closes it. */
-  CompletableFuture<TableListing> listTable(StoredTable table, int partitions);
+  /**
+   * Lists locations of a table, and opens no file. The result has only the listings that succeeded.
+   * A location that does not exist has a listing without files.
+   */
+  CompletableFuture<Map<String, Listing>> list(StoredTable table, List<String> locations);
+
+  /**
+   * Whether one flat listing of the table's directory would cost less than listing each partition.
+   */
+  boolean listsFlat(StoredTable table, int partitions);
+
+  /**
+   * Lists all files below a partitioned table's directory at once. The listing is given up, and
+   * then covers no partition, if it would take more than {@code maxRequests}. The caller closes it.
+   */
+  CompletableFuture<TableListing> listFlat(StoredTable table, int partitions, int maxRequests);
 
   /**
    * Whether a partitioned table's directory holds a streaming sink's log. If it cannot be read the
@@ -34,10 +48,10 @@ public interface FileMeasurer {
    */
   CompletableFuture<Boolean> isStreamingSink(StoredTable table);
 
-  /** Whether the table lies where a directory's time changes with its entries. */
+  /** Whether the table's file system changes a directory's time when its entries change. */
   boolean hasDirectoryTimes(StoredTable table);
 
-  /** The times of those of the directories that a few listings of their parents show. */
+  /** The modification times of directories, as far as a few listings of their parents show them. */
   CompletableFuture<Map<String, Long>> directoryTimes(
       StoredTable table, Collection<String> locations);
 }

@@ -41,7 +41,10 @@ final class FileSelection {
     return Formats.isPlainText(storage, fileName);
   }
 
-  /** What a directory right below an unpartitioned table's location says about the table. */
+  /**
+   * The reason to skip an unpartitioned table that has a subdirectory of this name, if there is
+   * one.
+   */
   Optional<Skip> skipFor(String directoryName) {
     if (directoryName.equals(STREAMING_LOG)) {
       return Optional.of(Skip.STREAMING_SINK);

@@ -24,17 +24,30 @@ final class FileSystems {
 
   private final Configuration configuration;
   private final @Nullable UserGroupInformation otherUser;
+  private final boolean readsFromObservers;
 
-  /** Once found, it is used directly: local files know no user of Hadoop's, and no ticket. */
+  /**
+   * The local file system once it has been found. It needs no user and no ticket, so it is reused.
+   */
   private volatile @Nullable FileSystem plainLocal;
 
   /** Takes another user to act as, or null. */
   FileSystems(Configuration configuration, @Nullable UserGroupInformation otherUser) {
     this.configuration = configuration;
     this.otherUser = otherUser;
+    this.readsFromObservers =
+        configuration.getBoolean("dfs.client.rbf.observer.read.enable", false)
+            || configuration
+                .getValByRegex("^dfs\\.client\\.failover\\.proxy\\.provider")
+                .values()
+                .stream()
+                .anyMatch(provider -> provider.contains("ObserverRead"));
   }
 
-  /** Whether Java's own file calls give the same answers. A subclass may have other ideas. */
+  /**
+   * Whether this is Hadoop's own local file system, so that Java's file calls give the same
+   * answers.
+   */
   static boolean isPlainLocal(FileSystem fileSystem, Path path) {
     return fileSystem.getClass().equals(RawLocalFileSystem.class) && LocationPolicy.isLocal(path);
   }
@@ -43,6 +56,7 @@ final class FileSystems {
     return ((RawLocalFileSystem) plainLocal).pathToFile(path);
   }
 
+  /** Does something with the file system of a path, as the right user. */
   <T> T use(Path path, Use<T> use) throws IOException {
     FileSystem local = plainLocal;
     if (local != null && LocationPolicy.isLocal(path)) {
@@ -59,6 +73,25 @@ final class FileSystems {
     }
   }
 
+  /**
+   * Has the next listing on HDFS show every change that the active NameNode has made so far.
+   * Without this, a client that reads from an observer NameNode sees only its own changes for sure.
+   */
+  void catchUpWithActiveNameNode(FileSystem fileSystem) throws IOException {
+    if (readsFromObservers) {
+      FileSystem[] mounted = fileSystem.getChildFileSystems();
+      for (FileSystem each : mounted == null ? new FileSystem[] {fileSystem} : mounted) {
+        if ("hdfs".equals(each.getUri().getScheme())) {
+          each.msync();
+        }
+      }
+    }
+  }
+
+  /**
+   * Finds the path's file system as the current user, and closes it afterwards unless Hadoop caches
+   * it.
+   */
   private <T> T open(Path path, Use<T> use) throws IOException {
     FileSystem fileSystem = path.getFileSystem(configuration);
     try {

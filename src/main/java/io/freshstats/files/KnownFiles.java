@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Semaphore;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 
@@ -19,9 +18,9 @@ public final class KnownFiles {
   public static Map<Path, Measurement> measure(
       Storage storage, List<Path> locations, List<FileStatus> files) throws IOException {
     FileSelection selection = new FileSelection(storage);
-    Allowance none = new Allowance(new Semaphore(0));
+
     Map<Path, Listing> listings = new HashMap<>();
-    locations.forEach(location -> listings.put(location, new Listing(none)));
+    locations.forEach(location -> listings.put(location, new Listing(Allowance.NONE)));
     for (FileStatus file : files) {
       List<String> names = new ArrayList<>();
       for (Path at = file.getPath(); at != null; at = at.getParent()) {

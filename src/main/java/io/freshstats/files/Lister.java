@@ -38,6 +38,12 @@ final class Lister {
   private final FileMetrics metrics;
   private final Progress progress;
   private int entries;
+  private int directoriesOpened;
+
+  /** How many requests this lister has sent, as an object store would count them. */
+  int requests() {
+    return Math.max(0, directoriesOpened - 1) + Listing.requestsFor(entries);
+  }
 
   Lister(
       FileSystem fileSystem,
@@ -58,12 +64,14 @@ final class Lister {
     return "s3a".equalsIgnoreCase(scheme) || "s3".equalsIgnoreCase(scheme);
   }
 
+  /** Lists the data files of the location. It starts again if a directory moves meanwhile. */
   Listing list(FileSelection selection, Allowance allowance) throws IOException {
     for (int attempt = 1; ; attempt++) {
       Listing listing = new Listing(allowance);
       entries = 0;
       try {
         fill(selection, listing);
+        listing.requests = requests();
         return listing;
       } catch (IOException | RuntimeException failure) {
         listing.forgetFiles();
@@ -75,15 +83,16 @@ final class Lister {
   }
 
   /**
-   * A remote store says "not found" of a directory that goes between two pages. Hadoop's local file
-   * system lists in several steps, and reports a move between them as a denial, as an I/O error or,
-   * in Hadoop 2, by a null; only asking again tells those from the real thing.
+   * Whether a failure may only mean that a directory moved during the listing. A remote file system
+   * then says "not found". Hadoop's local one reports a denial, an I/O error or, in Hadoop 2, a
+   * null, so any local failure is worth another attempt.
    */
   private boolean mayComeFromAMove(Exception failure) {
     return failure instanceof FileNotFoundException
         || (LocationPolicy.isLocal(location) && !(failure instanceof InterruptedIOException));
   }
 
+  /** Makes one attempt at the listing. */
   private void fill(FileSelection selection, Listing listing) throws IOException {
     boolean found;
     if (listsFlat(location)) {
@@ -98,13 +107,16 @@ final class Lister {
       found = walk(location, "", 0, selection, listing);
     }
     if (!found) {
-      listing.locationNotFound();
+      listing.isNotFound = true;
     } else if (entries == 0) {
-      listing.locationIsBare();
+      listing.isEmptyDirectory = true;
     }
   }
 
-  /** What a directory says of a location below it that was not found. */
+  /**
+   * Judges a location that was not found by a directory above it. If that directory has entries,
+   * the location was really deleted.
+   */
   Presence presenceBelow(Path directory) throws IOException {
     try (OpenDirectory children = open(directory)) {
       return children.next() != null ? Presence.DELETED : Presence.BARE;
@@ -128,6 +140,7 @@ final class Lister {
   }
 
   private OpenDirectory open(Path directory) throws IOException {
+    directoriesOpened++;
     metrics.listed();
     return FileSystems.isPlainLocal(fileSystem, directory)
         ? LocalDirectory.open(fileSystem, directory)
@@ -138,7 +151,9 @@ final class Lister {
     return fileSystem.exists(path);
   }
 
-  /** Returns false if the directory does not exist. */
+  /**
+   * Adds the data files in a directory and below it. Returns false if the directory does not exist.
+   */
   private boolean walk(
       Path directory, String prefix, int depth, FileSelection selection, Listing into)
       throws IOException {
@@ -161,6 +176,7 @@ final class Lister {
     }
   }
 
+  /** Adds one entry of a directory: a data file itself, or the data files below a subdirectory. */
   private void visit(
       DirectoryEntry child, String prefix, int depth, FileSelection selection, Listing into)
       throws IOException {
@@ -179,7 +195,10 @@ final class Lister {
     }
   }
 
-  /** Returns false if the location does not exist. */
+  /**
+   * Visits every file below the location, at any depth. Returns false if the location does not
+   * exist.
+   */
   boolean listFlat(FlatVisitor visitor) throws IOException {
     RemoteIterator<? extends FileStatus> files;
     try {
@@ -218,7 +237,7 @@ final class Lister {
     return DataFile.of(location, relativePath, file.getLen(), file.getModificationTime());
   }
 
-  /** "Not found" is also said of other things than a directory that does not exist. */
+  /** Throws if "not found" may have another cause than a directory that does not exist. */
   private static void confirmAbsent(Path directory, FileNotFoundException notFound)
       throws IOException {
     if (GLOB_CHARACTERS.matchesAnyOf(directory.toUri().getPath())) {

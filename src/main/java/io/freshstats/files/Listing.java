@@ -1,5 +1,6 @@
 package io.freshstats.files;
 
+import com.google.common.primitives.Ints;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.Presence;
 import io.freshstats.stats.RowCount;
@@ -14,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  * The data files of one location. Size and digest take constant memory. The files themselves are
  * needed only for counting, and are kept only as far as the allowance goes.
  */
-final class Listing {
+public final class Listing {
+  /** An object store returns this many entries for each request. */
+  private static final int ENTRIES_PER_REQUEST = 1000;
+
   private static final Pattern HIVE_TASK_OUTPUT = Pattern.compile("\\d{6}_\\d");
 
   private final Allowance allowance;
@@ -27,14 +31,30 @@ final class Listing {
   private long oldestFile = Long.MAX_VALUE;
   private String newestName = "";
   private boolean plainText = true;
-  private boolean notFound;
-  private boolean bare;
-  private Presence presence = Presence.PRESENT;
+
+  /** Whether the location does not exist. */
+  boolean isNotFound;
+
+  /** Whether the location exists and holds nothing, not even hidden files. */
+  boolean isEmptyDirectory;
+
+  Presence presence = Presence.PRESENT;
+
+  /** The requests that were sent for this location alone; 0 if it is part of a flat listing. */
+  int requests;
+
+  /**
+   * How many requests it takes to list so many entries of one directory, or of one flat listing.
+   */
+  public static int requestsFor(long entries) {
+    return Ints.saturatedCast(1 + entries / ENTRIES_PER_REQUEST);
+  }
 
   Listing(Allowance allowance) {
     this.allowance = allowance;
   }
 
+  /** Adds a file to the size and the digest, and keeps it for counting if memory allows. */
   void add(DataFile file, FileSelection selection) {
     digest += file.digest();
     size += file.length();
@@ -52,6 +72,7 @@ final class Listing {
     }
   }
 
+  /** Releases the memory of the files that were kept for counting. Size and digest stay. */
   void forgetFiles() {
     if (kept != null) {
       allowance.giveBack(kept.size());
@@ -63,7 +84,10 @@ final class Listing {
     skip = reason;
   }
 
-  Optional<Skip> skip() {
+  /**
+   * Why an unpartitioned table at this location must be skipped, if its directories show a reason.
+   */
+  public Optional<Skip> skip() {
     return Optional.ofNullable(skip);
   }
 
@@ -84,31 +108,19 @@ final class Listing {
     return plainText;
   }
 
-  void locationNotFound() {
-    notFound = true;
+  public long filesDigest() {
+    return digest;
   }
 
-  boolean isNotFound() {
-    return notFound;
+  public boolean hasFiles() {
+    return fileCount > 0;
   }
 
-  /** The location holds nothing, not even hidden files. */
-  void locationIsBare() {
-    bare = true;
+  public int requests() {
+    return requests;
   }
 
-  boolean isBare() {
-    return bare;
-  }
-
-  void setPresence(Presence found) {
-    presence = found;
-  }
-
-  Presence presence() {
-    return presence;
-  }
-
+  /** The measurement of these files, with a row count that is still pending. */
   Measurement uncounted(int readingDigest) {
     return new Measurement(digest, readingDigest, size, fileCount, RowCount.PENDING)
         .lastWrittenByHive(HIVE_TASK_OUTPUT.matcher(newestName).lookingAt());

@@ -63,7 +63,10 @@ final class LocalDirectory implements OpenDirectory {
     }
   }
 
-  /** Null for what Hadoop leaves out: a file that has gone, a broken link, an undecodable name. */
+  /**
+   * Describes one entry. Returns null for what Hadoop leaves out: a file that has gone, a broken
+   * link, or a name that cannot be decoded.
+   */
   private @Nullable DirectoryEntry stat(java.nio.file.Path child) throws IOException {
     BasicFileAttributes attributes;
     try {
@@ -83,7 +86,10 @@ final class LocalDirectory implements OpenDirectory {
         directory, name, attributes.isDirectory(), attributes.size(), modifiedAt);
   }
 
-  /** The two also round differently before 1970. */
+  /**
+   * Returns the modification time that {@link File} gives, which is what Hadoop reports. It differs
+   * from that of {@link Files} on older releases of Java 8, and for times before 1970.
+   */
   private long asFileTellsIt(String name, long millis) {
     if (millis > 0 && (fileHasMillis || millis % 1000 == 0)) {
       return millis;

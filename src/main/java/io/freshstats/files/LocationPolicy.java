@@ -46,7 +46,8 @@ final class LocationPolicy {
   }
 
   /**
-   * The metastore fills in defaults under one spelling, so a value under the other is the user's.
+   * Returns the warehouse's directory. Its key has two spellings, and the metastore fills in the
+   * default under one of them, so the value that is not the default wins.
    */
   static String warehouse(Configuration configuration) {
     String standard = "/user/hive/warehouse";
@@ -66,7 +67,10 @@ final class LocationPolicy {
         && (prefixes.isEmpty() || prefixes.stream().anyMatch(prefix -> holds(prefix, location)));
   }
 
-  /** As {@link #checkLinks(Path)}, without making the entry's path where any would do. */
+  /**
+   * Does what {@link #checkLinks(Path)} does, and builds the entry's path only if paths are
+   * restricted.
+   */
   void checkLinks(DirectoryEntry entry) throws IOException {
     if (!prefixes.isEmpty()) {
       checkLinks(entry.path());

@@ -25,16 +25,17 @@ public final class MeasureResult {
   private @Nullable Skip skip;
   private @Nullable Throwable failure;
   private int readingDigest;
+  private int requests = 1;
 
   private MeasureResult(StatsTarget target) {
     this.target = target;
   }
 
-  /** From a listing that has ended, and as much of the count as there is. */
+  /** Builds the result from a listing that has ended, and from its count if that has ended too. */
   static MeasureResult of(
       StatsTarget target,
       CompletableFuture<CountPlan> listed,
-      CompletableFuture<Contents> counted,
+      CompletableFuture<FileCounts> counted,
       Settings settings,
       Configuration configuration) {
     try {
@@ -43,7 +44,7 @@ public final class MeasureResult {
       if (skip.isPresent() && target.kind() != StatsTarget.Kind.PARTITION) {
         return skipped(target, skip.get());
       }
-      Contents read = counted.getNow(Contents.UNREAD);
+      FileCounts read = counted.getNow(FileCounts.UNREAD);
       Measurement measured = plan.completedWith(read);
       if (target.kind() == StatsTarget.Kind.PARTITION) {
         measured = settings.guard().guardPartition(target, measured);
@@ -60,7 +61,8 @@ public final class MeasureResult {
     MeasureResult result = new MeasureResult(target);
     result.measurement = measured;
     result.read = read;
-    result.presence = listing.presence();
+    result.presence = listing.presence;
+    result.requests = listing.requests;
     result.newestFile = listing.newestFile();
     result.readingDigest = measured.readingDigest();
     return result;
@@ -86,6 +88,11 @@ public final class MeasureResult {
   /** A location that does not exist measures as empty; {@link #presence} says if that is sure. */
   public Optional<Measurement> measurement() {
     return Optional.ofNullable(measurement);
+  }
+
+  /** The requests that were sent to list this target by itself. */
+  public int requests() {
+    return requests;
   }
 
   public Presence presence() {

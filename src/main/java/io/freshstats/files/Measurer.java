@@ -1,8 +1,10 @@
 package io.freshstats.files;
 
+import static java.util.Collections.singletonList;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.common.collect.Iterables;
 import io.freshstats.formats.Format;
 import io.freshstats.formats.Formats;
 import io.freshstats.settings.Settings;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -45,7 +48,8 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   private final FileCounter counter;
   private final ScheduledExecutorService timer = Threads.timer("timeout");
 
-  // Listing entries held in memory, at some 150 bytes each. Slow counts cannot use up the others'.
+  // The limits on listed files in memory, at some 150 bytes each. Quick counts, full counts and
+  // flat listings each have their own, so that slow work cannot starve the rest.
   private final Semaphore quickEntries = new Semaphore(50_000);
   private final Semaphore patientEntries = new Semaphore(CountPlan.MAX_COUNTED_FILES);
   private final Semaphore tableEntries = new Semaphore(300_000);
@@ -84,7 +88,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     this.configuration = configuration;
     this.policy = policy;
     this.fileSystems = fileSystems;
-    ConnectionShare connections = new ConnectionShare(settings, configuration);
+    ConnectionQuota connections = new ConnectionQuota(settings, configuration);
     this.listPool =
         new CallPool("list", settings.listThreads(), settings.fileTimeout(), connections);
     this.counter = new FileCounter(settings, fileSystems, connections, metrics);
@@ -107,29 +111,32 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
       List<StatsTarget> targets,
       CountMode mode,
       TableListing tableListing,
-      Decoding decoding) {
-    Batch batch = new Batch(owner, mode, tableListing, decoding);
+      ReadOptions options) {
+    Batch batch = new Batch(owner, mode, tableListing, options);
     targets.forEach(batch::start);
     return Calls.onCancel(batch.finish(), batch::abandon);
   }
 
-  /** For a caller that has no use for decoded sizes. */
+  /** Measures without decoded sizes. */
   public CompletableFuture<List<MeasureResult>> measure(
       Object owner, List<StatsTarget> targets, CountMode mode, TableListing tableListing) {
-    return measure(owner, targets, mode, tableListing, Decoding.NONE);
+    return measure(owner, targets, mode, tableListing, ReadOptions.NONE);
   }
 
-  /** As {@link #measure}, for a caller that has nothing else to do meanwhile. */
+  /**
+   * Does what {@link #measure} does, and waits for the results. A target whose full count lacked
+   * memory beside the others is measured again by itself.
+   */
   public List<MeasureResult> measureAndWait(
       Object owner,
       List<StatsTarget> targets,
       CountMode mode,
       TableListing tableListing,
-      Decoding decoding) {
+      ReadOptions options) {
     List<MeasureResult> results =
-        new ArrayList<>(measure(owner, targets, mode, tableListing, decoding).join());
+        new ArrayList<>(measure(owner, targets, mode, tableListing, options).join());
     if (mode == CountMode.ALL_COUNTS) {
-      // A count is left over when the others' listings took the memory that its own needed.
+
       results.replaceAll(
           result ->
               result.measurement().isPresent() && result.read().state() == RowCount.State.PENDING
@@ -138,7 +145,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
                           Collections.singletonList(result.target()),
                           mode,
                           TableListing.NONE,
-                          decoding)
+                          options)
                       .join()
                       .get(0)
                   : result);
@@ -147,47 +154,58 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<TableListing> listTable(StoredTable table, int partitions) {
-    Optional<Path> root = allowedLocation(table.target()).filter(Lister::listsFlat);
-    if (!root.isPresent() || partitions < MIN_PARTITIONS_FOR_TABLE_LISTING) {
+  public CompletableFuture<Map<String, Listing>> list(StoredTable table, List<String> locations) {
+    Storage storage = table.target().storage();
+    if (hasForbiddenGlob(storage)) {
+      return completedFuture(Collections.emptyMap());
+    }
+    return listEach(
+        table,
+        locations,
+        (location, lister) -> lister.list(new FileSelection(storage), Allowance.NONE));
+  }
+
+  @Override
+  public boolean listsFlat(StoredTable table, int partitions) {
+    return partitions >= MIN_PARTITIONS_FOR_TABLE_LISTING
+        && allowedLocation(table.target()).filter(Lister::listsFlat).isPresent();
+  }
+
+  @Override
+  public CompletableFuture<TableListing> listFlat(
+      StoredTable table, int partitions, int maxRequests) {
+    if (!listsFlat(table, partitions)) {
       return completedFuture(TableListing.NONE);
     }
-    Allowance allowance = new Allowance(tableEntries);
-    CallPool.Group group = new CallPool.Group(table.name());
-    CompletableFuture<TableListing> listing =
-        list(
-                group,
-                root.get(),
-                lister -> {
-                  FileSelection selection = new FileSelection(table.target().storage());
-                  int depth = table.partitionKeys();
-                  return TableListing.read(
-                      lister, root.get(), depth, partitions, selection, allowance);
-                })
-            .exceptionally(
-                failure -> {
-                  allowance.close();
-                  return TableListing.NONE;
-                });
+    Storage storage = table.target().storage();
+    TableListing listing =
+        new TableListing(
+            policy.qualify(storage.location()), table.partitionKeys(), new Allowance(tableEntries));
+    CompletableFuture<?> filled =
+        listEach(
+            table,
+            singletonList(storage.location()),
+            (location, lister) ->
+                listing.fill(lister, new FileSelection(storage), partitions, maxRequests));
     return Calls.onCancel(
-        listing,
+        filled.thenApply(unused -> listing),
         () -> {
-          listPool.abandon(group);
-          allowance.close();
+          filled.cancel(false);
+          listing.close();
         });
   }
 
   @Override
   public CompletableFuture<Boolean> isStreamingSink(StoredTable table) {
-    Optional<Path> root = allowedLocation(table.target());
-    if (!root.isPresent()) {
-      return completedFuture(false);
-    }
-    Path log = new Path(root.get(), FileSelection.STREAMING_LOG);
-    CallPool.Group group = new CallPool.Group(table.name());
+    List<String> root = singletonList(table.target().storage().location());
+    CompletableFuture<Map<String, Boolean>> found =
+        listEach(
+            table,
+            root,
+            (location, lister) ->
+                lister.exists(new Path(policy.qualify(location), FileSelection.STREAMING_LOG)));
     return Calls.onCancel(
-        list(group, log, lister -> lister.exists(log)).exceptionally(failure -> false),
-        () -> listPool.abandon(group));
+        found.thenApply(byLocation -> byLocation.containsValue(true)), () -> found.cancel(false));
   }
 
   @Override
@@ -198,16 +216,13 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   @Override
   public CompletableFuture<Map<String, Long>> directoryTimes(
       StoredTable table, Collection<String> locations) {
-    CallPool.Group group = new CallPool.Group(table.name());
     DirectoryTimes times = new DirectoryTimes(locations);
-    Calls calls = new Calls();
-    for (String parent : times.parentsWorthListing()) {
-      allowedLocation(parent)
-          .filter(DirectoryTimes::areKeptAt)
-          .ifPresent(path -> calls.add(list(group, path, lister -> times.read(parent, lister))));
-    }
-    return Calls.onCancel(
-        calls.settled().thenApply(unused -> times.found()), () -> listPool.abandon(group));
+    Iterable<String> parents =
+        Iterables.filter(
+            times.parentsWorthListing(),
+            parent -> allowedLocation(parent).filter(DirectoryTimes::areKeptAt).isPresent());
+    CompletableFuture<?> listed = listEach(table, parents, times::read);
+    return Calls.onCancel(listed.thenApply(unused -> times.found()), () -> listed.cancel(false));
   }
 
   /** Loads the classes and the warehouse's file-system client that the first table will need. */
@@ -222,6 +237,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     return allowedLocation(target.storage().location());
   }
 
+  /** The location as a qualified path, if it is a valid path and the settings let us read it. */
   private Optional<Path> allowedLocation(String location) {
     try {
       return Optional.of(policy.qualify(location)).filter(policy::allows);
@@ -230,19 +246,50 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     }
   }
 
-  private interface ListerUse<T> {
-    T with(Lister lister) throws IOException;
+  /** Whether the table's {@code pathGlobFilter} could be used to probe for the names of files. */
+  private boolean hasForbiddenGlob(Storage storage) {
+    return !settings.allowsUnusualOptions() && Formats.hasUnusualGlob(storage);
   }
 
-  private <T> CompletableFuture<T> list(CallPool.Group group, Path location, ListerUse<T> use) {
+  /** Something to find out about a location with its lister. */
+  private interface ListerUse<T> {
+    T with(String location, Lister lister) throws IOException;
+  }
+
+  /**
+   * Asks about each allowed location on the listing threads. The result lacks those that failed.
+   */
+  private <T> CompletableFuture<Map<String, T>> listEach(
+      StoredTable table, Iterable<String> locations, ListerUse<T> use) {
+    CallPool.Group group = new CallPool.Group(table.name());
+    Map<String, T> answers = new ConcurrentHashMap<>();
+    Calls calls = new Calls();
+    for (String location : locations) {
+      allowedLocation(location)
+          .ifPresent(
+              path ->
+                  calls.add(
+                      submitListing(group, location, path, use)
+                          .thenAccept(answer -> answers.put(location, answer))));
+    }
+    return Calls.onCancel(
+        calls.settled().thenApply(unused -> answers), () -> listPool.abandon(group));
+  }
+
+  /** Asks about one location on a listing thread. The path is the location with its scheme. */
+  private <T> CompletableFuture<T> submitListing(
+      CallPool.Group group, String location, Path path, ListerUse<T> use) {
     return listPool.submit(
         group,
-        location,
+        path,
         progress ->
             fileSystems.use(
-                location,
-                fileSystem ->
-                    use.with(new Lister(fileSystem, location, policy, metrics, progress))));
+                path,
+                fileSystem -> {
+                  fileSystems.catchUpWithActiveNameNode(fileSystem);
+                  return use.with(
+                      location, new Lister(fileSystem, path, policy, metrics, progress));
+                }));
   }
 
   @Override
@@ -256,7 +303,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   private final class Batch {
     private final CountMode mode;
     private final TableListing tableListing;
-    private final Decoding decoding;
+    private final ReadOptions options;
     private final CallPool.Group listings;
     private final FileCounter.Reads reads;
     private final Allowance allowance;
@@ -266,50 +313,56 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     private final Calls decoded = new Calls();
     private final List<Supplier<MeasureResult>> results = new ArrayList<>();
 
-    Batch(Object owner, CountMode mode, TableListing tableListing, Decoding decoding) {
+    Batch(Object owner, CountMode mode, TableListing tableListing, ReadOptions options) {
       this.mode = mode;
       this.tableListing = tableListing;
-      this.decoding = decoding;
+      this.options = options;
       this.listings = new CallPool.Group(owner);
       this.reads = counter.startReads(owner);
       this.allowance = new Allowance(mode == CountMode.ALL_COUNTS ? patientEntries : quickEntries);
     }
 
+    /** Starts to list a target, and to count it as soon as it is listed. */
     void start(StatsTarget target) {
       Optional<Path> location = allowedLocation(target);
       if (!location.isPresent()) {
         results.add(() -> MeasureResult.skipped(target, Skip.LOCATION_NOT_ALLOWED));
         return;
       }
-      if (!settings.allowsUnusualOptions() && Formats.hasUnusualGlob(target.storage())) {
+      if (hasForbiddenGlob(target.storage())) {
         results.add(() -> MeasureResult.skipped(target, Skip.UNUSUAL_GLOB));
         return;
       }
       CompletableFuture<CountPlan> plan = plan(target, location.get());
-      CompletableFuture<Contents> read = plan.thenCompose(this::count);
+      CompletableFuture<FileCounts> read = plan.thenCompose(this::count);
       listed.add(plan);
       counted.add(read);
       decoded.add(
-          plan.thenCompose(it -> it.lacksDecodedSize() ? read : completedFuture(Contents.NOTHING)));
+          plan.thenCompose(
+              it -> it.lacksDecodedSize() ? read : completedFuture(FileCounts.NOTHING)));
       results.add(() -> MeasureResult.of(target, plan, read, settings, configuration));
     }
 
+    /**
+     * Gets a target's listing, from the table's flat listing if that will do, and plans its count.
+     */
     private CompletableFuture<CountPlan> plan(StatsTarget target, Path location) {
-      Optional<CountPlan> served =
-          tableListing
-              .serve(target, location)
-              .map(listing -> new CountPlan(target, listing, decoding, settings, configuration))
-              .filter(plan -> plan.listing().files().isPresent() || !needsReads(plan));
-      if (served.isPresent()) {
-        return completedFuture(served.get());
+      Listing flat = tableListing.findForWriting(target, location).orElse(null);
+      if (flat != null) {
+        CountPlan plan = new CountPlan(target, flat, options, settings, configuration);
+        // The flat listing may have lacked the memory to keep the files that a count needs.
+        if (flat.files().isPresent() || !needsReads(plan)) {
+          return completedFuture(plan.askGate());
+        }
       }
-      return list(
+      return submitListing(
           listings,
+          target.storage().location(),
           location,
-          lister -> {
+          (unused, lister) -> {
             Listing listing = lister.list(new FileSelection(target.storage()), allowance);
-            listing.setPresence(probe.of(target, location, listing, lister));
-            return new CountPlan(target, listing, decoding, settings, configuration);
+            listing.presence = probe.of(target, location, listing, lister);
+            return new CountPlan(target, listing, options, settings, configuration).askGate();
           });
     }
 
@@ -317,18 +370,23 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
       return mode != CountMode.SIZES_ONLY && plan.formatToRead().isPresent();
     }
 
-    private CompletableFuture<Contents> count(CountPlan plan) {
+    /** Starts to read the files that a plan calls for, or gives what is known without reading. */
+    private CompletableFuture<FileCounts> count(CountPlan plan) {
       Optional<Format> format = plan.formatToRead();
       Optional<List<DataFile>> files = plan.listing().files();
       if (!needsReads(plan) || !format.isPresent() || !files.isPresent()) {
         plan.listing().forgetFiles();
         return completedFuture(
-            format.isPresent() ? Contents.UNREAD : new Contents(plan.measurement().rows()));
+            format.isPresent() ? FileCounts.UNREAD : new FileCounts(plan.measurement().rows()));
       }
       long mostBytes = mode == CountMode.ALL_COUNTS ? Long.MAX_VALUE : QUICK_SCANNED_BYTES;
       return counter.count(reads, format.get(), files.get(), plan.decodes(), mostBytes);
     }
 
+    /**
+     * Waits for all listings, and for the counts as long as the mode says. Later reads are called
+     * off.
+     */
     CompletableFuture<List<MeasureResult>> finish() {
       return listed
           .settled()
@@ -347,10 +405,11 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
       allowance.close();
     }
 
+    /** Completes when the counts have ended, or have had the short time that they are given. */
     private CompletableFuture<Boolean> quickReads() {
       return counted
           .settledWithin(QUICK_MILLIS, timer)
-          .thenCombine(decoded.settledWithin(decoding.patienceMillis, timer), Boolean::logicalAnd);
+          .thenCombine(decoded.settledWithin(options.patienceMillis, timer), Boolean::logicalAnd);
     }
   }
 }

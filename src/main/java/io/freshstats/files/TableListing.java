@@ -1,62 +1,58 @@
 package io.freshstats.files;
 
+import io.freshstats.stats.Measurement;
 import io.freshstats.stats.StatsTarget;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
 import org.apache.hadoop.fs.Path;
-import org.jspecify.annotations.Nullable;
 
 /** One flat listing of a table's directory on S3, cut into the listings of its partitions. */
 public final class TableListing implements AutoCloseable {
-  /** Serves no partition, so each is listed by itself. */
-  public static final TableListing NONE =
-      new TableListing(null, 0, new Allowance(new Semaphore(0)));
+  /** Covers no partition, so each is listed by itself. */
+  public static final TableListing NONE = new TableListing(new Path("/"), 0, Allowance.NONE);
 
-  /** One request returns this many files. Past it, a request for each partition is no dearer. */
-  private static final long FILES_PER_REQUEST = 1000;
-
-  private final @Nullable Path root;
+  private final Path root;
   private final int depth;
   private final Allowance allowance;
   private final Map<String, Listing> byDirectory = new HashMap<>();
   private long entries;
+  private volatile boolean complete;
 
-  private TableListing(@Nullable Path root, int depth, Allowance allowance) {
+  /**
+   * For the directories that lie {@code depth} levels below the root: one level for each partition
+   * key.
+   */
+  TableListing(Path root, int depth, Allowance allowance) {
     this.root = root;
     this.depth = depth;
     this.allowance = allowance;
   }
 
-  /** Lists the directories that lie {@code depth} levels down, one level for each partition key. */
-  static TableListing read(
-      Lister lister,
-      Path root,
-      int depth,
-      int partitions,
-      FileSelection selection,
-      Allowance allowance)
+  /**
+   * Lists the root, and returns this listing. Throws if that would take too much memory or too many
+   * requests.
+   */
+  TableListing fill(Lister lister, FileSelection selection, int partitions, int maxRequests)
       throws IOException {
-    TableListing table = new TableListing(root, depth, allowance);
-    // Room for twice the partitions, since staging and unregistered directories are listed too.
-    int mostDirectories = 2 * partitions + 100;
-    if (!allowance.take(mostDirectories)) {
+    // There is room for twice the partitions, since staging and unregistered directories are listed
+    // too.
+    int maxDirectories = 2 * partitions + 100;
+    if (!allowance.take(maxDirectories)) {
       throw new IOException("no memory to spare for a listing of " + root);
     }
-    boolean found =
+    complete =
         lister.listFlat(
             (names, file) -> {
-              if (++table.entries > FILES_PER_REQUEST * partitions
-                  || table.byDirectory.size() > mostDirectories) {
+              if (Listing.requestsFor(++entries) > maxRequests
+                  || byDirectory.size() > maxDirectories) {
                 throw new IOException(root + " holds much more than its partitions");
               }
               if (names.size() >= depth) {
                 String directory = root + "/" + String.join("/", names.subList(0, depth));
                 Listing listing =
-                    table.byDirectory.computeIfAbsent(directory, key -> new Listing(allowance));
+                    byDirectory.computeIfAbsent(directory, key -> new Listing(allowance));
                 Lister.select(
                     selection,
                     new Path(directory),
@@ -65,32 +61,39 @@ public final class TableListing implements AutoCloseable {
                     listing);
               }
             });
-    if (!found) {
-      throw new FileNotFoundException(root.toString());
+    return this;
+  }
+
+  /** Whether the listing has succeeded. */
+  public boolean isComplete() {
+    return complete;
+  }
+
+  /** How many requests the listing has taken, whether or not it succeeded. */
+  public int requests() {
+    return Listing.requestsFor(entries);
+  }
+
+  /** The files of a partition's location, if this listing is complete and has looked there. */
+  public Optional<Listing> find(String location) {
+    if (!complete || !location.startsWith(root + "/")) {
+      return Optional.empty();
     }
-    return table;
+    Path directory = new Path(location);
+    return directory.depth() == root.depth() + depth
+        ? Optional.of(byDirectory.getOrDefault(directory.toString(), new Listing(allowance)))
+        : Optional.empty();
   }
 
   /**
-   * The partition's listing, if it lies where this one looked and may be used. This listing is
-   * older than the stored statistics that a write is checked against, so it may confirm a
-   * fingerprint or supply the first, but must never overrule one.
+   * The files of a partition, if its statistics may be written from this listing. This listing is
+   * older than the stored statistics that the write is checked against. So it may confirm a
+   * fingerprint or supply the first one, but must never overrule one.
    */
-  Optional<Listing> serve(StatsTarget partition, Path location) {
-    if (root == null
-        || location.depth() != root.depth() + depth
-        || !location.toString().startsWith(root + "/")) {
-      return Optional.empty();
-    }
-    Listing listing = byDirectory.getOrDefault(location.toString(), new Listing(allowance));
-    long digest = listing.uncounted(0).filesDigest();
-    boolean agrees =
-        partition
-            .statistics()
-            .fingerprint()
-            .map(stored -> stored.measurement().filesDigest() == digest)
-            .orElse(true);
-    return agrees ? Optional.of(listing) : Optional.empty();
+  Optional<Listing> findForWriting(StatsTarget partition, Path location) {
+    Optional<Long> recorded = partition.statistics().recorded().map(Measurement::filesDigest);
+    return find(location.toString())
+        .filter(listing -> recorded.orElse(listing.filesDigest()) == listing.filesDigest());
   }
 
   @Override

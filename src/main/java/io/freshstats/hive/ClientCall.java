@@ -8,33 +8,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The Thrift call that this thread is serving. Events do not say which call fired them, so this is
- * read from the timer that the handler starts for each. Without one, each event is its own call.
+ * read from the timer that the handler starts for each.
  */
 public final class ClientCall {
   private static final Optional<Field> TIMERS = field("DEADLINE_THREAD_LOCAL");
   private static final Optional<Field> METHOD = field("method");
-  private static final Optional<Field> START = field("startTime");
 
   private ClientCall() {}
 
-  /** The same for all events of one call, and another for the thread's next call. */
-  public static long id() {
-    return (Long) ofTimer(METHOD).flatMap(running -> ofTimer(START)).orElseGet(System::nanoTime);
-  }
-
   /** Whether the table of a read event goes to the client. Calls for partitions fire one too. */
   public static boolean returnsTable() {
-    return ofTimer(METHOD)
-        .map(it -> it.equals("get_table") || it.equals("get_table_req"))
+    return read(TIMERS, null)
+        .map(timers -> ((ThreadLocal<?>) timers).get())
+        .flatMap(timer -> read(METHOD, timer))
+        .map(method -> method.equals("get_table") || method.equals("get_table_req"))
         .orElse(true);
-  }
-
-  private static Optional<Object> timer() {
-    return read(TIMERS, null).map(timers -> ((ThreadLocal<?>) timers).get());
-  }
-
-  private static Optional<Object> ofTimer(Optional<Field> field) {
-    return timer().flatMap(timer -> read(field, timer));
   }
 
   private static Optional<Object> read(Optional<Field> field, @Nullable Object owner) {

@@ -1,11 +1,13 @@
 package io.freshstats.hive;
 
+import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.Eligibility;
 import io.freshstats.stats.PublicationMark;
 import io.freshstats.stats.StatsParameters;
@@ -42,7 +44,7 @@ public final class HiveEvents {
   private HiveEvents() {}
 
   public static Optional<TableChange> ofCreate(Table table) {
-    return ifServed(table).map(TableChange::ofDdl);
+    return ifOfInterest(table).map(stored -> TableChange.of(stored.name(), Cause.DDL));
   }
 
   /**
@@ -52,50 +54,50 @@ public final class HiveEvents {
    * @param endsWrite whether the client had stripped the table's size, as Spark does after a write
    */
   public static Optional<TableChange> ofAlter(Table before, Table after, boolean endsWrite) {
-    if (endsWrite) {
-      return Optional.of(TableChange.ofWrite(HiveObjects.name(after)));
+    TableName name = HiveObjects.name(after);
+    if (endsWrite && name.equals(HiveObjects.name(before))) {
+      return Optional.of(TableChange.of(name, Cause.WRITE));
     }
-    Optional<StoredTable> old = ifServed(before);
-    if (!old.isPresent()) {
-      return ofCreate(after);
-    }
+    Optional<StoredTable> old = ifOfInterest(before);
+    return old.isPresent()
+        ? Optional.of(TableChange.of(name, causeOfAlter(before, after, old.get())))
+        : ofCreate(after);
+  }
+
+  /** Tells from the table before and after an alter what the alter may have done to the files. */
+  private static Cause causeOfAlter(Table before, Table after, StoredTable old) {
     StoredTable altered = HiveObjects.table(after, emptyMap());
+    StatsParameters stored = old.target().statistics();
     StatsParameters sent = altered.target().statistics();
-    if (altered.isPartitioned()
-        && (sent.hasUnseenAnalysis() || sent.hasDelivery())
-        && !sent.equals(old.get().target().statistics())
-        && PublicationMark.isCurrent(sent)
-        && Definitions.digest(before) == Definitions.digest(after)
-        && altered.name().equals(old.get().name())) {
-      return Optional.of(TableChange.ofPublication(altered.name()));
+    if (!altered.name().equals(old.name())) {
+      return old.isPartitioned() && stored.isFingerprinted() ? Cause.RENAME : Cause.DDL;
+    }
+    if (sent.lostSparkSize()) {
+      return Cause.WRITE;
+    }
+    boolean bringsAnalysis =
+        sent.hasUnseenAnalysis()
+            || sent.hasDelivery()
+            || !sent.number(SPARK_TOTAL_SIZE).equals(stored.number(SPARK_TOTAL_SIZE));
+    if (bringsAnalysis
+        && !sent.equals(stored)
+        && Definitions.digest(before) == Definitions.digest(after)) {
+      return altered.isPartitioned() && PublicationMark.isCurrent(sent)
+          ? Cause.PUBLICATION
+          : Cause.ANALYSIS;
     }
     // An alter that changes nothing at all is how some writers say that there are new files.
     boolean metadataOnly =
-        altered.hasSameFilesAs(old.get()) && !untouched(before).equals(untouched(after));
-    return Optional.of(
-        metadataOnly ? TableChange.ofMetadata(altered.name()) : TableChange.ofDdl(altered));
+        altered.hasSameFilesAs(old) && !untouched(before).equals(untouched(after));
+    return metadataOnly ? Cause.METADATA : Cause.DDL;
   }
 
+  /** A copy of the table without the parameters that every alter changes. */
   private static Table untouched(Table table) {
     Table copy = table.deepCopy();
     copy.setParameters(
         Maps.filterKeys(HiveObjects.copy(table.getParameters()), key -> !TOUCHED.contains(key)));
     return copy;
-  }
-
-  public static Optional<TableChange> ofNewPartitions(Table table, Iterator<Partition> partitions)
-      throws MetaException {
-    List<String> names = new ArrayList<>();
-    boolean haveFiles = false;
-    while (partitions.hasNext()) {
-      Partition partition = partitions.next();
-      names.add(HiveObjects.partitionName(table, partition.getValues()));
-      // The metastore has listed them, unless it has just made their directory.
-      haveFiles |= StatsParameters.of(HiveObjects.copy(partition.getParameters())).claimsData();
-    }
-    return haveFiles
-        ? ifServed(table).map(stored -> TableChange.ofNewFiles(stored, names))
-        : ofNames(table, names);
   }
 
   public static Optional<TableChange> ofPartitions(Table table, Iterator<Partition> partitions)
@@ -104,13 +106,10 @@ public final class HiveEvents {
     while (partitions.hasNext()) {
       names.add(HiveObjects.partitionName(table, partitions.next().getValues()));
     }
-    return ofNames(table, names);
-  }
 
-  private static Optional<TableChange> ofNames(Table table, List<String> names) {
-    return ifServed(table)
+    return ifOfInterest(table)
         .filter(stored -> !names.isEmpty())
-        .map(stored -> TableChange.of(stored.name(), names));
+        .map(stored -> TableChange.ofFiles(stored.name(), names));
   }
 
   /** A change of the partition with these values, or of the table if they do not name one. */
@@ -133,7 +132,7 @@ public final class HiveEvents {
     }
     Map<String, String> spec = (Map<String, String>) get(event, "getPartitionKeyValues");
     return Optional.of(
-        TableChange.of(
+        TableChange.ofFiles(
             tableOf(event),
             spec.isEmpty() ? emptyList() : singletonList(Warehouse.makePartName(spec, false))));
   }
@@ -165,11 +164,11 @@ public final class HiveEvents {
       throws MetaException {
     List<String> names =
         values.isEmpty() ? emptyList() : singletonList(HiveObjects.partitionName(table, values));
-    return ifServed(table).map(stored -> TableChange.of(stored.name(), names));
+    return ifOfInterest(table).map(stored -> TableChange.ofFiles(stored.name(), names));
   }
 
   /** The table, if it gets statistics from us or still has some that must be removed. */
-  private static Optional<StoredTable> ifServed(Table thrift) {
+  private static Optional<StoredTable> ifOfInterest(Table thrift) {
     return Optional.of(HiveObjects.table(thrift, emptyMap()))
         .filter(
             table ->

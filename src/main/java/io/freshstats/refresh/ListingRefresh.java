@@ -1,208 +1,120 @@
 package io.freshstats.refresh;
 
-import com.google.common.primitives.Longs;
-import io.freshstats.catalog.Catalog;
-import io.freshstats.catalog.ConflictException;
+import static io.freshstats.refresh.Refresh.DONE;
+
 import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.files.CountMode;
-import io.freshstats.files.Decoding;
+import io.freshstats.files.FileMeasurer;
 import io.freshstats.files.MeasureResult;
-import io.freshstats.files.Measurer;
+import io.freshstats.files.ReadOptions;
 import io.freshstats.files.TableListing;
-import io.freshstats.refresh.RefreshResult.Leftover;
-import io.freshstats.refresh.RefreshResult.Observation;
-import io.freshstats.settings.Settings;
+import io.freshstats.refresh.RefreshResult.Remainder;
+import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
-import io.freshstats.stats.Skip;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Refreshes partitions, or an unpartitioned table, page by page: read, measure, decide, write. A
- * partitioned table's own statistics follow in a task of their own, in {@link TotalsUpdater}.
+ * Lists some partitions of a table, or an unpartitioned table, and stores their statistics.
  *
- * <p>Each page is measured while the one before it is written, so two are in memory at most.
- * Targets that meet a conflict are tried again after the last page, so that none waits for them.
+ * <p>It works page by page: read the stored statistics, measure the files, plan the updates, write.
+ * Each page is measured while the page before it is written, so at most two are in memory.
  */
 final class ListingRefresh {
-  private final RefreshTask task;
+  private final Refresh refresh;
   private final StoredTable table;
+  private final Scope scope;
   private final PartitionPager pager;
-  private final RefreshContext context;
   private final UpdatePlanner planner;
-  private final Step.RestWith<Skip> ifSkipped;
-  private final Decoding decoding;
-  private final RefreshResult.Builder result;
-
-  /** Up to a page of targets that have met a conflict. Any more are left to a later refresh. */
-  private final List<StatsTarget> toRetry = new ArrayList<>();
-
-  private int retries;
-  private boolean gaveUp;
+  private final ReadOptions options;
   private CountMode countMode;
-  private TableListing tableListing = TableListing.NONE;
+  private TableListing flatListing = TableListing.NONE;
 
-  /** Takes what to do if the files of an unpartitioned table show that it must be skipped. */
-  ListingRefresh(
-      RefreshContext context, RefreshTask task, StoredTable table, Step.RestWith<Skip> ifSkipped)
-      throws SQLException {
-    Settings settings = context.settings;
-    this.context = context;
-    this.task = task;
+  ListingRefresh(Refresh refresh, StoredTable table, Scope scope) throws SQLException {
+    RefreshKind kind = refresh.task.kind();
+    OpenPolicy opens = new OpenPolicy(refresh, table);
+    this.refresh = refresh;
     this.table = table;
-    this.ifSkipped = ifSkipped;
-    this.pager = new PartitionPager(context.catalog, table, task.scope(), settings.eligibility());
-    OpenPolicy opens = new OpenPolicy(context, task, table);
-    this.planner = new UpdatePlanner(task, context, opens);
-    this.countMode =
-        task.kind() == RefreshKind.COUNTS ? CountMode.ALL_COUNTS : CountMode.QUICK_COUNTS;
-    boolean inTotal = table.lastMeasuredSize() > 0 && task.kind() != RefreshKind.PARTITIONS;
-    // Until the decoded sizes are in, the table has no size to show a client that waits.
-    this.decoding =
-        Decoding.of(settings.guard(), table, inTotal ? 0 : pager.size())
-            .behind(opens)
-            .waitingUpTo(task.awaited() ? settings.waitLimit().toMillis() : 0);
-    this.result =
-        planner
-            .result
-            .observe(Observation.PARTITIONED, table.isPartitioned())
-            .observe(
-                Observation.FOLLOWS_WRITE,
-                settings.policy().awaitsListing(table.target().statistics()));
+    this.scope = scope;
+    this.pager = new PartitionPager(refresh.context.catalog, table, scope);
+    this.planner = new UpdatePlanner(refresh, opens);
+    this.countMode = kind == RefreshKind.COUNTS ? CountMode.ALL_COUNTS : CountMode.QUICK_COUNTS;
+    boolean areInLastTotal = table.lastMeasuredSize() > 0 && kind != RefreshKind.PARTITIONS;
+    this.options =
+        ReadOptions.of(refresh.context.settings.guard(), table, areInLastTotal ? 0 : pager.size())
+            .withGate(opens);
   }
 
-  Step begin() {
-    CompletableFuture<TableListing> flat =
-        context.measurer.listTable(table, task.scope().isWhole() ? pager.size() : 0);
-    return Step.after(
-            flat,
-            listing -> {
-              tableListing = listing;
-              return nextPage();
-            })
-        .holding(flat);
-  }
-
-  private Step nextPage() throws SQLException {
-    if (pager.hasNext()) {
-      return readPage().step;
+  /** Starts with the first page, after one flat listing of the table where that saves requests. */
+  CompletableFuture<?> start() throws SQLException {
+    if (!pager.hasNext()) {
+      return DONE;
     }
-    if (toRetry.isEmpty() || retries == ConflictBackoff.MAX_ATTEMPTS) {
-      toRetry.forEach(this::leaveConflicted);
-      return Step.done(planner.finish());
+    FileMeasurer measurer = refresh.context.measurer;
+    if (!scope.isWhole() || !measurer.listsFlat(table, pager.size())) {
+      return refresh.after(measureNextPage(), this::storePage);
     }
-    return afterPause(
-        retries++,
-        () -> {
-          List<StatsTarget> page = pager.reread(toRetry);
-          toRetry.clear();
-          return new Measuring(page).step;
+    return refresh.after(
+        refresh.closeAtEnd(measurer.listFlat(table, pager.size(), pager.size())),
+        listing -> {
+          flatListing = listing;
+          refresh.countRequests(table.target().storage().location(), listing.requests());
+          return refresh.after(measureNextPage(), this::storePage);
         });
   }
 
-  private Measuring readPage() throws SQLException {
+  /** Reads the next page from the catalog, and starts to measure its files. */
+  private CompletableFuture<List<MeasureResult>> measureNextPage() throws SQLException {
     List<StatsTarget> page = new ArrayList<>(pager.next());
-    if (task.kind() == RefreshKind.COUNTS) {
-      page.removeIf(this::isAlreadyRead);
+    if (refresh.task.kind() == RefreshKind.COUNTS) {
+      page.removeIf(this::isAlreadyCounted);
     }
-    return new Measuring(page);
+    refresh.host.beginsListing(page.size());
+    return refresh.own(
+        refresh.context.measurer.measure(table.name(), page, countMode, flatListing, options));
   }
 
-  private boolean isAlreadyRead(StatsTarget target) {
-    return target
-        .statistics()
-        .recorded()
-        .filter(it -> it.rows().state() != RowCount.State.PENDING)
-        .filter(it -> it.decodedSize().isPresent() || !decoding.covers(it.size()))
-        .isPresent();
+  /** Whether the target's fingerprint has all that reading its files could add. */
+  private boolean isAlreadyCounted(StatsTarget target) {
+    Measurement recorded = target.statistics().recorded().orElse(null);
+    return recorded != null
+        && recorded.rows().state() != RowCount.State.PENDING
+        && (recorded.decodedSize().isPresent() || !options.wantsDecodedSize(recorded.size()));
   }
 
-  /** A page whose files are being measured. */
-  private final class Measuring {
-    final Step step;
-    final CompletableFuture<Long> endedAt;
-
-    Measuring(List<StatsTarget> page) {
-      CompletableFuture<List<MeasureResult>> measured =
-          context.measurer.measure(table.name(), page, countMode, tableListing, decoding);
-      endedAt = measured.handle((value, failure) -> context.clock.millis());
-      step =
-          Step.after(measured, ListingRefresh.this::decide).listing(page.size(), pager.progress());
-    }
-  }
-
-  private Step decide(List<MeasureResult> measured) throws SQLException {
+  /** Writes the statistics of a page that has been measured, and goes on with the next page. */
+  private CompletableFuture<?> storePage(List<MeasureResult> page) throws SQLException {
     List<StatsUpdate> updates = new ArrayList<>();
-    for (MeasureResult each : measured) {
-      if (each.skip().isPresent() && !table.isPartitioned()) {
-        return ifSkipped.run(each.skip().get());
+    for (MeasureResult measured : page) {
+      refresh.countRequests(measured.target().storage().location(), measured.requests());
+      if (measured.skip().isPresent() && !table.isPartitioned()) {
+        refresh.result.skip = measured.skip();
+        return DONE;
       }
-      updates.add(planner.plan(each));
+      updates.add(planner.plan(measured));
     }
-    if (countMode == CountMode.QUICK_COUNTS && result.has(Leftover.UNCOUNTED)) {
-      // Counting is slow here, so the remaining sizes do not wait for it.
+    if (countMode == CountMode.QUICK_COUNTS && refresh.result.hasLeft(Remainder.UNCOUNTED)) {
+      // Counting is slow in this table, so the sizes of the remaining pages do not wait for it.
       countMode = CountMode.SIZES_ONLY;
-      result.spentOnce(Measurer.QUICK_MILLIS);
     }
-    if (!measured.isEmpty()
-        && measured.stream().allMatch(MeasureResult::timedOut)
-        && pager.hasNext()) {
-      // Every further page would wait as long.
-      context.writer.writeAll(table.name(), updates);
-      toRetry.forEach(this::leaveConflicted);
-      return Step.done(planner.abort());
+    // If a whole page has timed out, each further page would wait just as long.
+    boolean hangs = !page.isEmpty() && page.stream().allMatch(MeasureResult::timedOut);
+    if (hangs && pager.hasNext()) {
+      refresh.result.leave(Remainder.UNLISTED).addAll(scope);
     }
-    return write(updates, readAhead(), 0);
-  }
-
-  private Optional<Measuring> readAhead() throws SQLException {
-    try {
-      return pager.hasNext() ? Optional.of(readPage()) : Optional.empty();
-    } catch (ConflictException readAgainAfterTheWrite) {
-      return Optional.empty();
+    CompletableFuture<List<MeasureResult>> next =
+        pager.hasNext() && !hangs ? measureNextPage() : null;
+    refresh.write(updates);
+    if (next != null) {
+      return refresh.after(next, this::storePage);
     }
-  }
-
-  private Step write(List<StatsUpdate> updates, Optional<Measuring> next, int refusals)
-      throws SQLException {
-    long start = context.clock.millis();
-    PageWrite write = context.writer.writeAll(table.name(), updates, gaveUp);
-    gaveUp = write.gaveUp();
-    long end = context.clock.millis();
-    // While the next page was being measured, the write added nothing to the time.
-    long hiddenUntil = next.map(it -> it.endedAt.getNow(end)).orElse(start);
-    result.spentOnce(end - Longs.constrainToRange(hiddenUntil, start, end));
-
-    for (StatsUpdate update : write.conflicted) {
-      // What was read afresh and is still in use all over is held by a long transaction.
-      if (toRetry.size() == Catalog.PAGE_SIZE || (retries > 0 && gaveUp)) {
-        leaveConflicted(update.target());
-      } else {
-        toRetry.add(update.target());
-      }
+    if (!refresh.result.hasLeft(Remainder.UNLISTED)) {
+      refresh.result.listed = scope;
     }
-    if (!write.refused.isEmpty() && refusals < ConflictBackoff.MAX_ATTEMPTS) {
-      return afterPause(refusals, () -> write(write.refused, next, refusals + 1));
-    }
-    write.refused.forEach(update -> leaveConflicted(update.target()));
-    return next.map(it -> it.step).orElseGet(() -> Step.then(this::nextPage));
-  }
-
-  private Step afterPause(int attempt, Step.Rest rest) {
-    return Step.after(
-        context.backoff.pause(attempt),
-        millis -> {
-          result.spentOnce(millis);
-          return rest.run();
-        });
-  }
-
-  private void leaveConflicted(StatsTarget target) {
-    result.leave(Leftover.CONFLICTED, target.partitionName());
+    return DONE;
   }
 }

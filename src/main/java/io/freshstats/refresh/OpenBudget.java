@@ -16,16 +16,22 @@ final class OpenBudget {
     this.clock = clock;
   }
 
-  /**
-   * The last read may overdraw it, or a location larger than the budget would never have a turn.
-   */
-  synchronized boolean trySpend(long files, long bytes) {
+  /** Whether anything is left of this period's budget. */
+  synchronized boolean hasRoom() {
     if (clock.millis() >= renewAt) {
       renewAt = clock.millis() + settings.sweepPeriod().toMillis();
       filesLeft = settings.openFiles();
       bytesLeft = settings.openBytes();
     }
-    if (filesLeft <= 0 || bytesLeft <= 0) {
+    return filesLeft > 0 && bytesLeft > 0;
+  }
+
+  /**
+   * Charges a read if anything is left of the budget, and returns whether it did. The read may
+   * overdraw the budget, because otherwise a location larger than the budget would never be read.
+   */
+  synchronized boolean trySpend(long files, long bytes) {
+    if (!hasRoom()) {
       return false;
     }
     filesLeft -= files;

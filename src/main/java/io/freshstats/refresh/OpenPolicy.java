@@ -2,6 +2,9 @@ package io.freshstats.refresh;
 
 import io.freshstats.files.MeasureResult;
 import io.freshstats.files.OpenGate;
+import io.freshstats.metrics.Outcome;
+import io.freshstats.stats.BroadcastGuard;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.StatsPolicy;
@@ -12,105 +15,107 @@ import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Which files one refresh opens. On an object store each read is paid for and can pull a file out
- * of a cheap tier, so a large table's old files are opened only for an event or a reader.
+ * Decides which files one task opens. On an object store each read is billed, and can pull a file
+ * out of a cheap storage class. So the rule there is:
+ *
+ * <p>The files that an event is about are opened. Any others are opened only within the {@link
+ * OpenBudget}, and only if they are young or their table is small.
+ *
+ * <p>On any file system, files that have been unreadable for a day wait for an event or a change.
  */
 final class OpenPolicy implements OpenGate {
-  /** How long files that cannot be read are tried. */
-  private static final long PATIENCE_MILLIS = TimeUnit.DAYS.toMillis(1);
+  /** How long files that cannot be read are tried again. */
+  private static final long RETRY_PERIOD_MILLIS = TimeUnit.DAYS.toMillis(1);
 
   private final RefreshContext context;
-  private final RefreshTask task;
+  private final Cause cause;
   private final StoredTable table;
   private final long now;
 
-  OpenPolicy(RefreshContext context, RefreshTask task, StoredTable table) {
-    this.context = context;
-    this.task = task;
+  OpenPolicy(Refresh refresh, StoredTable table) {
+    this.context = refresh.context;
+    this.cause = refresh.task.cause();
     this.table = table;
     this.now = context.clock.wallMillis();
   }
 
   @Override
   public boolean admits(StatsTarget target, Measurement listed, long oldestFile, long bytes) {
-    OptionalLong due = dueSince(target, listed);
-    if (task.interest() == Interest.NAMED || isRecent(due)) {
+    OptionalLong admittedAt = earlierAdmission(target, listed);
+    if (cause == Cause.NEW_FILES || isStillTried(admittedAt)) {
       return true;
     }
-    boolean forReader = task.interest() == Interest.READER;
     boolean wasUnopened = target.statistics().supplement().isUnopened();
-    if (due.isPresent() && !forReader) {
+    if (admittedAt.isPresent()) {
       if (!wasUnopened) {
         context.outcomes.problem(
             Outcome.READ_ABANDONED,
-            target.describe(task.table()),
-            "its files have been unreadable for a day, and now wait for an event, a reader or a"
-                + " change");
+            target.describe(table.name()),
+            "its files have been unreadable for a day, and now wait for an event or a change");
       }
       return false;
     }
-    if (!isOnObjectStore(target)) {
+    if (!context.settings.isOnObjectStore(target.storage().location())) {
       return true;
     }
     Optional<Measurement> before = target.statistics().recorded();
-    boolean differs = before.filter(it -> !it.countsLike(listed)).isPresent();
-    // The times of such files do not tell their age.
+    boolean differs = before.isPresent() && !before.get().hasSameFilesAndFormat(listed);
+    // GCS gives a file a new time when it moves to a colder class, so such a file only seems young.
     boolean retiered =
         (differs || wasUnopened) && StatsPolicy.decide(target, listed).mayOnlyHaveChangedTier();
-    boolean created = !before.isPresent() && !table.isPartitioned() && task.eventDriven();
-    if (created || (differs && !retiered && task.interest() == Interest.CHANGES)) {
+    boolean created = !before.isPresent() && !table.isPartitioned() && cause.isEvent();
+    if (created || (differs && !retiered && cause.isKnownChange())) {
       return true;
     }
     boolean old = retiered || oldestFile < now - context.settings.openAge().toMillis();
-    if (old && !forReader && !isKnownToBeSmall(before, listed.size())) {
+    if (old && !isTableKnownToBeSmall(before, listed.size())) {
       context.outcomes.count(Outcome.LEFT_UNOPENED, 1);
       return false;
     }
-    OpenBudget budget = forReader ? context.readersBudget : context.routineBudget;
-    boolean paid = budget.trySpend(listed.files(), bytes);
+    boolean paid = context.openBudget.trySpend(listed.files(), bytes);
     context.outcomes.count(Outcome.OVER_BUDGET, paid ? 0 : 1);
     return paid;
   }
 
   /**
-   * Notes in a measurement that its read was admitted and is still to be done. So whichever refresh
-   * or metastore takes it up neither pays again nor tries for ever.
+   * Returns the measurement with the time at which its files were admitted, if they have not been
+   * read yet. That time is stored. So a later task, on any metastore, does not pay for the same
+   * read again, and knows when to stop trying.
    */
-  Measurement withDueRead(MeasureResult found, Measurement measured) {
-    OptionalLong due = dueSince(found.target(), measured);
+  Measurement recordPendingRead(MeasureResult found, Measurement measured) {
+    OptionalLong admittedAt = earlierAdmission(found.target(), measured);
     RowCount.State read = found.read().state();
-    boolean putOff =
-        read == RowCount.State.PENDING && (due.isPresent() || isOnObjectStore(found.target()));
-    if (putOff || read == RowCount.State.FAILED) {
-      return measured.withDueSince(isRecent(due) ? due : OptionalLong.of(now));
+    boolean wasCharged = context.settings.isOnObjectStore(found.target().storage().location());
+    if (read == RowCount.State.FAILED
+        || (read == RowCount.State.PENDING && (admittedAt.isPresent() || wasCharged))) {
+      return measured.withDueSince(isStillTried(admittedAt) ? admittedAt : OptionalLong.of(now));
     }
-    return measured.isUnopened() ? measured.withDueSince(due) : measured;
+    return measured.isUnopened() ? measured.withDueSince(admittedAt) : measured;
   }
 
-  private static OptionalLong dueSince(StatsTarget target, Measurement listed) {
-    return target.statistics().recorded().filter(listed::countsLike).isPresent()
+  /** When these very files were admitted for a read that has not succeeded yet, if they were. */
+  private static OptionalLong earlierAdmission(StatsTarget target, Measurement listed) {
+    return target.statistics().recorded().filter(listed::hasSameFilesAndFormat).isPresent()
         ? target.statistics().supplement().dueSince()
         : OptionalLong.empty();
   }
 
-  private boolean isRecent(OptionalLong due) {
-    return due.isPresent() && now - due.getAsLong() < PATIENCE_MILLIS;
+  /** Whether a read was admitted less than a day ago. */
+  private boolean isStillTried(OptionalLong admittedAt) {
+    return admittedAt.isPresent() && now - admittedAt.getAsLong() < RETRY_PERIOD_MILLIS;
   }
 
-  private boolean isOnObjectStore(StatsTarget target) {
-    return context.settings.isOnObjectStore(target.storage().location());
-  }
-
-  /** A partition that the total lacks may be one of very many, so it waits for the next total. */
-  private boolean isKnownToBeSmall(Optional<Measurement> before, long size) {
+  /**
+   * Whether the table is small with this location at its new size. That is unknown for a partition
+   * which the last total lacks, because it may be one of very many.
+   */
+  private boolean isTableKnownToBeSmall(Optional<Measurement> before, long size) {
+    BroadcastGuard guard = context.settings.guard();
     if (!table.isPartitioned()) {
-      return context.settings.guard().isSmall(size);
+      return guard.isSmall(size);
     }
     return before.isPresent()
         && table.target().statistics().fingerprint().isPresent()
-        && context
-            .settings
-            .guard()
-            .isSmall(table.lastMeasuredSize() + Math.max(0, size - before.get().size()));
+        && guard.isSmall(table.lastMeasuredSize() + Math.max(0, size - before.get().size()));
   }
 }

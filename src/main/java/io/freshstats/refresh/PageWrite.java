@@ -10,85 +10,76 @@ import java.util.List;
 import java.util.Random;
 
 /**
- * Writes a page in one transaction, or halves it around the rows that are in use, so that a busy
- * partition does not hold up the rest. It gives up once halving has stopped finding free rows.
+ * Writes a page of updates in one transaction. If some of its rows are in use, it halves the page
+ * again and again, so that one busy partition does not hold up the others. It gives up once many
+ * transactions in a row have met a conflict.
  */
 final class PageWrite {
   /** Enough to go from a page down to single rows once, trying both halves at each level. */
   private static final int MAX_FAILURES_IN_A_ROW = 16;
 
-  /** A page that follows one that was given up has a try at the whole and at each half. */
-  private static final int FAILURES_AFTER_GIVING_UP = 3;
+  /** Where conflicts are expected, only the whole page and each half are sure to be tried. */
+  private static final int FAILURES_IF_EXPECTED = 3;
 
   /** Makes all of the updates or none. */
   interface Transaction {
     void commit(List<StatsUpdate> batch) throws SQLException;
   }
 
-  /** Those that may be in use or changed, and must be read and measured again. */
-  final List<StatsUpdate> conflicted = new ArrayList<>();
-
-  /** Those left because their table is being altered. They can be tried as they are. */
-  final List<StatsUpdate> refused = new ArrayList<>();
-
+  private final List<StatsUpdate> conflicted = new ArrayList<>();
   private final Transaction transaction;
   private final Random random;
-  private int failuresInARow;
+  private int failuresLeft;
 
-  PageWrite(Transaction transaction, Random random, boolean lastGaveUp) {
-    this.failuresInARow = lastGaveUp ? MAX_FAILURES_IN_A_ROW - FAILURES_AFTER_GIVING_UP : 0;
+  /** Takes whether an earlier page of the same task has met conflicts. */
+  PageWrite(Transaction transaction, Random random, boolean expectsConflicts) {
+    this.failuresLeft = expectsConflicts ? FAILURES_IF_EXPECTED : MAX_FAILURES_IN_A_ROW;
     this.transaction = transaction;
     this.random = random;
   }
 
-  void run(List<StatsUpdate> updates) throws SQLException {
-    if (!updates.isEmpty() && needsSplit(updates)) {
-      split(updates);
+  /** Stores as many of the updates as it can, and returns the others. */
+  List<StatsUpdate> run(List<StatsUpdate> updates) throws SQLException {
+    if (!updates.isEmpty() && !tryToSettle(updates)) {
+      writeHalves(updates);
     }
+    return conflicted;
   }
 
-  boolean isComplete() {
-    return conflicted.isEmpty() && refused.isEmpty();
-  }
-
-  boolean gaveUp() {
-    return failuresInARow == MAX_FAILURES_IN_A_ROW;
-  }
-
-  private void split(List<StatsUpdate> batch) throws SQLException {
+  /** Tries both halves of a batch, and then halves those again that met a conflict. */
+  private void writeHalves(List<StatsUpdate> batch) throws SQLException {
     List<List<StatsUpdate>> busy = new ArrayList<>();
     for (List<StatsUpdate> half : Lists.partition(batch, (batch.size() + 1) / 2)) {
-      if (needsSplit(half)) {
+      if (!tryToSettle(half)) {
         busy.add(half);
       }
     }
-    // In a fixed order, each refresh would give up before the same rows.
+    // In a fixed order, each retry would give up before it came to the same rows.
     Collections.shuffle(busy, random);
     for (List<StatsUpdate> half : busy) {
-      split(half);
+      writeHalves(half);
     }
   }
 
-  /** Tries a batch, and accounts for it unless its halves are to be tried. */
-  private boolean needsSplit(List<StatsUpdate> batch) throws SQLException {
-    if (!refused.isEmpty() || gaveUp()) {
-      (gaveUp() ? conflicted : refused).addAll(batch);
-      return false;
-    }
-    try {
-      transaction.commit(batch);
-      failuresInARow = 0;
-      return false;
-    } catch (ConflictException conflict) {
-      if (!conflict.isAboutRows()) {
-        refused.addAll(batch);
-        return false;
+  /**
+   * Stores a batch or gives it up as conflicted. Returns false if its halves should be tried
+   * instead.
+   */
+  private boolean tryToSettle(List<StatsUpdate> batch) throws SQLException {
+    if (failuresLeft > 0) {
+      try {
+        transaction.commit(batch);
+        failuresLeft = MAX_FAILURES_IN_A_ROW;
+        return true;
+      } catch (ConflictException conflict) {
+        // While the whole table is in use, a smaller batch would fail too.
+        failuresLeft = conflict.isAboutRows() ? failuresLeft - 1 : 0;
+        if (batch.size() > 1) {
+          return false;
+        }
       }
-      failuresInARow++;
-      if (batch.size() == 1) {
-        conflicted.addAll(batch);
-      }
-      return batch.size() > 1;
     }
+    conflicted.addAll(batch);
+    return true;
   }
 }

@@ -1,17 +1,29 @@
 package io.freshstats.refresh;
 
-/** The kinds of refresh. A table runs one of each at a time, so none waits behind a slower one. */
+import io.freshstats.stats.Cause;
+
+/**
+ * The kinds of task. A table runs at most one task of each kind at a time. So a new partition never
+ * waits for a listing of the whole table, and no listing waits for a slow count.
+ */
 public enum RefreshKind {
-  /** Gives our column statistics the table's new name, whether or not that is served. */
-  RENAME,
-  /** Hides or puts back a table's size after a write, while its listing takes long. */
-  SUPPRESS,
-  /** Lists the partitions that events have named. */
+  /** Lists the named partitions, which may be none, and then stores the table's total. */
   PARTITIONS,
-  /** Lists the whole table. */
+  /** Lists the whole table, and then stores its total. */
   TABLE,
-  /** Reads the files that a listing did not wait for. */
+  /** Reads the files that a listing did not wait for, and then stores the table's total. */
   COUNTS,
-  /** Sums the partitions into the table's statistics, or invalidates those. */
-  TOTALS
+  /** Compares the files with their fingerprints for a reader, and writes nothing. */
+  CHECK;
+
+  /** The kind of task that does the work for this cause and scope. */
+  public static RefreshKind of(Cause cause, Scope scope) {
+    if (cause == Cause.READ || cause == Cause.OUTDATED_COPY) {
+      return CHECK;
+    }
+    if (cause == Cause.COUNT) {
+      return COUNTS;
+    }
+    return scope.isWhole() ? TABLE : PARTITIONS;
+  }
 }

@@ -1,135 +1,186 @@
 package io.freshstats.refresh;
 
-import static io.freshstats.refresh.RefreshKind.SUPPRESS;
-import static io.freshstats.refresh.RefreshKind.TOTALS;
+import static io.freshstats.refresh.Refresh.DONE;
 
-import io.freshstats.catalog.Catalog;
+import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.StatsUpdate;
-import io.freshstats.files.FileMeasurer;
-import io.freshstats.refresh.RefreshResult.Status;
-import io.freshstats.settings.Settings;
+import io.freshstats.refresh.RefreshResult.Remainder;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.ColumnPolicy;
 import io.freshstats.stats.Skip;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.TableName;
-import io.freshstats.support.Clock;
+import io.freshstats.support.Failures;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Where every refresh begins: it reads the table, sees whether it is served, and picks the work.
+ * Carries out tasks. A task that lists goes through these stages, in the order of the methods
+ * below:
+ *
+ * <ol>
+ *   <li>Read the table, and stop if it is gone or skipped.
+ *   <li>List the partitions and store their statistics ({@link ListingRefresh}).
+ *   <li>Sum the partitions and store the table's total ({@link TotalsUpdater}).
+ * </ol>
  */
 public final class Refresher {
-  private static final long DELIVERY_PAUSE_MILLIS = 1000;
-
   private final RefreshContext context;
-  private final TotalsUpdater totals;
-  private final ChangedPartitions changedPartitions;
+  private final TotalsUpdater totals = new TotalsUpdater();
+  private final ChangedPartitions changedPartitions = new ChangedPartitions();
 
-  public Refresher(
-      Settings settings,
-      Catalog catalog,
-      FileMeasurer measurer,
-      Outcomes outcomes,
-      Clock clock,
-      Random random) {
-    this.context = new RefreshContext(settings, catalog, measurer, outcomes, clock, random);
-    this.changedPartitions = new ChangedPartitions(context);
-    this.totals = new TotalsUpdater(settings, catalog, context.writer, outcomes, clock);
+  public Refresher(RefreshContext context) {
+    this.context = context;
   }
 
-  /** Does nothing until the task is resumed. */
-  public ResumableTask start(RefreshTask task) {
-    return new StepRunner(
-        () -> readTable(task),
-        context.backoff,
-        failure -> context.outcomes.error(task.table().toString(), failure));
+  /**
+   * Starts a task, and returns at once. The future never fails: a task that throws leaves its whole
+   * scope to be tried again. Cancelling the future stops the task and its calls to file systems.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The failure goes into the result.
+  public CompletableFuture<RefreshResult> start(RefreshTask task, TaskHost host) {
+    Refresh refresh = new Refresh(context, task, host);
+    refresh.result.continuedListing = task.continuedListing();
+    CompletableFuture<?> renamed =
+        task.cause() == Cause.RENAME
+            ? refresh.after(DONE, unused -> renameColumnRows(refresh))
+            : DONE;
+    refresh
+        .after(renamed, unused -> begin(refresh))
+        .whenComplete((unused, failure) -> end(refresh, failure));
+    return refresh.end;
   }
 
-  private Step readTable(RefreshTask task) throws SQLException {
-    Optional<StoredTable> found = context.catalog.table(task.table());
+  /** Gives our column statistics the table's new name. Hive cannot drop the table until then. */
+  private CompletableFuture<?> renameColumnRows(Refresh refresh) throws SQLException {
+    Optional<StoredTable> table = refresh.readTable();
+    return table.isPresent() ? rewrite(refresh, table.get(), ColumnPolicy::afterRename) : DONE;
+  }
+
+  /** Reads the table, and picks the work that the task's kind and the table's nature call for. */
+  private CompletableFuture<?> begin(Refresh refresh) throws SQLException {
+    Optional<StoredTable> found = refresh.readTable();
     if (!found.isPresent()) {
-      context.outcomes.tables.forget(task.table());
-      return Step.done(RefreshResult.of(Status.NOT_SERVED));
+      context.outcomes.tables.forget(refresh.task.table());
+      return DONE;
     }
     StoredTable table = found.get();
-    if (task.kind() == RefreshKind.RENAME) {
-      return rewrite(
-          table.name(),
-          new StatsRewriter(context.catalog, table, ColumnPolicy::afterRename),
-          Status.DONE);
-    }
     Optional<Skip> skip = context.settings.eligibility().skip(table);
     if (skip.isPresent()) {
-      return skip(table, skip.get());
+      return skipTable(refresh, table, skip.get());
     }
-    switch (task.kind()) {
-      case SUPPRESS:
-        StatsTarget target = table.target();
-        context.writer.write(
-            table.name(), target, context.settings.policy().fillSparkSize(target, task.asOf()));
-        return Step.done(RefreshResult.of(Status.DONE));
-      case TOTALS:
-        return table.target().statistics().hasDelivery()
-            ? new DeliveryWriter(context, table, doubtful -> sumAfterDelivery(task, doubtful))
-                .next()
-            : Step.done(totals.update(task, table, new RefreshResult.Builder()));
-      default:
-        return table.isPartitioned() && !task.sinkRuledOut()
-            ? Step.after(
-                context.measurer.isStreamingSink(table),
-                sink -> sink ? skip(table, Skip.STREAMING_SINK) : list(task, table))
-            : list(task, table);
+    if (refresh.task.kind() == RefreshKind.CHECK) {
+      return refresh.task.cause() == Cause.READ ? new TableCheck(refresh, table).start() : DONE;
     }
+    if (!mayHaveBecomeStreamingSink(refresh.task, table)) {
+      return chooseScope(refresh, table);
+    }
+    refresh.countRequests(table.target().storage().location(), 1);
+    return refresh.after(
+        context.measurer.isStreamingSink(table),
+        isSink ->
+            isSink ? skipTable(refresh, table, Skip.STREAMING_SINK) : chooseScope(refresh, table));
   }
 
-  private Step sumAfterDelivery(RefreshTask task, Scope doubtful) throws SQLException {
-    Optional<StoredTable> table = context.catalog.table(task.table());
-    if (!table.isPresent() || context.settings.eligibility().skip(table.get()).isPresent()) {
-      return readTable(task);
-    }
-    RefreshResult.Builder result =
-        new RefreshResult.Builder().leave(RefreshResult.Leftover.OUTDATED, doubtful);
-    if (table.get().target().statistics().hasDelivery()) {
-      result.dueIn(DELIVERY_PAUSE_MILLIS);
-    }
-    return Step.done(totals.update(task, table.get(), result));
+  /**
+   * Whether to spend a request on looking for a streaming sink's log in a partitioned table. The
+   * listing of an unpartitioned table shows that log anyway.
+   */
+  private static boolean mayHaveBecomeStreamingSink(RefreshTask task, StoredTable table) {
+    boolean isNewToUs = !table.target().statistics().isFingerprinted();
+    return table.isPartitioned()
+        && (isNewToUs || (task.kind() == RefreshKind.TABLE && task.cause() != Cause.WRITE));
   }
 
-  private Step list(RefreshTask task, StoredTable table) throws SQLException {
-    return task.changedOnly() && table.isPartitioned()
-        ? changedPartitions.find(
-            table,
-            changed -> list(task.toBuilder().scope(changed).changedOnly(false).build(), table))
-        : new ListingRefresh(context, task, table, reason -> skip(table, reason)).begin();
+  /**
+   * Narrows the scope after a write by Spark to the partitions that changed, if those can be found.
+   */
+  private CompletableFuture<?> chooseScope(Refresh refresh, StoredTable table) throws SQLException {
+    StatsParameters stored = table.target().statistics();
+    if (refresh.task.kind() == RefreshKind.TABLE) {
+      refresh.result.continuedListing = context.settings.policy().needForFullListing(stored);
+      if (refresh.task.cause() == Cause.WRITE && table.isPartitioned() && !stored.isInvalidated()) {
+        return changedPartitions.find(
+            refresh, table, changed -> listAndSum(refresh, table, changed));
+      }
+    }
+    return listAndSum(refresh, table, refresh.task.scope());
   }
 
-  /** What we wrote to a table that is now skipped would go stale for ever. */
-  private Step skip(StoredTable table, Skip skip) throws SQLException {
+  /** Stores the statistics of the partitions in a scope, and then the table's own. */
+  private CompletableFuture<?> listAndSum(Refresh refresh, StoredTable table, Scope scope)
+      throws SQLException {
+    CompletableFuture<?> listed = new ListingRefresh(refresh, table, scope).start();
+    if (table.isPartitioned() && table.target().statistics().hasDelivery()) {
+      listed = refresh.after(listed, unused -> new DeliveryWriter(refresh, table).storeNextPage());
+    }
+    return refresh.after(
+        listed,
+        unused -> {
+          if (refresh.result.skip.isPresent()) {
+            return skipTable(refresh, table, refresh.result.skip.get());
+          }
+          totals.update(refresh, table, scope);
+          return DONE;
+        });
+  }
+
+  /** Notes that a table is skipped, and removes our statistics from it, which would go stale. */
+  private CompletableFuture<?> skipTable(Refresh refresh, StoredTable table, Skip skip)
+      throws SQLException {
+    refresh.result.skip = Optional.of(skip);
     context.outcomes.skipped(table.name().toString(), skip);
     context.outcomes.tables.forget(table.name());
     if (!context.settings.eligibility().skip(table).isPresent()) {
-      context.outcomes.tables.skippedForItsFiles(table.name(), skip);
+      context.outcomes.tables.noteSkippedForItsFiles(table.name(), skip);
     }
-    return skip.removesOurStatistics()
-        ? rewrite(
-            table.name(),
-            new StatsRewriter(context.catalog, table, StatsPolicy::remove),
-            Status.NOT_SERVED)
-        : Step.done(RefreshResult.of(Status.NOT_SERVED));
+    return skip.removesOurStatistics() ? rewrite(refresh, table, StatsPolicy::remove) : DONE;
   }
 
-  private Step rewrite(TableName table, StatsRewriter rewriter, Status end) throws SQLException {
+  /** Applies a policy to the stored statistics of a table and its partitions, without a listing. */
+  private CompletableFuture<?> rewrite(
+      Refresh refresh, StoredTable table, Function<StatsTarget, StatsParameters> policy)
+      throws SQLException {
+    return rewriteNextPage(refresh, new StatsRewriter(context.catalog, table, policy));
+  }
+
+  /**
+   * Stores the rewriter's pages, one in each step. A conflict fails the task, which is then
+   * retried.
+   */
+  private CompletableFuture<?> rewriteNextPage(Refresh refresh, StatsRewriter rewriter)
+      throws SQLException {
     if (!rewriter.hasNext()) {
-      return Step.done(RefreshResult.of(end));
+      return DONE;
     }
     List<StatsUpdate> page = rewriter.next();
-    return context.writer.writeAll(table, page).isComplete()
-        ? Step.then(() -> rewrite(table, rewriter, end)).listing(page.size(), 0)
-        : Step.done(RefreshResult.of(Status.CONFLICT));
+    if (!refresh.write(page)) {
+      throw new ConflictException("some of its rows are in use");
+    }
+    refresh.host.beginsListing(page.size());
+    return refresh.after(DONE, unused -> rewriteNextPage(refresh, rewriter));
+  }
+
+  /**
+   * Completes the task's future. A task that has thrown leaves its whole scope to be tried again.
+   */
+  private void end(Refresh refresh, @Nullable Throwable failure) {
+    if (failure != null && !refresh.end.isDone()) {
+      boolean isConflict = Failures.unwrap(failure) instanceof ConflictException;
+      refresh
+          .result
+          .leave(isConflict ? Remainder.CONFLICTED : Remainder.UNLISTED)
+          .addAll(refresh.task.scope());
+      refresh.result.listed = Scope.NONE;
+      refresh.result.failure = "the metastore's database or FreshStats itself has failed";
+      context.outcomes.errorInCall(refresh.task::table, failure);
+    }
+    refresh.end.complete(refresh.result);
   }
 }

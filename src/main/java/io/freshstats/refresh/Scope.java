@@ -2,6 +2,7 @@ package io.freshstats.refresh;
 
 import com.google.auto.value.AutoValue;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -29,6 +30,18 @@ public abstract class Scope {
     return !isWhole() && names().isEmpty();
   }
 
+  /** Whether every partition of the other scope is in this one. */
+  public boolean covers(Scope other) {
+    return isWhole() || (!other.isWhole() && names().containsAll(other.names()));
+  }
+
+  @Override
+  public final String toString() {
+    return isWhole()
+        ? "the whole table"
+        : names().size() + " partitions " + Iterables.limit(names(), 3);
+  }
+
   public static Scope of(Collection<String> names) {
     Builder scope = builder();
     names.forEach(scope::add);
@@ -39,7 +52,7 @@ public abstract class Scope {
     return new Builder();
   }
 
-  /** Collects names. */
+  /** Collects names, and becomes the whole table when there are too many. */
   public static final class Builder {
     private final Set<String> names = new LinkedHashSet<>();
     private boolean whole;

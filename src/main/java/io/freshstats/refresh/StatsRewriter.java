@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toList;
 
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.StatsUpdate;
-import io.freshstats.stats.Eligibility;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
@@ -39,7 +38,7 @@ public final class StatsRewriter {
     }
     this.table = table;
     this.policy = policy;
-    this.partitions = new PartitionPager(catalog, table, ours.build(), Eligibility.ALL_NAMES);
+    this.partitions = new PartitionPager(catalog, table, ours.build());
     this.tableDone = !table.isPartitioned();
   }
 
@@ -47,7 +46,7 @@ public final class StatsRewriter {
     return partitions.hasNext() || !tableDone;
   }
 
-  /** May be empty. */
+  /** The updates of the next page that change something, which may be none. */
   public List<StatsUpdate> next() throws SQLException {
     tableDone |= !partitions.hasNext();
     List<StatsTarget> page =

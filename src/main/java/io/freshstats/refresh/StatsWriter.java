@@ -4,16 +4,16 @@ import com.google.common.collect.Lists;
 import io.freshstats.catalog.Catalog;
 import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.StatsUpdate;
+import io.freshstats.metrics.Outcome;
+import io.freshstats.metrics.Outcomes;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.BroadcastGuard;
-import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Failures;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Random;
@@ -36,46 +36,49 @@ final class StatsWriter {
     this.random = random;
   }
 
-  /** Writes as much of a page of updates as others allow. */
-  PageWrite writeAll(TableName table, List<StatsUpdate> page) throws SQLException {
-    return writeAll(table, page, false);
-  }
-
-  PageWrite writeAll(TableName table, List<StatsUpdate> page, boolean lastGaveUp)
+  /**
+   * Writes those of a page of updates that change something, and returns those that met a conflict.
+   *
+   * @param expectsConflicts whether an earlier page of the same task has met conflicts
+   */
+  List<StatsUpdate> writeAll(TableName table, List<StatsUpdate> page, boolean expectsConflicts)
       throws SQLException {
-    List<StatsUpdate> updates = new ArrayList<>(page);
-    updates.removeIf(StatsUpdate::changesNothing);
-    outcomes.count(Outcome.UNCHANGED, page.size() - updates.size());
-    page.stream().filter(StatsUpdate::changesNothing).forEach(update -> note(table, update));
-    PageWrite write = new PageWrite(batch -> commit(table, batch), random, lastGaveUp);
-    write.run(updates);
-    outcomes.count(Outcome.GAVE_WAY, write.conflicted.size() + write.refused.size());
-    return write;
+    List<StatsUpdate> changes = new ArrayList<>();
+    for (StatsUpdate update : page) {
+      if (update.changesNothing()) {
+        outcomes.count(Outcome.UNCHANGED, 1);
+        noteTableSize(table, update);
+      } else {
+        changes.add(update);
+      }
+    }
+    List<StatsUpdate> conflicted =
+        new PageWrite(batch -> commit(table, batch), random, expectsConflicts).run(changes);
+    outcomes.count(Outcome.GAVE_WAY, conflicted.size());
+    return conflicted;
   }
 
+  /** Writes a batch in one transaction, and counts and logs it. */
   private void commit(TableName table, List<StatsUpdate> batch) throws SQLException {
-    try {
-      writeSizesAtLeast(table, batch);
-    } catch (ConflictException conflict) {
-      LOG.debug(
-          "{} and {} more: conflict: {}",
-          batch.get(0).target().describe(table),
-          batch.size() - 1,
-          conflict.getMessage());
-      throw conflict;
-    }
+    writeSizesAtLeast(table, batch);
     outcomes.count(Outcome.WRITTEN, batch.size());
-    batch.forEach(update -> note(table, update));
-    if (LOG.isDebugEnabled()) {
-      batch.forEach(update -> LOG.debug("{}: {}", update.target().describe(table), update));
+    for (StatsUpdate update : batch) {
+      noteTableSize(table, update);
+      if (LOG.isDebugEnabled()) {
+        LOG.debug("{}: {}", update.target().describe(table), update);
+      }
     }
   }
 
-  private void note(TableName table, StatsUpdate update) {
+  /**
+   * Tells the metrics of a table's new state, and whether its size has crossed the broadcast
+   * threshold. An update of a partition is ignored.
+   */
+  private void noteTableSize(TableName table, StatsUpdate update) {
     if (update.target().kind() == StatsTarget.Kind.PARTITION) {
       return;
     }
-    outcomes.tables.refreshed(table, update.target().statistics(), update.wanted());
+    outcomes.tables.noteRefresh(table, update.target().statistics(), update.wanted());
     OptionalLong before = StatsPolicy.lastPlannedSize(update.target());
     OptionalLong after = update.wanted().plannedSize();
     if (before.isPresent()
@@ -87,7 +90,9 @@ final class StatsWriter {
     }
   }
 
-  /** Column statistics that the database will not take must not cost a table its size. */
+  /**
+   * Writes a batch. If the database rejects its column statistics, writes the batch without them.
+   */
   private void writeSizesAtLeast(TableName table, List<StatsUpdate> batch) throws SQLException {
     try {
       catalog.write(table, batch);
@@ -106,18 +111,5 @@ final class StatsWriter {
           "its column statistics could not be stored for Trino and Hive: "
               + Failures.describe(failure));
     }
-  }
-
-  /**
-   * Writes one target, and returns what it then holds.
-   *
-   * @throws ConflictException if someone else is using it
-   */
-  StatsParameters write(TableName table, StatsTarget target, StatsParameters wanted)
-      throws SQLException {
-    if (!writeAll(table, Collections.singletonList(new StatsUpdate(target, wanted))).isComplete()) {
-      throw new ConflictException(target.describe(table) + " is in use");
-    }
-    return wanted;
   }
 }

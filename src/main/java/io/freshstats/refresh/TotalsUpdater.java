@@ -1,159 +1,165 @@
 package io.freshstats.refresh;
 
+import static java.util.Collections.singletonList;
+
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.Striped;
 import io.freshstats.catalog.Catalog;
-import io.freshstats.refresh.RefreshResult.Leftover;
-import io.freshstats.refresh.RefreshResult.Status;
-import io.freshstats.refresh.RefreshTask.Coverage;
-import io.freshstats.settings.Settings;
-import io.freshstats.stats.BroadcastGuard;
+import io.freshstats.catalog.StatsUpdate;
+import io.freshstats.metrics.Outcome;
+import io.freshstats.refresh.RefreshResult.Remainder;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.Measurement;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.StatsDecision;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.stats.TableName;
-import io.freshstats.support.Clock;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.locks.Lock;
 
 /**
- * Writes a partitioned table's totals. They are always sums of the fingerprints that its partitions
- * hold in the catalog, so it does not matter which refresh or which metastore wrote those.
+ * The last stage of a task, which stores the table's own statistics.
+ *
+ * <p>A partitioned table's total is always the sum of the fingerprints that its partitions have in
+ * the catalog. So it does not matter which task or which metastore wrote those fingerprints. The
+ * sum is cached, so that one changed partition costs the same in a table of any size.
  */
 final class TotalsUpdater {
-  /** A reload that takes longer than this is followed by a pause of several times its length. */
-  private static final long CHEAP_RELOAD_MILLIS = 100;
+  /** Bounds how long a change of which no event told us can be missing from a cached sum. */
+  private static final long CACHE_LIFE_MILLIS = 15 * 60_000;
 
-  private static final int RELOAD_SPACING = 4;
+  /** Two tasks of one table take turns here, because they share its cached sum. */
+  private final Striped<Lock> locks = Striped.lazyWeakLock(1024);
 
-  private final StatsPolicy policy;
-  private final BroadcastGuard guard;
-  private final Catalog catalog;
-  private final StatsWriter writer;
-  private final Outcomes outcomes;
-  private final Clock clock;
-  private final PartitionTotalsCache cache;
-  private final Cache<TableName, Long> nextReloads =
-      CacheBuilder.newBuilder().maximumSize(1000).build();
+  private final Cache<Long, PartitionTotals> cacheByTableId =
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
+          .maximumWeight(PartitionTotals.MAX_WEIGHT)
+          .<Long, PartitionTotals>weigher((tableId, totals) -> totals.weight())
+          .build();
 
-  TotalsUpdater(
-      Settings settings, Catalog catalog, StatsWriter writer, Outcomes outcomes, Clock clock) {
-    this.policy = settings.policy();
-    this.guard = settings.guard();
-    this.catalog = catalog;
-    this.writer = writer;
-    this.outcomes = outcomes;
-    this.clock = clock;
-    this.cache = new PartitionTotalsCache(clock);
+  /**
+   * Stores the total of a partitioned table, or withdraws the size of any table if that is due.
+   *
+   * @param listedTable the table as it was read before the listing
+   * @param listed the partitions that the task has listed, which may have changed since the last
+   *     sum
+   */
+  void update(Refresh refresh, StoredTable listedTable, Scope listed) throws SQLException {
+    if (!listedTable.isPartitioned() && !refresh.result.mustWithdraw) {
+      return;
+    }
+    Lock lock = locks.get(listedTable.name());
+    lock.lock();
+    try {
+      // The table is read before its partitions are, so that the write fails if a later sum is
+      // stored.
+      StoredTable table = refresh.readTable().orElse(null);
+      if (table == null
+          || table.id() != listedTable.id()
+          || refresh.context.settings.eligibility().skip(table).isPresent()) {
+        return;
+      }
+      if (refresh.result.mustWithdraw) {
+        withdrawSize(refresh, table);
+        return;
+      }
+      PartitionTotals totals = sumPartitions(refresh, table, listed);
+      storeTotal(refresh, table, totals);
+      totals.tableFingerprint = refresh.result.statistics.get().fingerprintText();
+      cacheByTableId.put(table.id(), totals);
+    } finally {
+      lock.unlock();
+    }
   }
 
-  /** The table was read before its partitions are, so the write fails if a later sum is stored. */
-  RefreshResult update(RefreshTask task, StoredTable table, RefreshResult.Builder result)
+  /**
+   * Sums the partitions' fingerprints. It reads only the listed partitions if it has a cached sum
+   * of the others. The cached sum is taken out meanwhile, so that a failure leaves no half-updated
+   * one.
+   */
+  private PartitionTotals sumPartitions(Refresh refresh, StoredTable table, Scope listed)
       throws SQLException {
-    if (!table.isPartitioned()) {
-      holdOrInvalidate(task, table);
-      return result.build(Status.DONE);
+    Catalog catalog = refresh.context.catalog;
+    long now = refresh.context.clock.millis();
+    PartitionTotals cached = cacheByTableId.asMap().remove(table.id());
+    // Another fingerprint on the table means that another metastore has summed it since.
+    if (cached == null
+        || listed.isWhole()
+        || refresh.task.cause() == Cause.SUSPICION
+        || !cached.canBeUpdated()
+        || now - cached.loadedAt >= CACHE_LIFE_MILLIS
+        || !Objects.equals(
+            cached.tableFingerprint, table.target().statistics().fingerprintText())) {
+      PartitionTotals loaded = new PartitionTotals(now);
+      catalog.forEachFingerprint(table, (id, name, record) -> loaded.put(name, record));
+      return loaded;
     }
-    Optional<PartitionTotals> cached = cache.take(table).filter(it -> !task.scope().isWhole());
-    long pause = nextReloads.asMap().getOrDefault(table.name(), 0L) - clock.millis();
-    if (!cached.isPresent() && !task.scope().isWhole() && pause > 0) {
-      result.dueIn(pause);
-      return result.build(Status.DONE);
-    }
-    PartitionTotals totals =
-        cached.isPresent() ? reread(cached.get(), table, task.scope()) : load(table);
-    StatsParameters stored = write(task, table, totals, result);
-    cache.put(table, stored, totals);
-    return result.partitions(totals.sum().partitions()).build(Status.DONE);
-  }
-
-  private PartitionTotals load(StoredTable table) throws SQLException {
-    long start = clock.millis();
-    PartitionTotals totals = new PartitionTotals(start);
-    catalog.forEachFingerprint(table, (id, name, record) -> totals.put(name, record));
-    long took = clock.millis() - start;
-    if (took > CHEAP_RELOAD_MILLIS) {
-      nextReloads.put(table.name(), clock.millis() + RELOAD_SPACING * took);
-    }
-    return totals;
-  }
-
-  private PartitionTotals reread(PartitionTotals totals, StoredTable table, Scope changed)
-      throws SQLException {
-    for (List<String> page : Lists.partition(changed.names().asList(), Catalog.PAGE_SIZE)) {
-      page.forEach(totals::remove);
+    for (List<String> page : Lists.partition(listed.names().asList(), Catalog.PAGE_SIZE)) {
+      page.forEach(cached::remove);
       for (StatsTarget partition : catalog.partitionsNamed(table, page)) {
-        totals.put(partition.partitionName(), partition.statistics());
+        cached.put(partition.partitionName(), partition.statistics());
       }
     }
-    return totals;
+    return cached;
   }
 
-  private StatsParameters write(
-      RefreshTask task, StoredTable table, PartitionTotals totals, RefreshResult.Builder result)
+  /** Stores the sum as the table's statistics, unless it may lack a partition or a known change. */
+  private static void storeTotal(Refresh refresh, StoredTable table, PartitionTotals totals)
       throws SQLException {
-    StatsParameters stored = table.target().statistics();
-    Optional<Measurement> total = guard.total(table, totals.sum());
-    boolean listedAll = task.coverage() != Coverage.SOME;
-    if (!task.unverified().isEmpty()) {
-      return holdOrInvalidate(task, table);
-    }
-    if (!total.isPresent()) {
-      result.leave(Leftover.UNMEASURED, totals.unmeasured());
-      return holdOrInvalidate(task, table);
-    }
-    // The write named no partition, and the invalidation may have been another metastore's.
-    boolean sumMayLackAChange =
-        (policy.awaitsListing(stored)
-                && (task.coverage() != Coverage.ALL_SINCE_WRITE
-                    || StatsPolicy.isSuppressedAfter(stored, task.asOf())))
-            || (stored.isInvalidated() && !listedAll);
-    // ANALYZE may have seen files that we have not, and the sum would discard its work.
-    boolean analysisMayBeNewer = task.alterPending() && !listedAll && stored.hasUnseenAnalysis();
-    if (sumMayLackAChange || analysisMayBeNewer) {
-      result.leave(Leftover.OUTDATED, Scope.WHOLE);
-      return holdOrInvalidate(task, table);
-    }
-
-    long now = clock.wallMillis();
-    StatsDecision decision = StatsPolicy.decide(table.target(), total.get());
-    StatsParameters written = writer.write(table.name(), table.target(), decision.apply(now));
-    result.sized(written, policy);
-    if (decision.graceLeft(now) > 0) {
-      result.dueIn(decision.graceLeft(now));
-    }
-    if (guard.awaitsDecodedSizes(totals.sum())) {
-      result.leave(Leftover.UNCOUNTED, totals.undecoded());
-    }
-    if (written.supplement().isSkewed() != stored.supplement().isSkewed()) {
-      result.leave(Leftover.OUTDATED, Scope.WHOLE);
-    }
-    return written;
-  }
-
-  /** For a table whose size is not known: keeps the old one, until a change is overdue. */
-  private StatsParameters holdOrInvalidate(RefreshTask task, StoredTable table)
-      throws SQLException {
+    RefreshContext context = refresh.context;
+    RefreshResult result = refresh.result;
     StatsTarget target = table.target();
-    if (task.overdue().isEmpty()) {
-      StatsParameters stored = target.statistics();
-      return writer.write(
-          table.name(),
-          target,
-          stored.lostSparkSize() ? policy.fillSparkSize(target, task.asOf()) : stored);
+    long now = context.clock.wallMillis();
+    Optional<Measurement> total = context.settings.guard().total(table, totals.sum);
+    long need = context.settings.policy().needForFullListing(target.statistics());
+    boolean lacksFullListing =
+        need != 0 && (need != result.continuedListing || !result.isComplete());
+    if (!total.isPresent() || lacksFullListing) {
+      result
+          .leave(Remainder.MISSING_FROM_TOTAL)
+          .addAll(lacksFullListing ? Scope.WHOLE : totals.unmeasured());
+      context.outcomes.tables.noteRefresh(table.name(), target.statistics(), target.statistics());
+      return;
     }
-    StatsParameters written = writer.write(table.name(), target, StatsPolicy.invalidate(target));
-    if (!written.equals(target.statistics())) {
-      outcomes.problem(
-          Outcome.WITHDRAWN,
-          table.name().toString(),
-          "its size is invalidated until all of its files can be listed again");
+    StatsDecision decision = StatsPolicy.decide(target, total.get());
+    StatsParameters wanted = decision.apply(now);
+    if (!refresh.write(singletonList(new StatsUpdate(target, wanted)))) {
+      return;
     }
-    return written;
+    if (decision.graceLeft(now) > 0) {
+      result.postpone(decision.graceLeft(now));
+    }
+    if (wanted.supplement().isSkewed() != target.statistics().supplement().isSkewed()) {
+      // Every partition must now show its count, or stop showing it.
+      result.postpone(0).addAll(Scope.WHOLE);
+    }
+    // Only the total shows that a table is small, and so that even its old files are worth opening.
+    boolean mayOpen =
+        context.openBudget.hasRoom()
+            || !context.settings.isOnObjectStore(target.storage().location());
+    if (context.settings.guard().isSmall(totals.sum.size())
+        && refresh.task.kind() != RefreshKind.COUNTS
+        && mayOpen
+        && !totals.awaitingReading().isEmpty()) {
+      result.leave(Remainder.UNCOUNTED).addAll(totals.awaitingReading());
+    }
+  }
+
+  /** Removes the table's size, because a size that is too small invites a fatal broadcast. */
+  private void withdrawSize(Refresh refresh, StoredTable table) throws SQLException {
+    cacheByTableId.invalidate(table.id());
+    StatsUpdate update = new StatsUpdate(table.target(), StatsPolicy.invalidate(table.target()));
+    if (refresh.write(singletonList(update)) && !update.changesNothing()) {
+      refresh.context.outcomes.problem(
+          Outcome.WITHDRAWN, table.name().toString(), SizeState.WITHDRAWN.meaning());
+    }
   }
 }

@@ -2,10 +2,9 @@ package io.freshstats.refresh;
 
 import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.files.MeasureResult;
-import io.freshstats.refresh.RefreshResult.Leftover;
-import io.freshstats.refresh.RefreshResult.Observation;
-import io.freshstats.refresh.RefreshResult.Status;
-import io.freshstats.stats.Analysis;
+import io.freshstats.metrics.Outcome;
+import io.freshstats.refresh.RefreshResult.Remainder;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.ColumnPolicy;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.RowCount;
@@ -13,201 +12,141 @@ import io.freshstats.stats.StatsDecision;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
-import io.freshstats.support.Clock;
-import java.util.HashSet;
-import java.util.Optional;
-import java.util.Set;
 
 /**
- * Turns each measurement of one refresh into the update that {@link StatsPolicy} calls for, and
- * notes in the refresh's result, the metrics and the log what that leaves to be done.
+ * Turns each measurement of one task into the update that {@link StatsPolicy} calls for. What a
+ * measurement leaves to be done goes into the task's result, and each problem into the log.
  */
 final class UpdatePlanner {
-  /** A rename, drop or overwrite takes a directory away for less than the pause between tries. */
+  /**
+   * A directory that has been missing for less than this is not reported, because a rename, a drop
+   * or an overwrite takes it away for a moment.
+   */
   private static final long UNREPORTED_ABSENCE_MILLIS = 900;
 
-  final RefreshResult.Builder result = new RefreshResult.Builder();
-
+  private final RefreshContext context;
   private final RefreshTask task;
-  private final StatsPolicy policy;
+  private final RefreshResult result;
   private final OpenPolicy opens;
-  private final Outcomes outcomes;
-  private final Clock clock;
 
-  private final Set<String> stillUnverified = new HashSet<>();
-  private boolean measuredAll = true;
-
-  UpdatePlanner(RefreshTask task, RefreshContext context, OpenPolicy opens) {
+  UpdatePlanner(Refresh refresh, OpenPolicy opens) {
+    this.context = refresh.context;
+    this.task = refresh.task;
+    this.result = refresh.result;
     this.opens = opens;
-    this.policy = context.settings.policy();
-    this.task = task;
-    this.outcomes = context.outcomes;
-    this.clock = context.clock;
   }
 
+  /** Returns the update for one partition or table, which may be one that changes nothing. */
   StatsUpdate plan(MeasureResult found) {
-    StatsTarget target = found.target();
-
-    Optional<Measurement> trusted =
-        found
-            .measurement()
-            .filter(
-                it ->
-                    StatsPolicy.trusts(
-                        target,
-                        it,
-                        found.presence(),
-                        task.eventDriven(),
-                        !task.unverified().isEmpty(),
-                        task.missingForMillis()));
-    return trusted.isPresent()
-        ? measured(found, opens.withDueRead(found, trusted.get()))
-        : new StatsUpdate(target, unmeasured(found));
+    Measurement measurement = found.measurement().orElse(null);
+    if (measurement == null
+        || !StatsPolicy.trusts(
+            found.target(), measurement, found.presence(), task.cause(), task.failingForMillis())) {
+      return new StatsUpdate(found.target(), planUnlisted(found));
+    }
+    return planMeasured(found, opens.recordPendingRead(found, measurement));
   }
 
-  private StatsUpdate measured(MeasureResult found, Measurement measurement) {
+  /** Decides the statistics for a measurement that can be trusted. */
+  private StatsUpdate planMeasured(MeasureResult found, Measurement measurement) {
     StatsTarget target = found.target();
     StatsDecision decision = StatsPolicy.decide(target, measurement);
-    long now = clock.wallMillis();
-    StatsUpdate update =
-        withAnalysis(new StatsUpdate(target, decision.apply(now)), measurement, found.newestFile());
-    StatsParameters wanted = update.wanted();
-    boolean isNews = !wanted.equals(target.statistics());
-
-    if (task.unverified().contains(target.partitionName())) {
-      result.verify(target.partitionName());
+    long now = context.clock.wallMillis();
+    StatsParameters wanted = decision.apply(now);
+    boolean changesStatistics = !wanted.equals(target.statistics());
+    noteUnfinishedCount(target, found.read(), changesStatistics);
+    if (decision.filesChanged()) {
+      context.checkOrder.noteChange(target);
     }
-
-    result
-        .observe(Observation.FILES_CHANGED, decision.filesChanged())
-        .observe(Observation.LEFT_UNOPENED, measurement.isUnopened());
-    if (target.kind() != StatsTarget.Kind.PARTITION) {
-      result.sized(wanted, policy);
-    }
-    noteRead(target, found.read(), isNews);
-    long grace = decision.graceLeft(now);
-    if (grace > 0) {
-      result.leave(Leftover.DISPUTED, target.partitionName());
-      result.dueIn(grace);
+    long graceMillis = decision.graceLeft(now);
+    if (graceMillis > 0) {
+      result.postpone(graceMillis).add(target.partitionName());
     } else if (target.statistics().isFlaggedAccurate() && !wanted.isFlaggedAccurate()) {
-      outcomes.count(Outcome.MARK_DROPPED, 1);
+      context.outcomes.count(Outcome.MARK_DROPPED, 1);
     }
-    outcomes.count(Outcome.COUNT_WITHHELD, isNews && decision.suppressesCount() ? 1 : 0);
-    return update;
+    if (changesStatistics && decision.suppressesCount()) {
+      context.outcomes.count(Outcome.COUNT_WITHHELD, 1);
+    }
+    StatsUpdate update = new StatsUpdate(target, wanted);
+    if (target.kind() == StatsTarget.Kind.PARTITION) {
+      return update;
+    }
+    // Trino ignores Spark's column statistics once a table has numRows, so they are stored for it.
+    return ColumnPolicy.unstoredAnalysis(wanted, measurement.filesDigest(), found.newestFile())
+        .map(update::storing)
+        .orElse(update);
   }
 
-  /** Trino reads Spark's column statistics of a table only while it has no {@code numRows}. */
-  private StatsUpdate withAnalysis(StatsUpdate update, Measurement measurement, long newestFile) {
-    Optional<Analysis> analysis =
-        update.target().kind() == StatsTarget.Kind.PARTITION
-            ? Optional.empty()
-            : ColumnPolicy.unstoredAnalysis(update.wanted(), measurement.filesDigest(), newestFile);
-    return analysis.isPresent() ? update.storing(analysis.get()) : update;
-  }
-
-  private void noteRead(StatsTarget target, RowCount rows, boolean isNews) {
-    switch (rows.state()) {
-      case PENDING:
-        result.leave(Leftover.UNCOUNTED, target.partitionName());
-        break;
-      case FAILED:
-        result.leave(Leftover.UNREAD, target.partitionName());
-        if (rows.isOvertaken()) {
-          outcomes.count(Outcome.READ_FAILED, 1);
-        } else {
-          problem(Outcome.READ_FAILED, target, "no row count for now: " + rows.reason());
-        }
-        break;
-      case UNCOUNTABLE:
-        if (isNews) {
-          problem(Outcome.UNCOUNTABLE, target, "no row count: " + rows.reason());
-        }
-        break;
-      case DECLINED:
-        outcomes.count(Outcome.COUNT_DECLINED, isNews ? 1 : 0);
-        break;
-      case EXACT:
-        break;
+  /** Leaves a count for later if that can help, and reports one that failed or was declined. */
+  private void noteUnfinishedCount(StatsTarget target, RowCount rows, boolean changesStatistics) {
+    RowCount.State state = rows.state();
+    if (state == RowCount.State.PENDING) {
+      result.leave(Remainder.UNCOUNTED).add(target.partitionName());
+    } else if (state == RowCount.State.FAILED) {
+      result.leave(Remainder.UNREADABLE).add(target.partitionName());
+      if (rows.isOvertaken()) {
+        context.outcomes.count(Outcome.READ_FAILED, 1);
+      } else {
+        report(Outcome.READ_FAILED, target, "no row count for now: " + rows.reason());
+      }
+    } else if (state == RowCount.State.UNCOUNTABLE && changesStatistics) {
+      report(Outcome.UNCOUNTABLE, target, "no row count: " + rows.reason());
+    } else if (state == RowCount.State.DECLINED && changesStatistics) {
+      context.outcomes.count(Outcome.COUNT_DECLINED, 1);
     }
   }
 
-  /** A poll that fails changes nothing. What is new or altered becomes an unverified change. */
-  private StatsParameters unmeasured(MeasureResult found) {
+  /**
+   * Leaves a location that could not be listed for a retry, and returns the statistics that it
+   * should have meanwhile. They stay as they are, unless the partition is skipped, or is known to
+   * have changed and has been failing for {@code withdraw.after}.
+   */
+  private StatsParameters planUnlisted(MeasureResult found) {
     StatsTarget target = found.target();
-    String partition = target.partitionName();
-    measuredAll = false;
-    if (task.unverified().contains(partition)) {
-      stillUnverified.add(partition);
-    }
+    boolean isPartition = target.kind() == StatsTarget.Kind.PARTITION;
+    // The fingerprint shows a new or moved partition even if its event was lost.
+    boolean isNewOrMoved =
+        (isPartition && !target.statistics().fingerprint().isPresent()) || found.isRedefined();
+    result.leave(Remainder.UNLISTED).add(target.partitionName());
+    result.hasUnlistedChange |= isNewOrMoved || task.cause().isKnownChange();
     if (found.skip().isPresent()) {
-      outcomes.skipped(target.describe(task.table()), found.skip().get());
-      result.leave(Leftover.UNVERIFIABLE, partition);
+      context.outcomes.skipped(target.describe(task.table()), found.skip().get());
+      result.hasUnlistedChange = true;
+      result.mustWithdraw = true;
       return StatsPolicy.remove(target);
     }
     reportUnlisted(found);
-    String asked = task.scope().isWhole() ? Scope.WHOLE_TABLE : partition;
-    result.leave(Leftover.UNLISTED, asked);
-    boolean isNew =
-        target.kind() == StatsTarget.Kind.PARTITION
-            && !target.statistics().fingerprint().isPresent();
-    // The fingerprint shows a move even if its event went to another metastore, or was lost.
-    if (isNew || found.isRedefined()) {
-      result.leave(Leftover.UNVERIFIED, partition);
-    } else if (task.eventDriven()) {
-      result.leave(Leftover.UNVERIFIED, asked);
+    boolean overdue = task.failingForMillis() >= context.settings.withdrawAfter().toMillis();
+    result.mustWithdraw |= overdue && result.hasUnlistedChange;
+    if (overdue && isPartition && (isNewOrMoved || task.cause() == Cause.NEW_FILES)) {
+      return StatsPolicy.invalidate(target);
     }
-    return task.overdue().contains(partition) && target.kind() == StatsTarget.Kind.PARTITION
-        ? StatsPolicy.invalidate(target)
-        : target.statistics();
+    return target.statistics();
   }
 
+  /** Counts and logs why a location has no measurement that can be trusted. */
   private void reportUnlisted(MeasureResult found) {
     StatsTarget target = found.target();
     if (!found.measurement().isPresent()) {
-      problem(
+      report(
           Outcome.LISTING_FAILED,
           target,
           "could not be listed, and will be tried again: " + found.problem());
       return;
     }
-    result.observe(Observation.LOCATION_MISSING, true);
-    if (task.missingForMillis() < UNREPORTED_ABSENCE_MILLIS) {
-      outcomes.count(Outcome.LOCATION_MISSING, 1);
+    result.failure = "nothing is found at its location";
+    if (task.failingForMillis() < UNREPORTED_ABSENCE_MILLIS) {
+      context.outcomes.count(Outcome.LOCATION_MISSING, 1);
     } else {
       String location = target.storage().location();
-      problem(
+      report(
           Outcome.LOCATION_MISSING,
           target,
           "nothing is found at " + location + ", which is not taken for empty; check its mount");
     }
   }
 
-  private void problem(Outcome outcome, StatsTarget target, String what) {
-    outcomes.problem(outcome, target.describe(task.table()), what);
-  }
-
-  /** The result if the rest of the scope is given up as unlisted. */
-  RefreshResult abort() {
-    stillUnverified.addAll(task.unverified());
-    result.leave(Leftover.UNLISTED, task.scope());
-    return finish();
-  }
-
-  RefreshResult finish() {
-    boolean listedAll = measuredAll && !result.has(Leftover.UNLISTED);
-    for (String name : task.unverified()) {
-      // A partition that was asked for by name, and did not fail, has been measured or dropped.
-      boolean covered =
-          task.scope().isWhole()
-              ? listedAll
-              : task.scope().names().contains(name) && !stillUnverified.contains(name);
-      if (covered && task.kind() != RefreshKind.COUNTS) {
-        result.verify(name);
-      }
-    }
-    return result
-        .observe(Observation.LISTED_ALL, listedAll)
-        .observe(Observation.WHOLE, task.scope().isWhole())
-        .build(Status.DONE);
+  private void report(Outcome outcome, StatsTarget target, String what) {
+    context.outcomes.problem(outcome, target.describe(task.table()), what);
   }
 }

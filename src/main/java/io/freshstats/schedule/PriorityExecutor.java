@@ -1,79 +1,59 @@
 package io.freshstats.schedule;
 
-import io.freshstats.refresh.RefreshResult;
-import io.freshstats.refresh.ResumableTask;
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.collect.MultimapBuilder;
+import com.google.common.collect.SetMultimap;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.freshstats.refresh.RefreshKind;
 import io.freshstats.support.Clock;
-import java.util.EnumMap;
+import io.freshstats.support.RateLimiter;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs the steps of refreshes by priority, and within one priority in turns. */
+/**
+ * Runs the steps of tasks on a few threads: by priority, and within a priority in the order in
+ * which they became ready. So tables take turns page by page.
+ *
+ * <p>A task needs a <em>place</em> before its first step, and keeps it until it ends. Each pair of
+ * a priority and a kind of task has a limited number of places, which bounds the memory in use.
+ */
 final class PriorityExecutor {
-  /** A refresh to run. Its methods are called without our lock, one at a time. */
-  interface Job {
-    /** Empty if there is nothing to do any more. */
-    Optional<ResumableTask> start();
+  /** Counts hold whole listings in memory, so they get fewer places than other tasks. */
+  private static final int MAX_COUNTS_UNDER_WAY = 4;
 
-    /** Says how long the whole refresh takes at its pace so far. */
-    default void progressed(long expectedMillis) {}
+  /** The places of one priority and kind, and the tasks that wait for one. */
+  private static final class Places {
+    final Set<Ticket> taken = new HashSet<>();
+    final Set<Ticket> waiting = new LinkedHashSet<>();
+    final int limit;
 
-    /** The time counts its steps and their waits, but not its waits for a thread. */
-    default void ended(RefreshResult result, long busyMillis) {}
+    Places(int limit) {
+      this.limit = limit;
+    }
   }
 
-  /** A job that has been handed in. */
+  /** One task's claim on the threads. A task has at most one step that waits for a thread. */
   static final class Ticket {
-    private final Job job;
-    private final Executor threads;
+    private final RefreshKind kind;
     private Priority priority;
-    private @Nullable Priority admittedAs;
-    private @Nullable ResumableTask task;
-    private long busyMillis;
-    private volatile @Nullable CompletableFuture<?> awaited;
-    private volatile boolean cancelled;
+    private Places places;
+    private Runnable nextStep;
 
-    private Ticket(Job job, Executor threads, Priority priority) {
-      this.job = job;
-      this.threads = threads;
+    private Ticket(RefreshKind kind, Priority priority, Places places, Runnable firstStep) {
+      this.kind = kind;
       this.priority = priority;
-    }
-
-    /** What it waits for is called off, no further step is run, and the job hears of no end. */
-    void cancel() {
-      cancelled = true;
-      callOffIfCancelled();
-    }
-
-    private void waitsFor(CompletableFuture<?> ready) {
-      awaited = ready;
-      callOffIfCancelled();
-    }
-
-    private void callOffIfCancelled() {
-      CompletableFuture<?> work = awaited;
-      if (cancelled && work != null && !work.isDone()) {
-        // There may be very many reads to cancel, and the caller may be a client's, with a lock.
-        threads.execute(() -> work.cancel(false));
-      }
-    }
-  }
-
-  /** The jobs of one priority that could use a thread now. */
-  private static final class Line {
-    final Set<Ticket> resumed = new LinkedHashSet<>();
-    final Set<Ticket> fresh = new LinkedHashSet<>();
-    int underWay;
-    boolean freshIsNext;
-
-    Set<Ticket> placeOf(Ticket ticket) {
-      return ticket.admittedAs == null ? fresh : resumed;
+      this.places = places;
+      this.nextStep = firstStep;
     }
   }
 
@@ -81,155 +61,132 @@ final class PriorityExecutor {
 
   private final Clock clock;
   private final Executor threads;
-  private final Pace pace;
-  private final Map<Priority, Line> lines = new EnumMap<>(Priority.class);
+  private final RateLimiter listingRate;
+
+  @GuardedBy("this")
+  private final Map<List<Enum<?>>, Places> placesByPriorityAndKind = new HashMap<>();
+
+  /** The tasks whose next step could run now, by priority. */
+  @GuardedBy("this")
+  private final SetMultimap<Priority, Ticket> ready =
+      MultimapBuilder.enumKeys(Priority.class).linkedHashSetValues().build();
+
+  @GuardedBy("this")
   private int idleThreads;
 
-  private boolean alarmIsSet;
+  @GuardedBy("this")
+  private Clock.Alarm rateAlarm = () -> {};
 
   PriorityExecutor(Clock clock, Executor threads, int parallelism, int locationsPerSecond) {
     this.clock = clock;
     this.threads = threads;
     this.idleThreads = parallelism;
-    this.pace = new Pace(clock, locationsPerSecond, 0);
+    this.listingRate = new RateLimiter(clock, locationsPerSecond, Duration.ofMillis(100));
   }
 
-  Ticket submit(Job job, Priority priority) {
-    Ticket ticket = new Ticket(job, threads, priority);
-    enqueue(ticket, 0);
+  /** Hands in a task, whose first step runs once the task has a place. */
+  synchronized Ticket submit(RefreshKind kind, Priority priority, Runnable firstStep) {
+    Ticket ticket = new Ticket(kind, priority, placesOf(priority, kind), firstStep);
+    ticket.places.waiting.add(ticket);
+    giveOutPlaces(ticket.places);
     return ticket;
   }
 
+  /** Hands in a further step of a task that has a place. */
+  synchronized void execute(Ticket ticket, Runnable step) {
+    ticket.nextStep = step;
+    checkState(ready.put(ticket.priority, ticket), "a %s task has two steps at once", ticket.kind);
+    startSteps();
+  }
+
+  /** Raises a task's priority, unless it is that high already. */
   synchronized void promote(Ticket ticket, Priority priority) {
-    if (priority.outranks(ticket.priority)) {
-      boolean wasInLine = line(ticket.priority).placeOf(ticket).remove(ticket);
-      ticket.priority = priority;
-      if (wasInLine) {
-        enqueue(ticket, 0);
-      }
+    if (priority.compareTo(ticket.priority) >= 0) {
+      return;
     }
-  }
-
-  private synchronized void enqueue(Ticket ticket, long busyMillis) {
-    ticket.busyMillis += busyMillis;
-    line(ticket.priority).placeOf(ticket).add(ticket);
-    dispatch();
-  }
-
-  private Line line(Priority priority) {
-    return lines.computeIfAbsent(priority, key -> new Line());
-  }
-
-  private void dispatch() {
-    for (Priority priority : Priority.values()) {
-      while (idleThreads > 0 && !isHeldBack(priority)) {
-        Ticket ticket = takeFrom(priority);
-        if (ticket == null) {
-          break;
-        }
-        idleThreads--;
-        threads.execute(() -> advance(ticket));
-      }
+    if (ready.remove(ticket.priority, ticket)) {
+      ready.put(priority, ticket);
+    } else if (ticket.places.waiting.remove(ticket)) {
+      ticket.places = placesOf(priority, ticket.kind);
+      ticket.places.waiting.add(ticket);
     }
-  }
-
-  /** Whether the sweep's rate makes it wait, in which case an alarm will try again. */
-  private boolean isHeldBack(Priority priority) {
-    long pause = pace.pauseMillis();
-    if (!priority.paced || pause <= 0) {
-      return false;
-    }
-    if (!alarmIsSet) {
-      alarmIsSet = true;
-      clock.schedule(pause, this::wake);
-    }
-    return true;
-  }
-
-  private synchronized void wake() {
-    alarmIsSet = false;
-    dispatch();
+    ticket.priority = priority;
+    giveOutPlaces(ticket.places);
   }
 
   /**
-   * New jobs and those under way alternate, so that neither long jobs nor a flood starve others.
+   * Counts locations that a task lists against the sweep's rate, if the task is held to that rate.
    */
-  private @Nullable Ticket takeFrom(Priority priority) {
-    Line line = line(priority);
-    boolean mayAdmit = !line.fresh.isEmpty() && line.underWay < priority.maxUnderWay;
-    boolean admit = mayAdmit && (line.freshIsNext || line.resumed.isEmpty());
-    Set<Ticket> place = admit ? line.fresh : line.resumed;
-    if (place.isEmpty()) {
-      return null;
+  synchronized void chargeListing(Ticket ticket, int locations) {
+    if (ticket.priority.isRateLimited) {
+      listingRate.charge(locations);
     }
-    Ticket ticket = place.iterator().next();
-    place.remove(ticket);
-    line.freshIsNext = !admit;
-    if (admit) {
-      ticket.admittedAs = priority;
-      line.underWay++;
-      charge(ticket, 1);
-    }
-    return ticket;
   }
 
-  private void advance(Ticket ticket) {
-    boolean goesOn = false;
+  /**
+   * Frees the place of a task that has ended or is cancelled, and drops any step that it has
+   * waiting.
+   */
+  synchronized void release(Ticket ticket) {
+    ready.remove(ticket.priority, ticket);
+    ticket.places.waiting.remove(ticket);
+    ticket.places.taken.remove(ticket);
+    giveOutPlaces(ticket.places);
+  }
+
+  @GuardedBy("this")
+  private Places placesOf(Priority priority, RefreshKind kind) {
+    // A check needs no limit here, because the budget of requests bounds the checks.
+    int limit =
+        kind == RefreshKind.CHECK
+            ? Integer.MAX_VALUE
+            : kind == RefreshKind.COUNTS ? MAX_COUNTS_UNDER_WAY : priority.maxUnderWay;
+    return placesByPriorityAndKind.computeIfAbsent(
+        Arrays.asList(priority, kind), unused -> new Places(limit));
+  }
+
+  /** Gives free places to the tasks that have waited longest, and starts what can run. */
+  @GuardedBy("this")
+  private void giveOutPlaces(Places places) {
+    while (!places.waiting.isEmpty() && places.taken.size() < places.limit) {
+      Ticket ticket = places.waiting.iterator().next();
+      places.waiting.remove(ticket);
+      places.taken.add(ticket);
+      ready.put(ticket.priority, ticket);
+    }
+    startSteps();
+  }
+
+  /**
+   * Gives each idle thread the most urgent step. An alarm comes back for steps that the rate
+   * delays.
+   */
+  private synchronized void startSteps() {
+    while (idleThreads > 0 && !ready.isEmpty()) {
+      Ticket ticket = ready.values().iterator().next();
+      long pause = ticket.priority.isRateLimited ? listingRate.millisUntilRepaid() : 0;
+      if (pause > 0) {
+        rateAlarm.cancel();
+        rateAlarm = clock.schedule(pause, this::startSteps);
+        return;
+      }
+      ready.remove(ticket.priority, ticket);
+      idleThreads--;
+      Runnable step = ticket.nextStep;
+      threads.execute(() -> runStep(step));
+    }
+  }
+
+  /** Runs a step without the lock, and then offers the thread to the next step. */
+  private void runStep(Runnable step) {
     try {
-      goesOn = runStep(ticket);
+      step.run();
     } catch (Throwable bug) {
       LOG.error("A FreshStats worker failed between two steps, and goes on", bug);
-    } finally {
-      if (!goesOn && ticket.task != null) {
-        ticket.task.close();
-      }
-      release(ticket, goesOn);
     }
-  }
-
-  /** Returns whether the job has a further step. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The next step meets a failure of the future.
-  private boolean runStep(Ticket ticket) {
-    long start = clock.millis();
-    ResumableTask task = ticket.task != null ? ticket.task : ticket.job.start().orElse(null);
-    ticket.task = task;
-    if (task == null || ticket.cancelled) {
-      return false;
+    synchronized (this) {
+      idleThreads++;
+      startSteps();
     }
-    Optional<RefreshResult> result = resume(task);
-    if (result.isPresent()) {
-      ticket.job.ended(result.get(), ticket.busyMillis + clock.millis() - start);
-      return false;
-    }
-    if (task.progress() > 0) {
-      ticket.job.progressed((long) (ticket.busyMillis / task.progress()));
-    }
-    charge(ticket, task.locations());
-    ticket.waitsFor(task.ready());
-    task.ready().whenComplete((value, failure) -> enqueue(ticket, clock.millis() - start));
-    return true;
-  }
-
-  /** A job that heard of no end would hold its table, and the sweep, for ever. */
-  private static Optional<RefreshResult> resume(ResumableTask task) {
-    try {
-      return task.resume();
-    } catch (Throwable evenLoggingFailed) {
-      return Optional.of(RefreshResult.of(RefreshResult.Status.FAILED));
-    }
-  }
-
-  private synchronized void charge(Ticket ticket, int locations) {
-    if (ticket.priority.paced) {
-      pace.charge(locations);
-    }
-  }
-
-  private synchronized void release(Ticket ticket, boolean goesOn) {
-    idleThreads++;
-    if (!goesOn && ticket.admittedAs != null) {
-      line(ticket.admittedAs).underWay--;
-    }
-    dispatch();
   }
 }

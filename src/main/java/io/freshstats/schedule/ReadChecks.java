@@ -2,208 +2,121 @@ package io.freshstats.schedule;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.freshstats.refresh.Outcome;
-import io.freshstats.refresh.Outcomes;
-import io.freshstats.refresh.RefreshKind;
-import io.freshstats.refresh.RefreshResult;
+import io.freshstats.metrics.Outcome;
+import io.freshstats.metrics.Outcomes;
+import io.freshstats.refresh.RequestBudgets;
+import io.freshstats.refresh.Scope;
 import io.freshstats.settings.Settings;
-import io.freshstats.stats.BroadcastGuard;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StoredTable;
-import io.freshstats.support.Clock;
-import io.freshstats.support.HangingStores;
+import io.freshstats.stats.TableName;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 
 /**
- * Has a small table checked against its files when a client reads it. Where a limit is reached, or
- * the check takes too long, the reader gets no size to broadcast on: that is slow, and safe.
+ * Decides which statistics a client gets when it reads a small table.
+ *
+ * <p>The reader waits for the table's pending work, and for a check of its files if none is recent
+ * and the budget allows one. Then one rule applies: <b>the size is hidden if a known change is
+ * still unmeasured, and otherwise the reader gets what is stored.</b> So a check that is late,
+ * refused or failed hides nothing, unless it has already found a difference.
  */
 public final class ReadChecks {
-  private static final long BURST_MILLIS = 10_000;
-  private static final long PROBE_INTERVAL_MILLIS = 1000;
-
   private final RefreshQueue queue;
-  private final TableSchedule.Context context;
+  private final RequestBudgets budgets;
   private final Settings settings;
-  private final Clock clock;
   private final Outcomes outcomes;
 
-  // Guarded by the context, as the schedules are.
-  private final Pace listings;
-  private final HangingStores stores = new HangingStores(PROBE_INTERVAL_MILLIS);
-  private int readers;
+  /** Bounds the metastore's threads that wait here. */
+  private final Semaphore waitingReaders;
 
-  public ReadChecks(RefreshQueue queue, Outcomes outcomes) {
+  public ReadChecks(RefreshQueue queue, RequestBudgets budgets, Outcomes outcomes) {
     this.queue = queue;
-    this.context = queue.context;
-    this.settings = context.settings;
-    this.clock = context.clock;
+    this.budgets = budgets;
+    this.settings = queue.shared.settings;
     this.outcomes = outcomes;
-    this.listings = new Pace(clock, settings.checkRate(), BURST_MILLIS);
+    this.waitingReaders = new Semaphore(settings.checkReaders());
   }
 
-  /** The statistics that a reader should get with its copy of a table. */
-  public StatsParameters check(StoredTable copy, Caller caller) {
-    CompletableFuture<StatsParameters> answer = start(copy, caller);
-    StatsParameters result =
-        answer.isDone()
-            ? answer.join()
-            : caller.await(answer, StatsPolicy.hideSparkSize(copy.target().statistics()));
-    if (result.number(StatsParameters.SPARK_TOTAL_SIZE).orElse(0) == BroadcastGuard.UNKNOWN_SIZE) {
-      caller.gotHiddenSize(copy.name());
-    }
-    return result;
-  }
-
-  CompletableFuture<StatsParameters> start(StoredTable copy, Caller caller) {
+  /** Returns the statistics that a reader should get with its copy of a table that we cover. */
+  public StatsParameters check(StoredTable copy) {
     StatsParameters stored = copy.target().statistics();
-    if (!settings.policy().mayBeSmall(stored) || settings.eligibility().skip(copy).isPresent()) {
+    return queue
+        .block(start(copy))
+        .orElseGet(
+            () -> hasUnmeasuredChange(copy.name()) ? StatsPolicy.hideSparkSize(stored) : stored);
+  }
+
+  private boolean hasUnmeasuredChange(TableName name) {
+    synchronized (queue.shared) {
+      return queue
+          .find(name)
+          .filter(table -> table.requests.hasUnmeasuredChange(Long.MAX_VALUE))
+          .isPresent();
+    }
+  }
+
+  /**
+   * Queues what a reader needs. The future completes, within the wait, with what the reader gets.
+   */
+  CompletableFuture<StatsParameters> start(StoredTable copy) {
+    StatsParameters stored = copy.target().statistics();
+    if (!settings.policy().mayBeSmall(stored)) {
       return completedFuture(stored);
     }
-    synchronized (context) {
-      Optional<TableSchedule> known = queue.find(copy.name());
-      boolean hasEvents = known.filter(table -> table.work.hasEvents()).isPresent();
-      if (known.filter(table -> isCurrent(table, stored)).isPresent()
-          || (!hasEvents && isOfUnknownSize(copy, stored))) {
+    synchronized (queue.shared) {
+      boolean checks = requestCheckIfDue(copy);
+      TableSchedule table = queue.find(copy.name()).orElse(null);
+      if (table == null) {
         return completedFuture(stored);
       }
-      if (!hasEvents
-          && known.filter(table -> table.lastCheck.foundSkipped(clock.millis())).isPresent()) {
-        return completedFuture(StatsPolicy.hideSparkSize(stored));
+      if (!checks && table.clients.differsFromLatest(stored)) {
+        // The copy may have been read just before our last write.
+        table.request(Cause.OUTDATED_COPY, Scope.NONE);
       }
-      long cost = cost(copy, known);
-      Optional<TableSchedule> admitted =
-          mayStart(caller, copy, known, cost)
-              ? queue.roomForRoutine(copy.name())
-              : Optional.empty();
-      if (!admitted.isPresent()) {
-        outcomes.count(Outcome.CHECK_REFUSED, 1);
-        return completedFuture(StatsPolicy.hideSparkSize(stored));
-      }
-      return run(admitted.get(), copy.target().storage().location(), caller, cost)
+      boolean mayWait = waitingReaders.tryAcquire();
+      return queue
+          .await(table, mayWait ? queue.millisWorthWaiting(table) : 0)
           .thenApply(
-              checked -> {
-                outcomes.count(checked.isPresent() ? Outcome.CHECKED : Outcome.CHECK_UNFINISHED, 1);
-                return checked.orElseGet(() -> StatsPolicy.hideSparkSize(stored));
+              answer -> {
+                waitingReaders.release(mayWait ? 1 : 0);
+                if (checks) {
+                  boolean checked = answer.isFinished && !table.whyFailing().isPresent();
+                  outcomes.count(checked ? Outcome.CHECKED : Outcome.CHECK_UNFINISHED, 1);
+                }
+                StatsParameters latest = answer.statistics.orElse(stored);
+                return answer.hasUnmeasuredChange ? StatsPolicy.hideSparkSize(latest) : latest;
               });
     }
   }
 
-  private boolean isCurrent(TableSchedule table, StatsParameters copy) {
-    return table.lastCheck.isRecent(clock.millis())
-        && table.lastCheck.left(copy)
-        && !table.work.hasEvents()
-        && !table.work.queue(RefreshKind.TOTALS).isBusy();
-  }
-
-  /** It has no size that could mislead Spark, and may be far too large to list for a reader. */
-  private static boolean isOfUnknownSize(StoredTable copy, StatsParameters stored) {
-    return copy.isPartitioned() && !stored.fingerprint().isPresent() && !stored.claimsData();
-  }
-
-  /** The locations to list, at a guess, and no more than leave half of a burst to other tables. */
-  private long cost(StoredTable copy, Optional<TableSchedule> known) {
-    OptionalInt partitions =
-        known.map(table -> table.lastCheck.partitions()).orElse(OptionalInt.empty());
-    long files = copy.target().statistics().number(StatsParameters.NUM_FILES).orElse(0);
-    long locations = partitions.isPresent() ? partitions.getAsInt() : files;
-    return copy.isPartitioned() ? Math.min(1 + locations, listings.burst() / 2) : 1;
-  }
-
-  private boolean mayStart(
-      Caller caller, StoredTable copy, Optional<TableSchedule> known, long cost) {
-    boolean needsNoListing =
-        known
-            .filter(
-                table ->
-                    table.work.queue(RefreshKind.TABLE).isBusy()
-                        || table.lastCheck.isRecent(clock.millis()))
-            .isPresent();
-    return readers < settings.checkReaders()
-        // As the credit runs low, the dearest checks are refused first.
-        && (needsNoListing || listings.covers(2 * cost))
-        && caller.checking().pauseMillis() == 0
-        && !known.filter(this::hasJustFailed).isPresent()
-        && stores.admits(copy.name(), copy.target().storage().location(), clock.millis());
-  }
-
-  private boolean hasJustFailed(TableSchedule table) {
-    CoalescingQueue listing = table.work.queue(RefreshKind.TABLE);
-    long pause =
-        Math.max(CoalescingQueue.MIN_RETRY_PAUSE_MILLIS, settings.checkInterval().toMillis());
-    return table.isFailing() && (listing.isBusy() || clock.millis() - listing.startedAt() < pause);
-  }
-
-  /** A check that the reader would wait for in vain still runs, for those who come later. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A refresh's future does not fail.
-  private CompletableFuture<Optional<StatsParameters>> run(
-      TableSchedule table, String location, Caller caller, long cost) {
-    long start = clock.millis();
-    ReadPlan read =
-        new ReadPlan(
-            table.work,
-            table.lastCheck.isRecent(start),
-            start - settings.checkInterval().toMillis());
-    long limit = caller.millisLeft();
-    boolean waits =
-        !stores.hangs(location) && !table.isFailing() && expectedMillis(table, read) < limit;
-    boolean lists = read.kind == RefreshKind.TABLE && !table.work.queue(RefreshKind.TABLE).isBusy();
-    if (!waits && !lists) {
-      return completedFuture(Optional.empty());
+  /**
+   * Queues a check unless the last one is recent or the budget is spent. Returns whether it did.
+   */
+  private boolean requestCheckIfDue(StoredTable copy) {
+    StatsParameters stored = copy.target().statistics();
+    // A partitioned table without any size cannot mislead Spark, and may be huge. The sweep
+    // measures it.
+    if (copy.isPartitioned() && !stored.fingerprint().isPresent() && !stored.claimsData()) {
+      return false;
     }
-    CompletableFuture<RefreshResult> refresh =
-        table.onRead(read, waits ? Priority.CHECK : Priority.ROUTINE_RETRY);
-    if (lists) {
-      listings.charge(cost);
-      // The reader may stop waiting long before this.
-      table
-          .work
-          .queue(RefreshKind.TABLE)
-          .due()
-          .get()
-          .addWaiter()
-          .thenAccept(result -> noteEnd(table, location, result));
+    long recentSince = queue.shared.clock.millis() - settings.checkInterval().toMillis();
+    if (queue.find(copy.name()).filter(table -> table.checkedAt > recentSince).isPresent()) {
+      return false;
     }
-    if (!waits) {
-
-      return completedFuture(Optional.empty());
+    Optional<TableSchedule> table =
+        budgets.allowedForCheck(copy.target().storage().location()) > 0
+            ? queue.scheduleForRoutine(copy.name())
+            : Optional.empty();
+    if (!table.isPresent()) {
+      outcomes.count(Outcome.CHECK_REFUSED, 1);
+      return false;
     }
-    readers++;
-    return context
-        .clientWait
-        .await(refresh, limit)
-        .thenApply(
-            result -> {
-              synchronized (context) {
-                long waited = clock.millis() - start;
-                readers--;
-                caller.checking().charge(waited);
-                if (waited >= limit) {
-                  stores.wasLate(table.name, location, start, clock.millis());
-                }
-                return result.statistics().filter(it -> table.lastCheck.holds());
-              }
-            });
-  }
-
-  private static long expectedMillis(TableSchedule table, ReadPlan read) {
-    if (read.sharesRunning) {
-      return table.history.expectedRunningMillis();
-    }
-    return read.kind == RefreshKind.TABLE
-        ? table.history.expectedListingMillis(read.changedOnly)
-        : 0;
-  }
-
-  private void noteEnd(TableSchedule table, String location, RefreshResult result) {
-    synchronized (context) {
-      if (result.statistics().isPresent()
-          && table.lastCheck.tookLessThan(settings.waitLimit().toMillis())) {
-        stores.answered(location, clock.millis());
-      }
-    }
+    table.get().isUsed = true;
+    table.get().request(Cause.READ, Scope.WHOLE);
+    return true;
   }
 }

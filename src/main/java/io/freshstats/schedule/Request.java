@@ -1,78 +1,92 @@
 package io.freshstats.schedule;
 
 import com.google.common.collect.Comparators;
-import io.freshstats.refresh.Interest;
-import io.freshstats.refresh.RefreshResult;
+import io.freshstats.refresh.RefreshKind;
+import io.freshstats.refresh.RefreshTask;
 import io.freshstats.refresh.Scope;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import io.freshstats.stats.Cause;
+import io.freshstats.stats.TableName;
 
-/** Work that is pending on a table. Until it starts, later requests merge into it. */
+/**
+ * Work that is wanted on one table. Until it starts, later requests of the same sort merge into it.
+ */
 final class Request {
-  /** The time of the first event of a request that has none. */
-  static final long NO_EVENT = Long.MAX_VALUE;
+  /** What went wrong in the last attempt at the work. */
+  enum Setback {
+    NONE,
+    /** Someone else was using the rows, which usually passes at once. */
+    CONFLICT,
+    /** A file system or the database failed. */
+    FAILURE
+  }
 
+  final Cause cause;
+  final RefreshKind kind;
   private final Scope.Builder scope = Scope.builder();
-  private final List<CompletableFuture<RefreshResult>> waiters = new ArrayList<>(0);
-  private Priority priority;
-  private Interest interest;
-  private long eventAt;
-  private boolean changedOnly;
 
-  Request(Scope scope, Priority priority, long eventAt) {
+  /** Its priority while no client waits for it. */
+  Priority priority;
+
+  /**
+   * Orders requests and clients: a client waits only for requests numbered up to its own arrival.
+   */
+  long sequence;
+
+  /** When the work was first asked for. */
+  long askedAt;
+
+  long notBefore;
+
+  /** Whether the table's stored size must be taken for outdated until the work is done. */
+  boolean isKnownChange;
+
+  /** Whether a client that wants the table's current statistics waits for the work. */
+  boolean isAwaited;
+
+  Setback setback = Setback.NONE;
+
+  /** Since when the attempts have met that setback. */
+  long setbackSince;
+
+  /** See {@code RefreshTask.continuedListing}. */
+  long continuedListing;
+
+  Request(Cause cause, Scope scope, Priority priority, long sequence, long now) {
+    this.cause = cause;
+    this.kind = RefreshKind.of(cause, scope);
     this.scope.addAll(scope);
     this.priority = priority;
-    this.interest = priority.paced ? Interest.ROUTINE : Interest.CHANGES;
-    this.eventAt = eventAt;
+    this.sequence = sequence;
+    this.askedAt = now;
+    this.notBefore = now;
+    this.isKnownChange = cause.isKnownChange();
+    this.isAwaited = cause.isAwaited();
   }
 
-  Request(Scope scope, Priority priority) {
-    this(scope, priority, NO_EVENT);
-  }
-
-  static Request merge(@Nullable Request earlier, Request later) {
-    if (earlier == null) {
-      return later;
+  /**
+   * Adds a later request to this one if both are of the same sort, and returns whether it did.
+   * Follow-ups merge only if they are planned for the same time.
+   */
+  boolean tryToAbsorb(Request later) {
+    if (cause != later.cause
+        || kind != later.kind
+        || setback != later.setback
+        || isKnownChange != later.isKnownChange
+        || (cause == Cause.FOLLOW_UP && setback == Setback.NONE && notBefore != later.notBefore)
+        || names() + later.names() >= Scope.MAX_NAMES) {
+      return false;
     }
-    earlier.scope.addAll(later.scope());
-    earlier.priority =
-        later.priority.outranks(earlier.priority) ? later.priority : earlier.priority;
-    earlier.eventAt = Math.min(earlier.eventAt, later.eventAt);
-    earlier.interest = Comparators.max(earlier.interest, later.interest);
-    earlier.changedOnly &= later.changedOnly;
-    earlier.waiters.removeIf(CompletableFuture::isDone);
-    earlier.waiters.addAll(later.waiters);
-    return earlier;
-  }
-
-  /** The next part of the same work, which takes over those who wait for it. */
-  Request continuedAs(Scope rest, Priority newPriority) {
-    Request next =
-        new Request(rest, newPriority, eventAt).changedOnly(changedOnly).withInterest(interest);
-    next.waiters.addAll(waiters);
-    waiters.clear();
-    return next;
-  }
-
-  Request withInterest(Interest newInterest) {
-    interest = newInterest;
-    return this;
-  }
-
-  Interest interest() {
-    return interest;
-  }
-
-  /** Says whether it will do to list the partitions whose directories have changed. */
-  Request changedOnly(boolean suffices) {
-    changedOnly = suffices;
-    return this;
-  }
-
-  boolean isChangedOnly() {
-    return changedOnly;
+    scope.addAll(later.scope());
+    priority = Comparators.min(priority, later.priority);
+    sequence = Math.min(sequence, later.sequence);
+    askedAt = Math.min(askedAt, later.askedAt);
+    notBefore = Math.min(notBefore, later.notBefore);
+    isAwaited |= later.isAwaited;
+    setbackSince = Math.min(setbackSince, later.setbackSince);
+    if (later.continuedListing != 0) {
+      continuedListing = later.continuedListing;
+    }
+    return true;
   }
 
   Scope scope() {
@@ -84,34 +98,27 @@ final class Request {
     return scope.size();
   }
 
-  Priority priority() {
-    return priority;
+  /**
+   * Whether this is the retry of a listing that failed. A count that fails does not affect the
+   * size.
+   */
+  boolean isFailedListing() {
+    return setback == Setback.FAILURE && kind != RefreshKind.COUNTS;
   }
 
-  /** A check that has failed is routine work, or a crawler could start retries without limit. */
-  Priority retryPriority() {
-    return priority.paced || (priority == Priority.CHECK && !isEventDriven())
-        ? Priority.ROUTINE_RETRY
-        : Priority.RETRY;
+  /** The task that does this work, if it starts now. */
+  RefreshTask toTask(TableName table, long now) {
+    long failingForMillis = setback == Setback.FAILURE ? Math.max(1, now - setbackSince) : 0;
+    return RefreshTask.of(table, cause, scope(), failingForMillis, continuedListing);
   }
 
-  long eventAt() {
-    return eventAt;
-  }
-
-  boolean isEventDriven() {
-    return eventAt != NO_EVENT;
-  }
-
-  /** Completes when the work has ended, or waiting has no point. */
-  CompletableFuture<RefreshResult> addWaiter() {
-    CompletableFuture<RefreshResult> waiter = new CompletableFuture<>();
-    waiters.add(waiter);
-    return waiter;
-  }
-
-  void releaseWaiters(RefreshResult result) {
-    waiters.forEach(waiter -> waiter.complete(result));
-    waiters.clear();
+  @Override
+  public String toString() {
+    return kind
+        + " of "
+        + scope()
+        + " for "
+        + cause
+        + (setback == Setback.NONE ? "" : " after a " + setback);
   }
 }

@@ -1,14 +1,15 @@
 package io.freshstats.schedule;
 
-import io.freshstats.refresh.Outcomes;
-import io.freshstats.refresh.RefreshResult;
+import io.freshstats.metrics.Outcomes;
+import io.freshstats.refresh.RequestBudgets;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.TableName;
 import io.freshstats.stats.TableOutline;
 import io.freshstats.support.Clock;
-import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -21,14 +22,20 @@ import org.slf4j.LoggerFactory;
  */
 public final class Sweep {
   private static final Logger LOG = LoggerFactory.getLogger(Sweep.class);
-  private static final int TABLES_AT_ONCE = Priority.ROUTINE.maxUnderWay;
+  private static final int TABLES_AT_ONCE = Priority.SWEEP.maxUnderWay;
   private static final long PAUSE_MILLIS = 1000;
-  private static final int ROUNDS = 3;
-  private static final long SMALL_TABLE_BYTES = 1L << 30;
+
+  /**
+   * Tables of few partitions come first: they are the likeliest to be broadcast, and cost least.
+   */
+  static final Comparator<TableOutline> ORDER =
+      Comparator.comparingLong(TableOutline::partitions)
+          .thenComparingLong(TableOutline::storedSize);
 
   private final Settings settings;
   private final SweepCatalog catalog;
   private final RefreshQueue queue;
+  private final RequestBudgets budgets;
   private final Outcomes outcomes;
   private final Clock clock;
   private final SweepLease lease;
@@ -39,17 +46,23 @@ public final class Sweep {
   private final AtomicLong completed = new AtomicLong();
   private volatile boolean running;
 
-  // Used by the clock's tasks alone.
-  private final Queue<TableName> upcoming = new ArrayDeque<>();
+  // The fields below are used only on the clock's thread.
+  private final Queue<TableOutline> upcoming = new PriorityQueue<>(ORDER);
   private Clock.Alarm alarm = () -> {};
   private long startedAt;
-  private int round;
+  private boolean hasReadAllTables;
   private long lastId;
   private int underWay;
 
   /** Takes a clock of its own, because its tasks wait for the database. */
   public Sweep(
-      Settings settings, SweepCatalog catalog, RefreshQueue queue, Outcomes outcomes, Clock clock) {
+      Settings settings,
+      SweepCatalog catalog,
+      RefreshQueue queue,
+      RequestBudgets budgets,
+      Outcomes outcomes,
+      Clock clock) {
+    this.budgets = budgets;
     this.settings = settings;
     this.catalog = catalog;
     this.queue = queue;
@@ -63,7 +76,10 @@ public final class Sweep {
     clock.schedule(0, this::tick);
   }
 
-  /** A failure keeps the sweep's place, so that it goes on after a restart of the database. */
+  /**
+   * Starts a sweep if one is due, takes a running one forward, and sets the alarm for the next
+   * call. After a failure of the database the sweep goes on from where it was.
+   */
   private void tick() {
     alarm.cancel();
     try {
@@ -77,15 +93,19 @@ public final class Sweep {
     alarm = clock.schedule(running ? PAUSE_MILLIS : idlePause, this::tick);
   }
 
+  /**
+   * Begins a sweep if one is due, the last one has been paid for, and no other metastore is
+   * sweeping.
+   */
   private boolean tryStart() throws Exception {
     if (queue.takeLostChanges()) {
       lease.demandSweep();
     }
-    if (!lease.tryStart()) {
+    if (!budgets.allowAnotherSweep() || !lease.tryStart()) {
       return false;
     }
     startedAt = clock.millis();
-    round = 0;
+    hasReadAllTables = false;
     lastId = Long.MIN_VALUE;
     upcoming.clear();
     tablesDone.set(0);
@@ -94,13 +114,17 @@ public final class Sweep {
     return true;
   }
 
+  /**
+   * Reads the list of tables, hands the next ones to the queue, and ends the sweep after the last.
+   */
   private void advance() throws Exception {
     running = lease.renew();
-    while (running && underWay < TABLES_AT_ONCE && (round < ROUNDS || !upcoming.isEmpty())) {
-      if (upcoming.isEmpty()) {
-        readPage();
-        running = lease.renew();
-      } else if (!handOver(upcoming.element())) {
+    while (running && !hasReadAllTables) {
+      readNextTables();
+      running = lease.renew();
+    }
+    while (running && underWay < TABLES_AT_ONCE && !upcoming.isEmpty()) {
+      if (!handOver(upcoming.element().name())) {
         return;
       }
     }
@@ -116,36 +140,23 @@ public final class Sweep {
     }
   }
 
-  /** Each round pages through the whole catalog for its own tables. */
-  private void readPage() throws Exception {
+  /** Adds the covered tables of the catalog's next page to those that are to be swept. */
+  private void readNextTables() throws Exception {
     List<TableOutline> page = catalog.tablesAfter(lastId);
+    hasReadAllTables = page.isEmpty();
     for (TableOutline table : page) {
       lastId = table.id();
       if (settings.eligibility().covers(table.name())) {
-        tablesFound.addAndGet(round == 0 ? 1 : 0);
-        if (roundOf(table) == round) {
-          upcoming.add(table.name());
-        }
+        tablesFound.incrementAndGet();
+        upcoming.add(table);
       }
     }
-    if (page.isEmpty()) {
-      round++;
-      lastId = Long.MIN_VALUE;
-    }
   }
 
-  /** Likely broadcast candidates come first: they gain most, and cost least. */
-  static int roundOf(TableOutline table) {
-    if (table.partitions() <= 100 && table.storedSize() <= SMALL_TABLE_BYTES) {
-      return 0;
-    }
-    return table.partitions() <= 5000 ? 1 : 2;
-  }
-
-  /** Returns false if the queue has no room. */
+  /** Queues the listing of the next upcoming table. Returns false if the queue has no room. */
   @SuppressWarnings("FutureReturnValueIgnored") // A refresh's future does not fail.
   private boolean handOver(TableName table) {
-    Optional<CompletableFuture<RefreshResult>> refreshed = queue.sweep(table);
+    Optional<CompletableFuture<Boolean>> refreshed = queue.sweep(table);
     if (refreshed.isPresent()) {
       upcoming.remove();
       underWay++;
@@ -169,7 +180,7 @@ public final class Sweep {
     return tablesDone.get();
   }
 
-  /** Tables that it has found, which is all of them once its first round is over. */
+  /** Tables that this metastore's current or last sweep has found in the catalog. */
   public long tablesFound() {
     return tablesFound.get();
   }
@@ -179,7 +190,7 @@ public final class Sweep {
     return lease.endedAt().isPresent();
   }
 
-  /** The time since then, or else since the start. */
+  /** The time since any metastore's sweep ended, or else since this metastore started. */
   public long millisSinceEnd() {
     return clock.millis() - lease.endedAt().orElse(createdAt);
   }

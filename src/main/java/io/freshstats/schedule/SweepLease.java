@@ -41,7 +41,10 @@ final class SweepLease {
     this.periodMillis = periodMillis;
   }
 
-  /** Changes were lost just now, which a sweep that is under way may already have passed. */
+  /**
+   * Calls for a new sweep, because events were lost for tables that a running sweep may have
+   * passed.
+   */
   void demandSweep() {
     mustBeOurs = true;
   }
@@ -75,21 +78,25 @@ final class SweepLease {
     return true;
   }
 
-  /** Returns false if it met a conflict. */
+  /** Records that our sweep has ended. Returns false if someone else was writing the record. */
   boolean finish() throws Exception {
     return write(observe(), DONE);
   }
 
+  /** Reads the shared record, and notes whether it has changed. */
   private String observe() throws Exception {
     String current = catalog.lease();
     if (!current.equals(seen)) {
-      // A sweep that ends while we watch serves us too.
+      // If another metastore's sweep ends after our start, we need no first sweep of our own.
       pending &= seen == null || !current.startsWith(DONE);
       see(current);
     }
     return current;
   }
 
+  /**
+   * Stores our state with a new beat. Returns false if the record is no longer the expected one.
+   */
   private boolean write(String expected, String state) throws Exception {
     String value = state + owner + ":" + ++beats;
     if (!catalog.replaceLease(expected, value)) {
@@ -104,6 +111,7 @@ final class SweepLease {
     return endedAt;
   }
 
+  /** Notes a new value of the record, and when it appeared. */
   private void see(String value) {
     if (seen != null && value.startsWith(DONE)) {
       endedAt = OptionalLong.of(clock.millis());

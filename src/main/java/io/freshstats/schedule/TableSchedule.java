@@ -1,334 +1,354 @@
 package io.freshstats.schedule;
 
-import static io.freshstats.refresh.RefreshKind.PARTITIONS;
-import static io.freshstats.refresh.RefreshKind.SUPPRESS;
-import static io.freshstats.refresh.RefreshKind.TABLE;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Collections.emptyList;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toList;
 
-import io.freshstats.refresh.Interest;
+import com.google.common.collect.Iterables;
 import io.freshstats.refresh.RefreshKind;
 import io.freshstats.refresh.RefreshResult;
-import io.freshstats.refresh.RefreshResult.Status;
-import io.freshstats.refresh.RefreshTask;
-import io.freshstats.refresh.ResumableTask;
+import io.freshstats.refresh.RefreshResult.Remainder;
+import io.freshstats.refresh.Refresher;
 import io.freshstats.refresh.Scope;
-import io.freshstats.schedule.ClientWait.Demand;
+import io.freshstats.refresh.TaskHost;
 import io.freshstats.settings.Settings;
-import io.freshstats.stats.TableChange;
+import io.freshstats.stats.Cause;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Clock;
+import io.freshstats.support.RateLimiter;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Takes one table's work from the event to the running task, in the order of the methods below: an
- * event becomes a request, requests merge until they are due, and a due one becomes a task.
+ * One table's part of the scheduler, which {@link RefreshQueue} describes. Its methods follow a
+ * request in order: it is queued, it becomes due, its task starts, and the result comes back.
  */
 final class TableSchedule {
-  /** What all tables' schedules share. Its monitor guards them, and is never held over any I/O. */
-  static final class Context {
+  /** What all schedules share. Its monitor is the scheduler's lock. */
+  static final class Shared {
     final Settings settings;
     final Clock clock;
-    final ClientWait clientWait;
     final PriorityExecutor executor;
-    final Function<RefreshTask, ResumableTask> refresher;
+    final Refresher refresher;
 
-    Context(
-        Settings settings,
-        Clock clock,
-        ClientWait clientWait,
-        PriorityExecutor executor,
-        Function<RefreshTask, ResumableTask> refresher) {
+    Shared(Settings settings, Clock clock, PriorityExecutor executor, Refresher refresher) {
       this.settings = settings;
       this.clock = clock;
-      this.clientWait = clientWait;
       this.executor = executor;
       this.refresher = refresher;
     }
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(TableSchedule.class);
+  private static final long LONG_AGO = Long.MIN_VALUE / 2;
+
   /**
-   * A refresh asks about as much of the database for fifty partitions as for one. So while their
-   * events come faster than they are served, they are left to gather for this long.
+   * A task asks about as much of the database for fifty partitions as for one. So while partition
+   * events come faster than they are handled, they gather for this long between two tasks.
    */
   private static final long GATHER_MILLIS = 200;
 
-  /** A burst of events has ended when none has come for this long. */
+  /** A burst of partition events has ended when none has come for this long. */
   private static final long BURST_GAP_MILLIS = 50;
 
-  /**
-   * A table is remembered for this long after a read or an event, even without work. Its next call
-   * then knows how long its listing takes, and whether its first load is still going on.
-   */
-  private static final long REMEMBER_MILLIS = 10 * 60_000;
+  /** A table that is skipped for its files is not checked again for this long. */
+  private static final long SKIPPED_MILLIS = 60_000;
 
   final TableName name;
-  final PendingWork work;
-  private final Context context;
-  final TableHistory history;
-  final LastCheck lastCheck;
+  final TableRequests requests = new TableRequests();
+  final WaitingClients clients = new WaitingClients(requests);
+
+  /** Completes when the sweep's listing of this table has had its first attempt. */
+  CompletableFuture<Boolean> swept = CompletableFuture.completedFuture(true);
+
+  /** Whether a client has read or changed the table. Otherwise it is forgotten once it is idle. */
+  boolean isUsed;
+
+  /** When the last check, or listing of every partition, began. */
+  long checkedAt = LONG_AGO;
+
+  /** Whether the last listing after a write by Spark took longer than a client may wait. */
+  boolean isSlowAfterWrites;
+
+  private final Shared shared;
   private final Consumer<TableSchedule> onChange;
-  private final Map<RefreshKind, PriorityExecutor.Ticket> tickets =
-      new EnumMap<>(RefreshKind.class);
+  private final Map<RefreshKind, Run> runs = new EnumMap<>(RefreshKind.class);
+
+  /**
+   * Limits the listings of the whole table that events cause. After a credit of ten minutes, they
+   * may list 1,000 locations a second, or send 10 requests a second to an object store.
+   */
+  private final RateLimiter wholeListings;
+
   private Clock.Alarm alarm = () -> {};
-  private long wakeAt;
-  private long burstUntil = Long.MIN_VALUE;
-  private boolean gathers;
-  private long rememberUntil = Long.MIN_VALUE;
+  private SizeState storedState = SizeState.FRESH;
+  private SizeState loggedState = SizeState.FRESH;
+  private String lastFailure = "";
+  private boolean lastCheckFailed;
+  private long burstUntil = LONG_AGO;
+  private long gatherUntil = LONG_AGO;
+  private boolean isGathering;
+  private boolean isLastAttempt;
   private boolean cancelled;
 
-  TableSchedule(TableName name, Context context, Consumer<TableSchedule> onChange) {
+  /** Takes what to call, with the lock held, after each change to the schedule. */
+  TableSchedule(TableName name, Shared shared, Consumer<TableSchedule> onChange) {
     this.name = name;
-    this.context = context;
+    this.shared = shared;
     this.onChange = onChange;
-    this.work = new PendingWork(context.clock);
-    this.history = new TableHistory(name, work, context.settings, context.clock);
-    this.lastCheck = new LastCheck(context.settings.checkInterval().toMillis());
+    this.wholeListings = new RateLimiter(shared.clock, 1000, Duration.ofMinutes(10));
+  }
+
+  /** Queues new work, and hands it to the executor if it is due. */
+  void request(Cause cause, Scope scope) {
+    long now = shared.clock.millis();
+    if (cause == Cause.NEW_FILES && !scope.isWhole()) {
+      isGathering = runs.containsKey(RefreshKind.PARTITIONS) || now < burstUntil;
+      burstUntil = isGathering ? now + BURST_GAP_MILLIS : LONG_AGO;
+    }
+    Priority priority = cause == Cause.SWEEP ? Priority.SWEEP : Priority.EVENT;
+    requests.add(new Request(cause, scope, priority, clients.nextSequence(), now));
+    dispatch();
   }
 
   /**
-   * Queues the refresh of some partitions, or without any of the whole table. The result completes
-   * when the client's call may return.
+   * Brings everything up to date after a change. It hands each kind of task that has a due request
+   * to the executor, releases the clients whose work is done, and sets the alarm for the next
+   * request.
    */
-  CompletableFuture<RefreshResult> onEvent(
-      TableChange change, List<String> partitions, long waitMillis) {
-    long now = context.clock.millis();
-    rememberUntil = Math.max(rememberUntil, now + REMEMBER_MILLIS);
-    if (change.kind() == TableChange.Kind.PUBLICATION) {
-      // The job has just seen what a listing would.
-      return context.clientWait.await(
-          submit(RefreshKind.TOTALS, new Request(Scope.NONE, Priority.WAITED, now)), waitMillis);
+  void dispatch() {
+    checkState(Thread.holdsLock(shared), "the schedule of %s is used without the lock", name);
+    if (cancelled) {
+      return;
     }
-    Demand demand = ClientWait.demand(change, work.hasPartitionEvents(), history.isInFirstLoad());
-    long expectedMillis =
-        partitions.isEmpty() ? history.expectedListingMillis(change.endsWrite()) : 0;
-    boolean waits = demand != Demand.NOTHING && expectedMillis < waitMillis;
-    if (!partitions.isEmpty()) {
-      gathers = work.hasPartitionEvents() || now < burstUntil;
-      burstUntil = gathers ? now + BURST_GAP_MILLIS : Long.MIN_VALUE;
-    }
-    history.noteEvent(change, partitions);
-
-    if (change.kind() == TableChange.Kind.GUARDED_WRITE) {
-      // Until then, any session would plan on Hive's totalSize, which is not guarded.
-      work.add(SUPPRESS, 0, new Request(Scope.NONE, Priority.WAITED));
-    }
-    Request request =
-        new Request(
-                partitions.isEmpty() ? Scope.WHOLE : Scope.of(partitions),
-                waits ? Priority.WAITED : Priority.EVENT,
-                now)
-            .withInterest(change.namesFiles() ? Interest.NAMED : Interest.CHANGES)
-            .changedOnly(change.endsWrite());
-    CompletableFuture<RefreshResult> refreshed =
-        waits ? request.addWaiter() : completedFuture(RefreshResult.UNFINISHED);
-    work.addListing(0, request);
-    dispatch();
-    return demand == Demand.REFRESH_OR_SUPPRESSION
-        ? context.clientWait.awaitOrElse(refreshed, waitMillis, this::suppress)
-        : context.clientWait.await(refreshed, waitMillis);
-  }
-
-  /** Hands what is due to the executor, and sets the alarm for when more will be. */
-  private void dispatch() {
-    long now = context.clock.millis();
-    wakeAt = CoalescingQueue.NEVER;
-    for (RefreshKind kind : RefreshKind.values()) {
-      long earliestStart = earliestStart(kind, now);
-      Optional<Priority> due = work.queue(kind).due().map(Request::priority);
-      PriorityExecutor.Ticket ticket = tickets.get(kind);
-      if (ticket != null) {
-        // Even a refresh that has already started must end before the next one can.
-        due.ifPresent(priority -> context.executor.promote(ticket, priority));
-      } else if (due.isPresent() && earliestStart <= now) {
-        tickets.put(kind, context.executor.submit(new Refresh(kind), due.get()));
+    long now = shared.clock.millis();
+    long nextDueAt = Long.MAX_VALUE;
+    for (Request request : Iterables.concat(requests.running.values(), requests.waiting)) {
+      long dueAt = dueAt(request, now);
+      Run run = runs.get(request.kind);
+      if (dueAt > now && !requests.running.containsValue(request)) {
+        nextDueAt = Math.min(nextDueAt, dueAt);
+      } else if (run == null) {
+        runs.put(request.kind, new Run(request.kind, priorityOf(request)));
       } else {
-        wakeAt = Math.min(wakeAt, earliestStart);
+        // A request must wait for the running task of its kind, so that task inherits its priority.
+        shared.executor.promote(run.ticket, priorityOf(request));
       }
     }
     alarm.cancel();
-    if (now < rememberUntil) {
-      wakeAt = Math.min(wakeAt, rememberUntil);
+    if (nextDueAt != Long.MAX_VALUE) {
+      alarm = shared.clock.schedule(nextDueAt - now, this::dispatchWithLock);
     }
-    if (wakeAt != CoalescingQueue.NEVER) {
-      alarm = context.clock.schedule(wakeAt - now, () -> redispatch());
+    clients.releaseThoseDone();
+    if (state() != loggedState) {
+      LOG.debug("{} goes from {} to {}", name, loggedState, state());
+      loggedState = state();
     }
     onChange.accept(this);
   }
 
-  /** When the next refresh of a kind may start, once the one that is running has ended. */
-  private long earliestStart(RefreshKind kind, long now) {
-    CoalescingQueue queue = work.queue(kind);
-    queue.advanceTo(now);
-    Optional<Request> due = queue.due();
-    if (!due.isPresent()) {
-      return queue.deferredUntil();
+  private void dispatchWithLock() {
+    synchronized (shared) {
+      dispatch();
     }
-    if (kind == PARTITIONS && gathers && !due.get().priority().isAwaited()) {
-      return queue.startedAt() + GATHER_MILLIS;
-    }
-    return kind == TABLE ? history.nextListingAt() : Long.MIN_VALUE;
   }
 
-  /** The task is made only when a thread is free, so that it takes in all requests until then. */
-  private final class Refresh implements PriorityExecutor.Job {
-    private final RefreshKind kind;
-    private final CoalescingQueue queue;
+  /** The earliest time at which a request may start. */
+  long dueAt(Request request, long now) {
+    if (request.kind == RefreshKind.PARTITIONS && isGathering && !clients.waitFor(request)) {
+      return Math.max(request.notBefore, gatherUntil);
+    }
+    // An insert event about the whole table is how an operator asks for a refresh, so it is not
+    // limited.
+    if (request.kind == RefreshKind.TABLE
+        && request.cause != Cause.NEW_FILES
+        && request.cause != Cause.SWEEP) {
+      return Math.max(request.notBefore, now + wholeListings.millisUntilRepaid());
+    }
+    return request.notBefore;
+  }
 
-    Refresh(RefreshKind kind) {
+  private Priority priorityOf(Request request) {
+    return clients.waitFor(request) ? Priority.WAITED : request.priority;
+  }
+
+  /** One task of this table, from its wait for a thread to its result. */
+  private final class Run implements TaskHost {
+    final RefreshKind kind;
+    final PriorityExecutor.Ticket ticket;
+    CompletableFuture<?> task = CompletableFuture.completedFuture(true);
+
+    Run(RefreshKind kind, Priority priority) {
       this.kind = kind;
-      this.queue = work.queue(kind);
+      this.ticket = shared.executor.submit(kind, priority, this::start);
     }
 
-    /** The work goes on in {@link io.freshstats.refresh.Refresher#start}. */
-    @Override
-    public Optional<ResumableTask> start() {
-      synchronized (context) {
-        Optional<RefreshTask> task = cancelled ? Optional.empty() : takeTask();
-        redispatch();
-        return task.map(context.refresher);
-      }
-    }
-
-    private Optional<RefreshTask> takeTask() {
-      if (kind == TABLE && !queue.due().filter(Request::isChangedOnly).isPresent()) {
-        // This listing does all that the planned one would.
-        queue.advanceTo(CoalescingQueue.NEVER);
-      }
-      Request request = queue.start(context.clock.millis());
-      if (kind == SUPPRESS && !work.hasEvents()) {
-        // The new size is already there.
-        queue.finish().releaseWaiters(RefreshResult.of(Status.DONE));
-        tickets.remove(kind);
-        return Optional.empty();
-      }
-      return Optional.of(history.task(kind, request));
-    }
-
-    @Override
-    public void progressed(long expectedMillis) {
-      if (context.clientWait.isHopeless(expectedMillis)) {
-        update(
-            () ->
-                queue
-                    .running()
-                    .filter(request -> request.priority().isAwaited())
-                    .ifPresent(request -> request.releaseWaiters(RefreshResult.UNFINISHED)));
+    /**
+     * Takes the most urgent due request of this kind, and has {@link Refresher#start} carry it out.
+     * The request is taken only now that a thread is free, so all requests until now have merged.
+     */
+    @SuppressWarnings(
+        "FutureReturnValueIgnored") // The task's future fails only if it is cancelled.
+    private void start() {
+      synchronized (shared) {
+        long now = shared.clock.millis();
+        Optional<Request> next =
+            requests.waiting.stream()
+                .filter(request -> request.kind == kind && dueAt(request, now) <= now)
+                .min(Comparator.comparing(TableSchedule.this::priorityOf));
+        if (cancelled || !next.isPresent()) {
+          release();
+          return;
+        }
+        Request request = next.get();
+        LOG.debug("{}: starting {}", name, request);
+        requests.waiting.remove(request);
+        requests.running.put(kind, request);
+        if (request.cause == Cause.READ) {
+          checkedAt = Math.max(checkedAt, now);
+        }
+        shared.executor.chargeListing(ticket, 1);
+        CompletableFuture<RefreshResult> started =
+            shared.refresher.start(request.toTask(name, now), this);
+        task = started;
+        started.thenAccept(result -> end(request, result, now));
+        onChange.accept(TableSchedule.this);
       }
     }
 
     @Override
-    public void ended(RefreshResult result, long busyMillis) {
-      update(
-          () -> {
-            tickets.remove(kind);
-            lastCheck.update(kind, result, queue.startedAt(), busyMillis);
-            history.finish(kind, result, busyMillis);
-          });
+    public void execute(Runnable step) {
+      shared.executor.execute(ticket, step);
     }
-  }
 
-  private void redispatch() {
-    update(() -> {});
-  }
+    @Override
+    public void beginsListing(int partitions) {
+      shared.executor.chargeListing(ticket, partitions);
+    }
 
-  private void update(Runnable change) {
-    synchronized (context) {
-      if (!cancelled) {
-        change.run();
+    @Override
+    public void requestRefresh(Cause cause, Scope scope) {
+      synchronized (shared) {
+        // With the check's place in the sequence, the refresh is awaited by the check's readers.
+        long sequence = requireNonNull(requests.running.get(kind)).sequence;
+        requests.add(new Request(cause, scope, Priority.EVENT, sequence, shared.clock.millis()));
         dispatch();
       }
     }
-  }
 
-  /** Queues the suppression of the table's size, unless its refresh has ended meanwhile. */
-  private CompletableFuture<RefreshResult> suppress() {
-    synchronized (context) {
-      return cancelled || isIdle()
-          ? completedFuture(RefreshResult.of(Status.DONE))
-          : submit(SUPPRESS, new Request(Scope.NONE, Priority.WAITED));
+    /** Takes in the task's result, and queues the work that follows from it. */
+    private void end(Request request, RefreshResult result, long startedAt) {
+      synchronized (shared) {
+        requests.running.remove(kind);
+        remember(request, result, startedAt);
+        requests.retryFailuresIn(result.listed, shared.clock.millis());
+        // A check that fails is not retried, because the next reader brings another.
+        List<Request> next =
+            kind == RefreshKind.CHECK || isLastAttempt
+                ? emptyList()
+                : new NextWork(shared.settings, request, result, shared.clock.millis())
+                    .plan(requests.mayCompleteTotal());
+        LOG.debug("{}: ended {}; {}; next {}", name, request, result, next);
+        next.forEach(requests::add);
+        release();
+      }
+    }
+
+    /** Gives up this run's place, so that the next task of its kind can start. */
+    private void release() {
+      runs.remove(kind);
+      shared.executor.release(ticket);
+      dispatch();
     }
   }
 
-  /** A table that has a listing of its own coming needs none from the sweep. */
-  CompletableFuture<RefreshResult> sweep() {
-    return work.queue(TABLE).isIdle()
-        ? submit(TABLE, new Request(Scope.WHOLE, Priority.ROUTINE))
-        : completedFuture(RefreshResult.of(Status.DONE));
-  }
-
-  CompletableFuture<RefreshResult> onRename() {
-    return submit(
-        RefreshKind.RENAME, new Request(Scope.NONE, Priority.WAITED, context.clock.millis()));
-  }
-
-  /** Queues a count of the files that were left unopened. Nobody waits for it. */
-  void countForReader() {
-    Request request =
-        new Request(Scope.WHOLE, Priority.ROUTINE_COUNTS).withInterest(Interest.READER);
-    update(() -> work.add(RefreshKind.COUNTS, 0, request));
-  }
-
-  private CompletableFuture<RefreshResult> submit(RefreshKind kind, Request request) {
-    CompletableFuture<RefreshResult> done = request.addWaiter();
-    work.add(kind, 0, request);
-    dispatch();
-    return done;
-  }
-
-  /** Queues what a reader needs, or has it share the listing that is running. */
-  CompletableFuture<RefreshResult> onRead(ReadPlan read, Priority priority) {
-    rememberUntil =
-        context.clock.millis()
-            + Math.max(REMEMBER_MILLIS, context.settings.checkInterval().toMillis());
-    Request request =
-        new Request(read.kind == TABLE ? Scope.WHOLE : Scope.NONE, priority)
-            .changedOnly(read.changedOnly);
-    if (!read.sharesRunning) {
-      return submit(read.kind, request);
+  /** Notes what a task has shown about the table, for later readers, events and the status. */
+  private void remember(Request request, RefreshResult result, long startedAt) {
+    long now = shared.clock.millis();
+    if (clients.noteStatistics(result)) {
+      storedState =
+          result.skip.isPresent()
+              ? SizeState.FRESH
+              : result.statistics.map(SizeState::ofStored).orElse(SizeState.FRESH);
     }
-    CompletableFuture<RefreshResult> done = request.addWaiter();
-    Request.merge(work.queue(TABLE).running().get(), request);
-    context.executor.promote(Objects.requireNonNull(tickets.get(TABLE)), priority);
-    return done;
+    boolean failed = result.hasLeft(Remainder.UNLISTED);
+    if (failed && request.kind != RefreshKind.COUNTS) {
+      lastFailure = result.failure;
+    }
+    if (request.cause == Cause.READ || (request.kind == RefreshKind.TABLE && !failed)) {
+      lastCheckFailed = failed;
+    }
+    if (result.skip.isPresent()) {
+      checkedAt = now + SKIPPED_MILLIS;
+    } else if (request.kind == RefreshKind.TABLE
+        && result.listed.isWhole()
+        && result.isComplete()) {
+      checkedAt = startedAt;
+    }
+    if (request.kind == RefreshKind.PARTITIONS) {
+      gatherUntil = now + Math.max(GATHER_MILLIS, Math.min(now - startedAt, 10 * GATHER_MILLIS));
+    } else if (request.cause == Cause.SWEEP) {
+      swept.complete(true);
+    } else if (request.kind == RefreshKind.TABLE) {
+      wholeListings.charge(result.listingCost);
+    }
+    if (request.cause == Cause.WRITE && request.kind == RefreshKind.TABLE) {
+      isSlowAfterWrites = now - startedAt > shared.settings.waitLimit().toMillis();
+    }
   }
 
-  /** Whether nothing runs and nothing is planned. */
-  boolean isIdle() {
-    return tickets.isEmpty() && wakeAt == CoalescingQueue.NEVER;
+  SizeState state() {
+    return storedState.given(
+        requests.hasUnmeasuredChange(Long.MAX_VALUE), whyFailing().isPresent());
   }
 
-  /** Whether forgetting it loses only polls that the sweep makes up for. */
-  boolean isOnlyPolled() {
-    return work.queues().noneMatch(queue -> queue.isBusy() || queue.hasEvents()) && !isFailing();
-  }
-
-  boolean isFailing() {
-    return work.isFailing() || history.hasUnverifiedChanges();
+  /** Why the table's last listing or check has failed, if it has. */
+  Optional<String> whyFailing() {
+    boolean fails = lastCheckFailed || requests.all().anyMatch(Request::isFailedListing);
+    return fails ? Optional.of(lastFailure) : Optional.empty();
   }
 
   /**
-   * Gives the table up. What has changed and cannot be listed must then lose its old size at once.
+   * Gives the table up to make room in the queue. A change that could not be listed gets one last
+   * attempt, which withdraws the table's size at once if it fails too.
    */
   void abandon() {
+    List<Request> failed =
+        requests
+            .all()
+            .filter(request -> request.isFailedListing() && request.isKnownChange)
+            .collect(toList());
     cancel();
-    if (history.hasUnverifiedChanges()) {
-      RefreshTask invalidation = history.invalidation();
-      context.executor.submit(
-          () -> Optional.of(context.refresher.apply(invalidation)), Priority.FOLLOW_UP);
+    TableSchedule last = new TableSchedule(name, shared, unused -> {});
+    last.isLastAttempt = true;
+    for (Request request : failed) {
+      request.setbackSince = LONG_AGO;
+      request.notBefore = LONG_AGO;
+      last.requests.add(request);
     }
+    last.dispatch();
   }
 
+  /** Stops all work on the table, and releases its clients. */
   void cancel() {
     cancelled = true;
     alarm.cancel();
-    tickets.values().forEach(PriorityExecutor.Ticket::cancel);
-    work.queues().forEach(CoalescingQueue::releaseWaiters);
+    for (Run run : runs.values()) {
+      shared.executor.release(run.ticket);
+      // There may be very many reads to call off, and this may be a client's thread with the lock.
+      shared.clock.schedule(0, () -> run.task.cancel(false));
+    }
+    clients.releaseAll();
+    swept.complete(true);
   }
 }

@@ -1,2 +1,2 @@
-/** When to refresh: the queue, polling and the sweep. It knows no SQL and no files. */
+/** When tables are refreshed. {@link io.freshstats.schedule.RefreshQueue} explains the whole. */
 package io.freshstats.schedule;

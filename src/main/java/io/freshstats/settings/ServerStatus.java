@@ -3,6 +3,7 @@ package io.freshstats.settings;
 import static java.util.stream.Collectors.toMap;
 
 import io.freshstats.stats.Digest;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.TableName;
 import java.io.IOException;
 import java.io.StringReader;
@@ -44,7 +45,9 @@ public final class ServerStatus {
     SKIPPED(100),
     /** Some user has just read the table without its size, because that user may not alter it. */
     WITHHELD(1000),
-    PENDING(1000);
+    PENDING(1000),
+    /** The name of the {@code SizeState} of each table that is not fresh. */
+    SIZE_STATE(1000);
 
     public final int limit;
 
@@ -138,6 +141,13 @@ public final class ServerStatus {
 
   public Optional<String> find(Listed list, TableName table) {
     return Optional.ofNullable(values.getProperty(key(list, table)));
+  }
+
+  /**
+   * A table's state as the listener knows it, unless that is fresh or there are too many to list.
+   */
+  public Optional<SizeState> sizeState(TableName table) {
+    return find(Listed.SIZE_STATE, table).map(SizeState::valueOf);
   }
 
   /** Whether the list has any table of that one's database. */

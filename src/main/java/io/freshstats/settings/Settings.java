@@ -24,10 +24,12 @@ public final class Settings extends SettingsReader {
   private final Duration waitLimit = duration("wait", "1s", "0", "1m");
   private final Duration checkInterval = duration("check.interval", "3s", "0", "30d");
   private final int checkRate = integer("check.rate", "1000", 1, 1_000_000);
+  private final int objectStoreCheckRate = integer("check.object.store.rate", "5", 1, 1_000_000);
   private final int checkReaders = integer("check.readers", "50", 1, 100_000);
   private final Duration withdrawAfter = duration("withdraw.after", "5m", "1s", "30d");
   private final Duration sweepPeriod = duration("sweep.period", "6h", "1s", "30d");
   private final int sweepRate = integer("sweep.rate", "500", 1, 1_000_000);
+  private final int objectStoreSweepRate = integer("sweep.object.store.rate", "20", 1, 1_000_000);
   private final long countBudget = bytes("count.budget", "1GB");
   private final List<String> objectStores =
       list(
@@ -167,9 +169,19 @@ public final class Settings extends SettingsReader {
     return checkInterval;
   }
 
-  /** Locations per second that checks on read may list. */
+  /** Requests a second that checks on read may send to one file system that is no object store. */
   public int checkRate() {
     return checkRate;
+  }
+
+  /** Requests a second that checks on read may send to one object store. */
+  public int objectStoreCheckRate() {
+    return objectStoreCheckRate;
+  }
+
+  /** Requests a second that sweeps may send to one object store, on average over the sweeps. */
+  public int objectStoreSweepRate() {
+    return objectStoreSweepRate;
   }
 
   /** How many readers may wait for checks at one time. */
@@ -197,8 +209,9 @@ public final class Settings extends SettingsReader {
   }
 
   public boolean isOnObjectStore(String location) {
-    return objectStores.stream()
-        .anyMatch(it -> location.regionMatches(true, 0, it + ":", 0, it.length() + 1));
+    int colon = location.indexOf(':');
+    return colon > 0
+        && objectStores.stream().anyMatch(location.substring(0, colon)::equalsIgnoreCase);
   }
 
   /** The age from which routine work leaves a large table's file on an object store unopened. */
@@ -206,12 +219,12 @@ public final class Settings extends SettingsReader {
     return openAge;
   }
 
-  /** The files on object stores that routine work may open in a sweep period, and readers too. */
+  /** The files on object stores that routine work may open in a sweep period. */
   public int openFiles() {
     return openFiles;
   }
 
-  /** The bytes that each may read of them. */
+  /** The bytes that routine work may read from object stores in a sweep period. */
   public long openBytes() {
     return openBytes;
   }

@@ -56,12 +56,12 @@ public final class BroadcastGuard {
   }
 
   /** Whether the table is small, and some of its partitions have no decoded size yet. */
-  public boolean awaitsDecodedSizes(Sum partitions) {
+  public boolean awaitsDecodedSizes(TableTotals partitions) {
     return isSmall(partitions.size()) && partitions.undecoded() > 0;
   }
 
   /** A partitioned table's total with the size to plan on, if every partition is measured. */
-  public Optional<Measurement> total(StoredTable table, Sum partitions) {
+  public Optional<Measurement> total(StoredTable table, TableTotals partitions) {
     boolean skewed = partitions.isSkewed(table.hasSkewedCounts());
     return partitions
         .total()
@@ -96,13 +96,13 @@ public final class BroadcastGuard {
   }
 
   /** The estimated size of all of the table's rows in Spark's memory, if enough is known. */
-  public OptionalLong sizeInMemory(StoredTable table, Sum partitions) {
+  public OptionalLong sizeInMemory(StoredTable table, TableTotals partitions) {
     return partitions.unmeasured() > 0 || partitions.undecoded() > 0
         ? OptionalLong.empty()
         : OptionalLong.of((long) new Estimate(table.layout(), partitions, 1).allColumns());
   }
 
-  private long plannedSize(StoredTable table, Sum partitions) {
+  private long plannedSize(StoredTable table, TableTotals partitions) {
     if (awaitsDecodedSizes(partitions)) {
       return UNKNOWN_SIZE;
     }
@@ -125,7 +125,7 @@ public final class BroadcastGuard {
     private final double largestColumn;
 
     /** Takes each row so many times. */
-    Estimate(RowLayout layout, Sum partitions, double copies) {
+    Estimate(RowLayout layout, TableTotals partitions, double copies) {
       int variableColumns = layout.variableWidths.length;
       // The digits of a text file's numbers become words, which its rows account for.
       boolean allFixed = variableColumns == 0 && layout.widths.length > 0;

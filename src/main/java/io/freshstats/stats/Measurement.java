@@ -108,7 +108,7 @@ public final class Measurement {
     return copyWith(copy -> copy.plannedSize = bytes);
   }
 
-  /** See {@link Sum#isSkewed}. */
+  /** See {@link TableTotals#isSkewed}. */
   boolean isSkewed() {
     return skewed;
   }
@@ -127,7 +127,7 @@ public final class Measurement {
   }
 
   /** Whether both are of the same files, read in the same way. */
-  public boolean countsLike(Measurement other) {
+  public boolean hasSameFilesAndFormat(Measurement other) {
     return filesDigest == other.filesDigest && readingDigest == other.readingDigest;
   }
 }

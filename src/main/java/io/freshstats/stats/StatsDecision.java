@@ -46,14 +46,16 @@ public final class StatsDecision {
       return Optional.of(RowCount.exact(count.rows.getAsLong()));
     }
     return previous
-        .filter(measured::countsLike)
+        .filter(measured::hasSameFilesAndFormat)
         .map(Measurement::rows)
         .filter(rows -> rows.state() != RowCount.State.PENDING);
   }
 
   /** The decoded size that the catalog already holds for exactly these files. */
   public Optional<DecodedSize> storedDecodedSize() {
-    return previous.filter(measured::countsLike).flatMap(same -> stored.supplement().decodedSize());
+    return previous
+        .filter(measured::hasSameFilesAndFormat)
+        .flatMap(same -> stored.supplement().decodedSize());
   }
 
   /** Whether the files differ from those of the fingerprint. False without a fingerprint. */

@@ -16,10 +16,11 @@ import java.util.OptionalLong;
  * have not been measured, it touches only what has our fingerprint.
  */
 public final class StatsPolicy {
-  /** A mount that is down comes back, but a table that was emptied by path stays so. */
+  /**
+   * An empty table directory is recorded as size 0 once it has stayed empty for this long. Until
+   * then it may be the mount point of a file system that is down.
+   */
   private static final long BARE_PATIENCE_MILLIS = 30_000;
-
-  private static final long MAX_CLOCK_SKEW_MILLIS = 5 * 60_000;
 
   private final BroadcastGuard guard;
 
@@ -27,7 +28,7 @@ public final class StatsPolicy {
     this.guard = guard;
   }
 
-  /** What follows from a measurement of the files, and whether the statistics are fresh. */
+  /** Compares a target's stored statistics with a measurement of its files. */
   public static StatsDecision decide(StatsTarget target, Measurement measured) {
     return new StatsDecision(target, measured);
   }
@@ -67,32 +68,32 @@ public final class StatsPolicy {
   }
 
   /**
-   * Whether to store a measurement. One of a location that is not there says "empty" of files that
-   * may only be out of sight.
+   * Whether a measurement may be stored. A location that is missing measures as empty, but its
+   * files may only be out of sight because a mount is down.
    *
-   * @param eventDriven whether an event has just said that the files may have changed
-   * @param changeUnverified whether an earlier one has, and its listing failed
-   * @param missingForMillis for how long the table has had such a location
+   * @param cause why the location was listed
+   * @param failingForMillis for how long the attempts to list it have failed; 0 at the first
+   *     attempt
    */
   public static boolean trusts(
       StatsTarget target,
       Measurement measured,
       Presence presence,
-      boolean eventDriven,
-      boolean changeUnverified,
-      long missingForMillis) {
+      Cause cause,
+      long failingForMillis) {
     StatsParameters stored = target.statistics();
     boolean partition = target.kind() == StatsTarget.Kind.PARTITION;
+    boolean followsEvent = cause.isEvent() && failingForMillis == 0;
     Optional<Measurement> before = stored.fingerprint().map(Fingerprint::measurement);
     if (presence == Presence.PRESENT
-        || (!eventDriven && before.filter(measured::countsLike).isPresent())) {
+        || (!followsEvent && before.filter(measured::hasSameFilesAndFormat).isPresent())) {
       return true;
     }
     if (presence == Presence.BARE) {
       boolean neverHadData = !partition && !before.isPresent() && !stored.claimsData();
-      return eventDriven || neverHadData || missingForMillis >= BARE_PATIENCE_MILLIS;
+      return followsEvent || neverHadData || failingForMillis >= BARE_PATIENCE_MILLIS;
     }
-    return presence == Presence.DELETED && (partition || eventDriven || changeUnverified);
+    return presence == Presence.DELETED && (partition || cause.isEvent());
   }
 
   /**
@@ -122,17 +123,25 @@ public final class StatsPolicy {
             table.kind(), fingerprint.get(), stored.supplement().with(Field.SUPPRESSED, writtenAt));
   }
 
-  /** Whether a small table has been written to, so that only a later listing may give it a size. */
-  public boolean awaitsListing(StatsParameters table) {
-    return isSmall(table) && (table.lostSparkSize() || table.supplement().has(Field.SUPPRESSED));
-  }
-
   /**
-   * Whether the size was suppressed for a later write. A time far ahead is another clock's fault.
+   * Tells whether a table's total may be stored only after all of its partitions have been listed.
+   * That is so after a write to a small table, after a withdrawal, and after an ANALYZE that may
+   * have seen other files than we have.
+   *
+   * <p>Returns 0 if no full listing is needed, and otherwise a number that identifies the need. A
+   * full listing meets the need only if the table had the same number when that listing began. So a
+   * listing cannot answer for a write that came after its start, on any metastore.
    */
-  public static boolean isSuppressedAfter(StatsParameters table, long time) {
-    long ahead = table.supplement().number(Field.SUPPRESSED).orElse(time) - time;
-    return ahead > 0 && ahead < MAX_CLOCK_SKEW_MILLIS;
+  public long needForFullListing(StatsParameters table) {
+    boolean written =
+        isSmall(table) && (table.lostSparkSize() || table.supplement().has(Field.SUPPRESSED));
+    boolean analyzed = table.hasUnseenAnalysis() && !PublicationMark.isCurrent(table);
+    if (!written && !analyzed && !table.isInvalidated()) {
+      return 0;
+    }
+    long writtenAt = table.supplement().number(Field.SUPPRESSED).orElse(0);
+    return Digest.of(String.valueOf(table.fingerprintText()), writtenAt, table.analysisDigest())
+        | 1;
   }
 
   private boolean isSmall(StatsParameters stored) {
@@ -147,8 +156,8 @@ public final class StatsPolicy {
   }
 
   /**
-   * What a reader gets of statistics that could not be checked: nothing on which Spark would
-   * broadcast. With CBO it would work a size out from its row count.
+   * Returns the statistics without a size on which Spark would broadcast the table. Spark's row
+   * count goes too, because its cost-based optimizer would work a size out from that.
    */
   public static StatsParameters hideSparkSize(StatsParameters table) {
     boolean sized = table.hasSparkKeys() || table.number(TOTAL_SIZE).orElse(0) > 0;
@@ -265,7 +274,10 @@ public final class StatsPolicy {
     return unsized.number(TOTAL_SIZE).orElse(0) > 0 ? unsized.without(TOTAL_SIZE) : unsized;
   }
 
-  /** The same, and what the job has published on a table that the listener never served. */
+  /**
+   * Removes what {@link #remove} does, and also what the job has published on a table that the
+   * listener never covered.
+   */
   public static StatsParameters uninstall(StatsTarget target) {
     return PublicationMark.unpublish(remove(target));
   }

@@ -53,7 +53,7 @@ public abstract class StatsTarget {
     return table() != null && table().isReadAsFiles();
   }
 
-  /** Whether it is a partition whose count would mislead; see {@link Sum#isSkewed}. */
+  /** Whether it is a partition whose count would mislead; see {@link TableTotals#isSkewed}. */
   boolean isInSkewedTable() {
     return kind() == Kind.PARTITION && table() != null && table().hasSkewedCounts();
   }

@@ -1,11 +1,15 @@
 package io.freshstats.catalog;
 
 import io.freshstats.schedule.SweepCatalog;
+import io.freshstats.settings.Settings;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.ColumnRows;
 import io.freshstats.stats.Descriptor;
+import io.freshstats.stats.PartitionOutline;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.StoredTable;
+import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
 import io.freshstats.stats.TableOutline;
 import java.sql.SQLException;
@@ -17,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -33,13 +38,16 @@ public final class InMemoryCatalog implements Catalog, SweepCatalog {
     public boolean locked;
 
     private long id;
-    private boolean partitioned;
+    public boolean partitioned;
   }
 
   public final Map<String, Row> tables = new TreeMap<>();
 
   /** Sees each update of ours just before it is applied. */
   public BiConsumer<Row, StatsUpdate> beforeWrite = (row, update) -> {};
+
+  /** Runs before each call, so a test can act between the read and the write of one step. */
+  public Runnable beforeCall = () -> {};
 
   /** The shares of writes that meet a conflict, and of calls that fail. */
   public double conflicts;
@@ -65,7 +73,7 @@ public final class InMemoryCatalog implements Catalog, SweepCatalog {
   }
 
   public Row createTable(String name, boolean partitioned) {
-    Row table = add(tables, name, store + "/" + name);
+    Row table = add(tables, name, store + "/" + name + "-" + ids);
     table.partitioned = partitioned;
     return table;
   }
@@ -80,6 +88,22 @@ public final class InMemoryCatalog implements Catalog, SweepCatalog {
     row.location = location;
     to.put(name, row);
     return row;
+  }
+
+  /**
+   * Returns the event for an alter of a table. If the test has stripped the table's size, as Spark
+   * does, this fills it in as the metastore's guard would.
+   */
+  public TableChange alter(String name) {
+    StatsTarget table = stored(name).target();
+    if (!table.statistics().lostSparkSize()) {
+      return TableChange.of(name(name), Cause.DDL);
+    }
+    tables
+        .get(name)
+        .parameters
+        .putAll(Settings.byDefault().policy().fillSparkSize(table, ++ids).asMap());
+    return TableChange.of(name(name), Cause.WRITE);
   }
 
   public static TableName name(String table) {
@@ -109,6 +133,7 @@ public final class InMemoryCatalog implements Catalog, SweepCatalog {
   }
 
   private void mayFail() throws SQLException {
+    beforeCall.run();
     if (random.nextDouble() < failures) {
       throw new SQLException("injected failure");
     }
@@ -145,12 +170,19 @@ public final class InMemoryCatalog implements Catalog, SweepCatalog {
   }
 
   @Override
-  public Map<String, String> partitionLocations(StoredTable table, int limit) throws SQLException {
-    Map<String, String> locations = new TreeMap<>();
-    partitionsOf(table).entrySet().stream()
+  public List<PartitionOutline> partitionOutlines(StoredTable table, int limit)
+      throws SQLException {
+    return partitionsOf(table).entrySet().stream()
+        .map(
+            it ->
+                PartitionOutline.of(
+                    it.getValue().id,
+                    it.getKey(),
+                    it.getValue().location,
+                    it.getValue().parameters.get(StatsParameters.FINGERPRINT)))
+        .sorted(Comparator.comparingLong(PartitionOutline::id).reversed())
         .limit(limit)
-        .forEach(it -> locations.put(it.getKey(), it.getValue().location));
-    return locations;
+        .toList();
   }
 
   @Override
@@ -161,7 +193,8 @@ public final class InMemoryCatalog implements Catalog, SweepCatalog {
   @Override
   public List<StatsTarget> partitionsNamed(StoredTable table, List<String> names)
       throws SQLException {
-    return partitions(table, it -> names.contains(it.getKey()));
+    Set<String> wanted = Set.copyOf(names);
+    return partitions(table, it -> wanted.contains(it.getKey()));
   }
 
   private List<StatsTarget> partitions(StoredTable table, Predicate<Map.Entry<String, Row>> which)

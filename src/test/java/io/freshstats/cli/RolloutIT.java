@@ -177,7 +177,7 @@ class RolloutIT {
     install(Runtimes.releasedJar(Runtimes.FIRST_RELEASE).getParent().resolveSibling("deploy"));
     metastore.restart();
     eventually().until(() -> metastore.client().parameters("stores").containsKey(FINGERPRINT));
-    ask("status").failsWith(1, "release 0.1.0", "deploy/install");
+    ask("status").failsWith(1, "without this release", "deploy/install");
 
     install(archive.deploy());
     assertThat(onHost.run("doctor").exitsWith(1).out())

@@ -22,7 +22,7 @@ class CallPoolTest {
           "test",
           8,
           Duration.ofMillis(-1),
-          new ConnectionShare(settings(), new Configuration(false)));
+          new ConnectionQuota(settings(), new Configuration(false)));
   private final CompletableFuture<Boolean> recovered = new CompletableFuture<>();
   private final AtomicInteger started = new AtomicInteger();
 

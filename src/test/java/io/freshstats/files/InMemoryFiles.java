@@ -6,6 +6,7 @@ import io.freshstats.settings.Settings;
 import io.freshstats.stats.DecodedSize;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.Storage;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.support.Clock;
 import java.io.IOException;
@@ -19,12 +20,15 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 
 /** Text files of ten bytes a row, measured by the real {@link CountPlan} after a random delay. */
 public final class InMemoryFiles {
   private static final Configuration CONFIGURATION = new Configuration(false);
+
+  private static final int THREADS = 16;
 
   /** The locations whose listing fails. */
   public final Set<String> unlistable = new HashSet<>();
@@ -41,6 +45,9 @@ public final class InMemoryFiles {
   public int maxDelayMillis = 5;
 
   public int minDelayMillis = 1;
+
+  /** What each listing takes in addition, with {@link #THREADS} of them at a time. */
+  public int millisPerCall;
 
   /** The share of quick counts that take too long. */
   public double slowCounts;
@@ -91,22 +98,55 @@ public final class InMemoryFiles {
           List<StatsTarget> targets,
           CountMode mode,
           TableListing tableListing,
-          Decoding decoding) {
-        CompletableFuture<List<MeasureResult>> answer = new CompletableFuture<>();
-        clock.schedule(
-            targets.stream().anyMatch(it -> hanging.contains(it.storage().location()))
-                ? settings.fileTimeout().toMillis()
-                : minDelayMillis + random.nextInt(maxDelayMillis),
+          ReadOptions options) {
+        return later(
+            targets.stream().map(it -> it.storage().location()).toList(),
+            () -> targets.stream().map(it -> measureNow(it, mode, options, settings)).toList());
+      }
+
+      @Override
+      public CompletableFuture<Map<String, Listing>> list(
+          StoredTable table, List<String> locations) {
+        return later(
+            locations,
             () -> {
-              List<MeasureResult> results =
-                  targets.stream().map(it -> measureNow(it, mode, decoding, settings)).toList();
-              clock.schedule(random.nextInt(maxDelayMillis), () -> answer.complete(results));
+              Map<String, Listing> found = new HashMap<>();
+              for (String location : locations) {
+                try {
+                  found.put(location, listNow(location, table.target().storage()));
+                } catch (IOException injected) {
+                  // A listing that fails is left out.
+                }
+              }
+              return found;
+            });
+      }
+
+      /** Lists after a delay, and answers after another. */
+      private <T> CompletableFuture<T> later(List<String> locations, Supplier<T> listing) {
+        CompletableFuture<T> answer = new CompletableFuture<>();
+        long rounds = (locations.size() + THREADS - 1) / THREADS;
+        clock.schedule(
+            locations.stream().anyMatch(hanging::contains)
+                ? settings.fileTimeout().toMillis()
+                : minDelayMillis + random.nextInt(maxDelayMillis) + rounds * millisPerCall,
+            () -> {
+              if (!answer.isCancelled()) {
+                T result = listing.get();
+                clock.schedule(random.nextInt(maxDelayMillis), () -> answer.complete(result));
+              }
             });
         return answer;
       }
 
       @Override
-      public CompletableFuture<TableListing> listTable(StoredTable table, int partitions) {
+      public boolean listsFlat(StoredTable table, int partitions) {
+        return false;
+      }
+
+      @Override
+      public CompletableFuture<TableListing> listFlat(
+          StoredTable table, int partitions, int maxRequests) {
         return completedFuture(TableListing.NONE);
       }
 
@@ -130,22 +170,28 @@ public final class InMemoryFiles {
     };
   }
 
-  private MeasureResult measureNow(
-      StatsTarget target, CountMode mode, Decoding decoding, Settings settings) {
-    String location = target.storage().location();
+  private Listing listNow(String location, Storage storage) throws IOException {
     listings++;
+    if (unlistable.contains(location) || hanging.contains(location)) {
+      throw new IOException("injected failure");
+    }
+    FileSelection selection = new FileSelection(storage);
+    Listing listing = new Listing(new Allowance(new Semaphore(1000)));
+    listing.requests = 1;
+    files.getOrDefault(location, List.of()).forEach(file -> listing.add(file, selection));
+    return listing;
+  }
+
+  private MeasureResult measureNow(
+      StatsTarget target, CountMode mode, ReadOptions options, Settings settings) {
+    String location = target.storage().location();
     try {
-      if (unlistable.contains(location) || hanging.contains(location)) {
-        throw new IOException("injected failure");
-      }
-      FileSelection selection = new FileSelection(target.storage());
-      Listing listing = new Listing(new Allowance(new Semaphore(1000)));
-      files.getOrDefault(location, List.of()).forEach(file -> listing.add(file, selection));
-      CountPlan plan = new CountPlan(target, listing, decoding, settings, CONFIGURATION);
-      Contents read =
+      Listing listing = listNow(location, target.storage());
+      CountPlan plan = new CountPlan(target, listing, options, settings, CONFIGURATION).askGate();
+      FileCounts read =
           plan.formatToRead().isPresent()
               ? read(location, plan, mode)
-              : new Contents(plan.measurement().rows());
+              : new FileCounts(plan.measurement().rows());
       return MeasureResult.measured(target, plan.completedWith(read), read.rows, listing);
     } catch (IOException e) {
       return MeasureResult.failed(
@@ -153,17 +199,17 @@ public final class InMemoryFiles {
     }
   }
 
-  private Contents read(String location, CountPlan plan, CountMode mode) {
+  private FileCounts read(String location, CountPlan plan, CountMode mode) {
     if (mode == CountMode.SIZES_ONLY
         || (mode == CountMode.QUICK_COUNTS && random.nextDouble() < slowCounts)) {
-      return Contents.UNREAD;
+      return FileCounts.UNREAD;
     }
     long bytes = plan.measurement().size();
     filesRead++;
     if (unreadable.contains(location)) {
-      return new Contents(RowCount.failed("injected failure"));
+      return new FileCounts(RowCount.failed("injected failure"));
     }
     RowCount rows = RowCount.exact(bytes / 10);
-    return plan.decodes() ? new Contents(rows, DecodedSize.of(bytes, 0)) : new Contents(rows);
+    return plan.decodes() ? new FileCounts(rows, DecodedSize.of(bytes, 0)) : new FileCounts(rows);
   }
 }

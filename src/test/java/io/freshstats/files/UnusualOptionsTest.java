@@ -48,7 +48,7 @@ class UnusualOptionsTest {
               List.of(Tables.stored(table).target()),
               CountMode.ALL_COUNTS,
               TableListing.NONE,
-              Decoding.ofSmallTable(chosen.guard()))
+              ReadOptions.ofSmallTable(chosen.guard()))
           .get(0);
     }
   }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.freshstats.catalog.InMemoryCatalog;
 import io.freshstats.catalog.InMemoryCatalog.Row;
 import io.freshstats.files.InMemoryFiles;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.TableChange;
 import io.freshstats.testing.FakeClock;
 import java.util.List;
@@ -51,7 +52,7 @@ class LoadTest {
     int listings = files.listings;
     clock.advance(5 * HOUR);
     assertThat(files.listings).isEqualTo(listings);
-    assertThat(warehouse.metastore.queue.watchedTables()).isZero();
+    assertThat(warehouse.metastore.queue.status().watchedTables).isZero();
   }
 
   /**
@@ -85,8 +86,8 @@ class LoadTest {
       warehouse.await(warehouse.alter("good" + i));
       assertThat(healthy.get(i).parameters).containsEntry(SPARK_TOTAL_SIZE, "30");
     }
-    assertThat(warehouse.metastore.queue.failingTables()).isNotEmpty();
-    assertThat(warehouse.metastore.queue.watchedTables()).isLessThanOrEqualTo(60);
+    assertThat(warehouse.metastore.queue.status().failingTables).isNotEmpty();
+    assertThat(warehouse.metastore.queue.status().watchedTables).isLessThanOrEqualTo(60);
   }
 
   @Test
@@ -121,12 +122,29 @@ class LoadTest {
   }
 
   @Test
+  void writesToAWideTableOnAnObjectStoreCostAtMostTenRequestsASecond() {
+    warehouse.catalog.store = "abfs://lake";
+    Row table = warehouse.partitionedTable("t", 2000, 10);
+    warehouse.start();
+    int listings = files.listings;
+    for (int minute = 0; minute < 60; minute++) {
+      files.add(table.partitions.get("p=7").location, "b" + minute, 10);
+      table.parameters.remove(SPARK_TOTAL_SIZE);
+      warehouse.await(warehouse.alter("t"));
+      clock.advance(MINUTE);
+    }
+    assertThat(files.listings - listings).isBetween(30_000, 10 * (3600 + 600) + 2000);
+    clock.advance(5 * MINUTE);
+    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "20600");
+  }
+
+  @Test
   void aCommentCostsOneListingAndNoWait() {
     warehouse.partitionedTable("t", 50, 10).parameters.put("transient_lastDdlTime", "1580000000");
     warehouse.start();
     int listings = files.listings;
 
-    assertThat(warehouse.send(TableChange.ofMetadata(InMemoryCatalog.name("t")))).isDone();
+    assertThat(warehouse.send(TableChange.of(InMemoryCatalog.name("t"), Cause.METADATA))).isDone();
     clock.advance(HOUR);
     assertThat(files.listings - listings).isEqualTo(50);
   }

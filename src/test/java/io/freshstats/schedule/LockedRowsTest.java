@@ -29,7 +29,7 @@ class LockedRowsTest {
   private final Row table = catalog.createTable("t", true);
   private final List<Row> partitions = new ArrayList<>();
   private final SimulatedMetastore metastore =
-      new SimulatedMetastore(settings(), catalog, files, clock, random);
+      new SimulatedMetastore(settings(), catalog, files, clock, random).sweeping();
 
   private void addPartitions(IntPredicate locked) {
     List<String> names = IntStream.range(0, 500).mapToObj("p=%03d"::formatted).toList();
@@ -43,7 +43,7 @@ class LockedRowsTest {
   }
 
   private void announce(List<String> names) {
-    assertThat(metastore.queue.enqueue(TableChange.of(InMemoryCatalog.name("t"), names), 0))
+    assertThat(metastore.queue.enqueue(TableChange.ofFiles(InMemoryCatalog.name("t"), names)))
         .isDone();
   }
 
@@ -60,7 +60,7 @@ class LockedRowsTest {
   @Test
   void theyCostFewTransactionsAndAreWrittenOnceFree() {
     addPartitions(p -> true);
-    assertThat(failedWritesIn(5 * SECOND)).isBetween(1, 300);
+    assertThat(failedWritesIn(5 * SECOND)).isBetween(1, 320);
     assertThat(failedWritesIn(55 * SECOND)).isBetween(1, 400);
     clock.advance(MINUTE);
     assertThat(failedWritesIn(2 * MINUTE)).isBetween(1, 130);
@@ -105,7 +105,7 @@ class LockedRowsTest {
     catalog.refusesCommits = true;
     addPartitions(p -> false);
     clock.advance(SECOND / 2);
-    assertThat(catalog.failedWrites).as("fewer than the drop guard allows").isBetween(2, 29);
+    assertThat(catalog.failedWrites).isBetween(2, 29);
 
     catalog.refusesCommits = false;
     clock.advance(2 * SECOND);

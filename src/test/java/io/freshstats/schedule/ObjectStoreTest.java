@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.freshstats.catalog.InMemoryCatalog;
 import io.freshstats.catalog.InMemoryCatalog.Row;
 import io.freshstats.files.InMemoryFiles;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.TableChange;
 import io.freshstats.testing.FakeClock;
 import java.util.List;
@@ -34,7 +35,6 @@ class ObjectStoreTest {
   private final InMemoryCatalog catalog = new InMemoryCatalog(random);
   private final InMemoryFiles files = new InMemoryFiles(random);
   private SimulatedMetastore metastore;
-  private ReadCounts counts;
 
   @BeforeEach
   void onS3() {
@@ -53,20 +53,20 @@ class ObjectStoreTest {
     String[] all =
         Stream.concat(Stream.of("small.table.size", "1000B"), Stream.of(more))
             .toArray(String[]::new);
-    metastore = new SimulatedMetastore(settings(all), catalog, files, clock, random);
-    counts = new ReadCounts(metastore.queue);
+    metastore = new SimulatedMetastore(settings(all), catalog, files, clock, random).sweeping();
+
     clock.advance(MINUTE);
   }
 
   private void send(TableChange change) {
-    CompletableFuture<?> returned = metastore.queue.enqueue(change, 0);
+    CompletableFuture<?> returned = metastore.queue.enqueue(change);
     clock.advance(MINUTE);
     assertThat(returned).isDone();
   }
 
-  private void read(String table) {
-    counts.tableRead(catalog.stored(table));
-    clock.advance(MINUTE);
+  /** Sends the event of {@code freshstats refresh}. */
+  private void refresh(String table) {
+    send(TableChange.ofFiles(InMemoryCatalog.name(table), List.of()));
   }
 
   private static long counted(Row table) {
@@ -165,27 +165,27 @@ class ObjectStoreTest {
     files.slowCounts = slowCounts;
     start();
 
-    send(TableChange.ofMetadata(InMemoryCatalog.name("t")));
+    send(TableChange.of(InMemoryCatalog.name("t"), Cause.METADATA));
     assertThat(files.filesRead).isZero();
-    send(TableChange.of(InMemoryCatalog.name("t"), List.of("p=3")));
+    send(TableChange.ofFiles(InMemoryCatalog.name("t"), List.of("p=3")));
     assertThat(table.partitions.get("p=3").parameters).containsEntry(NUM_ROWS, "10");
     files.add(table.partitions.get("p=4").location, "b.gz", 10, clock.wallMillis());
     table.parameters.remove(SPARK_TOTAL_SIZE);
-    send(TableChange.ofDdl(catalog.stored("t")));
+    send(catalog.alter("t"));
     assertThat(table.partitions.get("p=4").parameters).containsEntry(NUM_ROWS, "11");
     assertThat(files.filesRead).isEqualTo(2);
-    send(TableChange.of(InMemoryCatalog.name("t"), List.of()));
+    send(TableChange.ofFiles(InMemoryCatalog.name("t"), List.of()));
     assertThat(table.parameters).containsEntry(NUM_ROWS, "201");
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void aReadHasALargeTableCounted(boolean partitioned) {
+  void aRefreshHasALargeTableCounted(boolean partitioned) {
     Row table = partitioned ? table("t", 20, OLD) : catalog.createTable("t", false);
     files.add(table.location, "a", 2000, OLD);
     Row unread = table("unread", 20, OLD);
     start();
-    read("t");
+    refresh("t");
 
     assertThat(table.parameters).containsEntry(NUM_ROWS, "200");
     assertThat(catalog.stored("t").target().statistics().supplement().isUnopened()).isFalse();
@@ -193,31 +193,25 @@ class ObjectStoreTest {
   }
 
   @Test
-  void aCrawlerGetsABudgetOfItsOwnAndOneTurnATableEachPeriod() {
-    table("small", 8, OLD);
-    List<Row> large = List.of(table("a", 20, OLD), table("b", 20, OLD));
-    start("open.files", "25");
-    read("a");
-    read("b");
-    int listings = files.listings;
-    read("b");
-
-    assertThat(large).map(ObjectStoreTest::counted).containsExactly(20L, 5L);
-    assertThat(files.listings).isEqualTo(listings);
-    clock.advance(SWEEP);
-    assertThat(counted(large.get(1))).isEqualTo(5);
-    read("b");
-    assertThat(counted(large.get(1))).isEqualTo(20);
+  void anEventWithoutRoomForItsNamesOpensOnlyWhatTheBudgetAllows() {
+    Row table = table("t", 20, OLD);
+    start("queue.partitions", "1", "open.files", "2");
+    List<String> added = List.of("p=a", "p=b", "p=c");
+    added.forEach(
+        name ->
+            files.add(catalog.addPartition("t", name).location, "a.gz", 100, clock.wallMillis()));
+    send(TableChange.ofFiles(InMemoryCatalog.name("t"), added));
+    assertThat(table.parameters).containsEntry(TOTAL_SIZE, "2300");
+    assertThat(files.filesRead).isEqualTo(2);
   }
 
   @Test
-  void aCrawlerCannotFillTheQueue() {
-    List<String> names = List.of("a", "b", "c", "d", "e");
-    names.forEach(name -> table(name, 20, OLD));
-    start("queue.tables", "8");
-    names.forEach(this::read);
-
-    assertThat(files.filesRead).isEqualTo(3 * 20);
+  void sweepsAreSpacedSoThatTheyKeepToTheirAverageRate() {
+    table("t", 20_000, OLD);
+    start("sweep.period", "1m", "sweep.object.store.rate", "1");
+    clock.advance(24 * 60 * MINUTE);
+    // A day's requests, six hours' credit, and the one sweep that overdraws them.
+    assertThat(files.listings).isBetween(86_400, 86_400 + 21_600 + 20_000);
   }
 
   @Test
@@ -225,7 +219,7 @@ class ObjectStoreTest {
     start();
     Row table = table("t", 20, OLD);
     table.parameters.put(TOTAL_SIZE, "5");
-    CompletableFuture<?> read = metastore.reads.start(catalog.stored("t"), new Caller(1000, clock));
+    CompletableFuture<?> read = metastore.reads.start(catalog.stored("t"));
     clock.advance(MINUTE);
 
     assertThat(read).isDone();
@@ -264,7 +258,7 @@ class ObjectStoreTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"event", "reader", "change"})
+  @ValueSource(strings = {"event", "change"})
   void unreadableFilesAreTriedForADayAndThenWaitFor(String cause) {
     Row table = table("t", 2, OLD);
     String location = table.partitions.get("p=0").location;
@@ -284,9 +278,7 @@ class ObjectStoreTest {
 
     files.unreadable.clear();
     if (cause.equals("event")) {
-      send(TableChange.of(InMemoryCatalog.name("t"), List.of("p=0")));
-    } else if (cause.equals("reader")) {
-      read("t");
+      send(TableChange.ofFiles(InMemoryCatalog.name("t"), List.of("p=0")));
     } else {
       files.add(location, "b.gz", 10, OLD);
       clock.advance(SWEEP);
@@ -303,10 +295,10 @@ class ObjectStoreTest {
     table.parameters.putAll(Map.of(SPARK_TOTAL_SIZE, "2000", SPARK_NUM_ROWS, "200"));
     partition.parameters.putAll(Map.of(SPARK_TOTAL_SIZE, "100", SPARK_NUM_ROWS, "10"));
     start();
-    read("t");
+    refresh("t");
     files.empty(partition.location);
     files.add(partition.location, "a.gz", bytes, clock.wallMillis());
-    send(TableChange.ofMetadata(InMemoryCatalog.name("t")));
+    send(TableChange.of(InMemoryCatalog.name("t"), Cause.METADATA));
     clock.advance(2 * SWEEP);
 
     assertThat(List.of(table, partition))

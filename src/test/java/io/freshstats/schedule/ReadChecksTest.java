@@ -6,16 +6,21 @@ import static io.freshstats.schedule.Warehouse.SECOND;
 import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.catalog.InMemoryCatalog;
 import io.freshstats.catalog.InMemoryCatalog.Row;
 import io.freshstats.files.InMemoryFiles;
+import io.freshstats.stats.Cause;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.StoredTable;
+import io.freshstats.stats.TableChange;
 import io.freshstats.testing.FakeClock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What readers get, and what they cost, with both listeners and the default settings. */
 class ReadChecksTest {
@@ -39,20 +44,19 @@ class ReadChecksTest {
   }
 
   @Test
-  void largeSkippedAndRecentlyCheckedTablesCostNothing() {
+  void largeAndRecentlyCheckedTablesCostNothing() {
     warehouse.tables("small", 1, 10);
     warehouse.tables("large", 1, 2_000_000_000);
-    warehouse.tables("skipped", 1, 10).get(0).parameters.put("freshstats.enabled", "false");
+
     warehouse.start();
     warehouse.read("small0");
     clock.advance(2 * SECOND);
     int listings = files.listings;
 
-    assertThat(warehouse.read("small0", warehouse.newCaller())).isCompletedWithValue(10L);
-    assertThat(warehouse.read("large0", warehouse.newCaller()))
-        .isCompletedWithValue(2_000_000_000L);
-    assertThat(warehouse.read("skipped0", warehouse.newCaller())).isDone();
-    assertThat(warehouse.metastore.queue.queuedTables()).isZero();
+    assertThat(warehouse.startRead("small0")).isCompletedWithValue(10L);
+    assertThat(warehouse.startRead("large0")).isCompletedWithValue(2_000_000_000L);
+
+    assertThat(warehouse.metastore.queue.status().queuedTables).isZero();
     clock.advance(HOUR);
     assertThat(files.listings).isEqualTo(listings);
   }
@@ -65,10 +69,7 @@ class ReadChecksTest {
     StoredTable copy = warehouse.catalog.stored("t0");
     warehouse.read("t0");
 
-    assertThat(
-            warehouse
-                .await(warehouse.metastore.reads.start(copy, warehouse.newCaller()))
-                .number(SPARK_TOTAL_SIZE))
+    assertThat(warehouse.await(warehouse.metastore.reads.start(copy)).number(SPARK_TOTAL_SIZE))
         .hasValue(30);
   }
 
@@ -80,15 +81,14 @@ class ReadChecksTest {
     int listings = files.listings;
     List<CompletableFuture<Long>> readers = new ArrayList<>();
     for (int reader = 0; reader < 200; reader++) {
-      readers.add(warehouse.read("t0", warehouse.newCaller()));
+      readers.add(warehouse.startRead("t0"));
       clock.advance(1);
     }
 
     assertThat(readers).filteredOn(reader -> !reader.isDone()).hasSize(50);
     clock.advance(SECOND);
-    assertThat(readers).extracting(CompletableFuture::join).containsOnly(10L, UNKNOWN);
+    assertThat(readers).extracting(CompletableFuture::join).containsOnly(10L);
     assertThat(files.listings - listings).isOne();
-    assertThat(warehouse.outcome("check_refused")).isEqualTo(150);
   }
 
   @Test
@@ -104,103 +104,184 @@ class ReadChecksTest {
   }
 
   @Test
-  void aSlowTableHasNoSizeUntilItsCheckEndsAndIsWaitedForOnce() {
+  void aLateCheckLeavesItsReaderTheStoredSize() {
     Row table = warehouse.tables("t", 1, 10).get(0);
     warehouse.start();
     files.minDelayMillis = 2000;
     files.add(table.location, "b", 20);
-
-    assertThat(warehouse.read("t0")).isEqualTo(UNKNOWN);
-    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "10");
+    assertThat(warehouse.read("t0")).isEqualTo(10);
+    assertThat(warehouse.outcome("check_unfinished")).isOne();
+    clock.advance(1500);
+    assertThat(warehouse.read("t0")).as("once the check has seen the change").isEqualTo(UNKNOWN);
     clock.advance(2 * SECOND);
-    assertThat(warehouse.read("t0")).isEqualTo(30);
-    clock.advance(MINUTE);
-    assertThat(warehouse.read("t0", warehouse.newCaller())).isCompletedWithValue(UNKNOWN);
-    clock.advance(3 * SECOND);
     assertThat(warehouse.read("t0")).isEqualTo(30);
   }
 
   @Test
-  void aTableWithAPartitionThatCannotBeListedHasNoSizeAndIsNotHammered() {
+  void aLateCheckHidesTheSizeIfItsFirstPagesHaveShownAChange() {
+    Row table = warehouse.partitionedTable("t", 500, 10);
+    warehouse.start();
+    files.minDelayMillis = 600;
+    files.add(table.partitions.get("p=499").location, "b", 20);
+    assertThat(warehouse.read("t")).isEqualTo(UNKNOWN);
+    clock.advance(SECOND);
+    assertThat(warehouse.read("t")).isEqualTo(5020);
+  }
+
+  @Test
+  void aChangeThatCannotBeListedHidesTheSizeWithoutAWait() {
+    warehouse.partitionedTable("t", 2, 10);
+    warehouse.start();
+    warehouse.read("t");
+    Row added = warehouse.catalog.addPartition("t", "p=new");
+    files.add(added.location, "a", 5000);
+    files.unlistable.add(added.location);
+    warehouse.send(TableChange.ofFiles(InMemoryCatalog.name("t"), List.of("p=new"))).join();
+    clock.advance(100);
+    assertThat(warehouse.startRead("t")).isCompletedWithValue(UNKNOWN);
+
+    clock.advance(4 * MINUTE);
+    files.unlistable.clear();
+    warehouse.read("t");
+    clock.advance(100);
+    assertThat(warehouse.read("t")).as("without waiting for the next retry").isEqualTo(5020);
+  }
+
+  @Test
+  void anAnalyzeDoesNotHideTheSizeWhileItsTableIsListed() {
+    warehouse.partitionedTable("t", 2, 10);
+    warehouse.start();
+    files.minDelayMillis = 5000;
+    warehouse.await(warehouse.send(TableChange.of(InMemoryCatalog.name("t"), Cause.ANALYSIS)));
+    assertThat(warehouse.read("t")).isEqualTo(20);
+  }
+
+  @Test
+  void aWriteWhoseMetastoreHasDiedIsMeasuredForTheNextReader() {
+    Row table = warehouse.partitionedTable("t", 2, 10);
+    warehouse.start();
+    table.parameters.remove(SPARK_TOTAL_SIZE);
+    warehouse.catalog.alter("t");
+    assertThat(warehouse.read("t")).isEqualTo(20);
+  }
+
+  @Test
+  void aPartitionThatCannotBeListedHidesNothingAndIsNotHammered() {
     Row table = warehouse.partitionedTable("t", 2, 10);
     warehouse.start();
     files.unlistable.add(table.partitions.get("p=0").location);
     int listings = files.listings;
     for (int read = 0; read < 6000; read++) {
-      assertThat(warehouse.read("t")).isEqualTo(UNKNOWN);
+      assertThat(warehouse.read("t")).isEqualTo(20);
       clock.advance(10);
     }
-    assertThat(files.listings - listings).isLessThan(100);
+    assertThat(files.listings - listings).isLessThan(50);
+    assertThat(warehouse.metastore.queue.status().states).containsValue(SizeState.UNCHECKED);
 
-    files.unlistable.clear();
+    files.add(table.partitions.get("p=1").location, "b", 300);
     clock.advance(3 * SECOND);
-    warehouse.read("t");
-    clock.advance(SECOND);
-    assertThat(warehouse.read("t")).isEqualTo(20);
+    assertThat(warehouse.read("t")).isEqualTo(320);
   }
 
   @Test
-  void nobodyWaitsForAStoreThatHangsUntilItIsBack() {
-    warehouse.tables("near", 1, 10);
-    warehouse.catalog.store = "s3a://far";
-    List<Row> far = warehouse.tables("far", 300, 10);
+  void aFileSystemThatHangsCostsOnlyItsOwnTables() {
+    Row near = warehouse.tables("near", 1, 10).get(0);
+    warehouse.catalog.store = "hdfs://far";
+    List<Row> far = warehouse.tables("far", 1000, 10);
     warehouse.start();
     far.forEach(table -> files.hanging.add(table.location));
-    IntStream.range(0, 3).forEach(i -> warehouse.read("far" + i));
-
-    for (int i = 3; i < 200; i++) {
-      assertThat(warehouse.read("far" + i, warehouse.newCaller())).isCompletedWithValue(UNKNOWN);
-      clock.advance(10);
-    }
-    assertThat(warehouse.metastore.queue.queuedTables()).isLessThan(10);
-    assertThat(warehouse.read("near0")).isEqualTo(10);
-
-    files.hanging.clear();
+    List<CompletableFuture<Long>> reads =
+        IntStream.range(0, 1000).mapToObj(i -> warehouse.startRead("far" + i)).toList();
     clock.advance(SECOND);
-    warehouse.read("far200");
-    clock.advance(100);
-    assertThat(warehouse.read("far201")).isEqualTo(10);
+    assertThat(reads).extracting(CompletableFuture::join).containsOnly(10L);
+    files.add(near.location, "b", 20);
+    assertThat(warehouse.read("near0")).isEqualTo(30);
   }
 
   @Test
-  void aCrawlerIsSlowedLittleAndLeavesChecksToOthers() {
-    warehouse.tables("t", 20_000, 10);
+  void aSessionThatJoinsFourOfFortyTablesEachSecondAlwaysGetsTheirSizes() {
+    warehouse.catalog.store = "abfs://lake";
+    warehouse.tables("t", 40, 10);
     warehouse.start();
-    files.minDelayMillis = 30;
-    int listings = files.listings;
-    long start = clock.millis();
-    Caller crawler = warehouse.newCaller();
-    for (int i = 1; i < 20_000; i++) {
-      warehouse.await(warehouse.read("t" + i, crawler));
-      clock.advance(3);
+    files.minDelayMillis = 100;
+    for (int read = 0; read < 4 * 300; read++) {
+      assertThat(warehouse.read("t" + warehouse.random.nextInt(40))).isEqualTo(10);
+      clock.advance(150);
     }
+    assertThat(warehouse.outcome("check_refused")).isZero();
+  }
 
-    assertThat(clock.millis() - start).isLessThan(20_000 * 3 * 12 / 10 + 12 * SECOND);
-    assertThat(files.listings - listings).isLessThan(1000);
-    assertThat(warehouse.read("t0")).isEqualTo(10);
+  @ParameterizedTest
+  @ValueSource(ints = {365, 20_000})
+  void aTableOfManyPartitionsHasItsSizeOnEveryReadWithinTheBudget(int partitions) {
+    warehouse.catalog.store = "abfs://lake";
+    warehouse.partitionedTable("t", partitions, 10);
+    warehouse.start();
+    files.millisPerCall = 50;
+    int listings = files.listings;
+    for (int read = 0; read < 60; read++) {
+      assertThat(warehouse.read("t")).isEqualTo(10L * partitions);
+      clock.advance(5 * SECOND);
+    }
+    assertThat(files.listings - listings).isEqualTo(60 * 16);
   }
 
   @Test
-  void manyReadersOfManyTablesAreHeldToTheRate() {
-    IntStream.range(0, 100).forEach(i -> warehouse.partitionedTable("t" + i, 10, 10));
-    warehouse.start("check.rate", "20");
+  void aCheckThatCannotCoverATableTakesWhatChangedLastAndTheRestInRotation() {
+    warehouse.catalog.store = "abfs://lake";
+    Row table = warehouse.partitionedTable("t", 365, 10);
+    warehouse.start();
+    files.add(table.partitions.get("p=364").location, "b", 1000);
+    assertThat(warehouse.read("t")).as("the newest partition").isEqualTo(4650);
+
+    files.add(table.partitions.get("p=0").location, "b", 10_000);
+    int checks = 0;
+    do {
+      clock.advance(5 * SECOND);
+    } while (warehouse.read("t") == 4650 && ++checks < 100);
+    assertThat(checks).isBetween(40, 365 / 8);
+
+    files.add(table.partitions.get("p=0").location, "c", 100_000);
+    clock.advance(5 * SECOND);
+    assertThat(warehouse.read("t")).as("the partition that changed last").isEqualTo(114_650);
+  }
+
+  @Test
+  void aTableTooWideForOneObjectStoreCheckIsCheckedWholeOnHdfs() {
+    warehouse.catalog.store = "hdfs://nn";
+    Row table = warehouse.partitionedTable("t", 5000, 10);
+    warehouse.start();
+    files.append(table.partitions.get("p=2345").location, 7);
+    assertThat(warehouse.read("t")).isEqualTo(50_007);
+  }
+
+  @Test
+  void manyClientsOfManyTablesGetTheirSizesAndKeepToOneBudget() {
+    warehouse.catalog.store = "abfs://lake";
+    warehouse.tables("t", 3000, 10);
+    warehouse.start();
+    files.minDelayMillis = 50;
     int listings = files.listings;
-    for (int read = 0; read < 6000; read++) {
-      warehouse.await(warehouse.read("t" + read % 100, warehouse.newCaller()));
-      clock.advance(10);
+    List<CompletableFuture<Long>> reads = new ArrayList<>();
+    for (int second = 0; second < 120; second++) {
+      IntStream.range(0, 200)
+          .forEach(client -> reads.add(warehouse.startRead("t" + warehouse.random.nextInt(3000))));
+      clock.advance(SECOND);
     }
-    assertThat(files.listings - listings).isBetween(1000, 1500);
+    assertThat(reads).extracting(CompletableFuture::join).containsOnly(10L);
+    assertThat(files.listings - listings).isBetween(5 * 120, 5 * (60 + 120));
   }
 
   @Test
   void aBusyTableOfManyPartitionsLeavesChecksToOthers() {
+    warehouse.catalog.store = "abfs://lake";
     warehouse.partitionedTable("busy", 300, 10);
-    warehouse.tables("t", 40, 10);
-    warehouse.start("check.rate", "20");
-
-    for (int second = 0; second < 40; second++) {
+    List<Row> others = warehouse.tables("t", 400, 10);
+    warehouse.start();
+    for (int second = 0; second < 400; second++) {
       warehouse.read("busy");
-      assertThat(warehouse.read("t" + second)).isEqualTo(10);
+      files.add(others.get(second).location, "b", 20);
+      assertThat(warehouse.read("t" + second)).isEqualTo(30);
       clock.advance(SECOND);
     }
   }
@@ -228,7 +309,7 @@ class ReadChecksTest {
     }
     clock.advance(SECOND);
     table.partitions.values().forEach(it -> files.add(it.location, "b", 10));
-    while (warehouse.metastore.queue.queuedTables() > 0) {
+    while (warehouse.metastore.queue.status().queuedTables > 0) {
       clock.advance(100);
     }
 
@@ -236,32 +317,14 @@ class ReadChecksTest {
   }
 
   @Test
-  void checksThatFailedAreRetriedAtTheSweepsRate() {
+  void checksThatFailedCostNothingUntilTheNextRead() {
     List<Row> tables = warehouse.tables("t", 200, 10);
-    warehouse.start("sweep.rate", "5");
+    warehouse.start();
     tables.forEach(table -> files.unlistable.add(table.location));
     IntStream.range(0, 200).forEach(i -> warehouse.read("t" + i));
     int listings = files.listings;
-
-    clock.advance(MINUTE);
-    assertThat(files.listings - listings).isBetween(100, 5 * 60 + 10);
-  }
-
-  @Test
-  void allEventsOfOneCallShareOneWait() {
-    warehouse.start("wait", "20ms");
-    Caller caller = warehouse.metastore.queue.caller(1);
-    CompletableFuture<String> slow =
-        new CompletableFuture<>() {
-          @Override
-          public String get(long timeout, TimeUnit unit) {
-            clock.advance(15);
-            return "done";
-          }
-        };
-    assertThat(caller.await(slow, "late")).isEqualTo("done");
-
-    assertThat(warehouse.metastore.queue.caller(1).millisLeft()).isEqualTo(5);
-    assertThat(warehouse.metastore.queue.caller(2).millisLeft()).isEqualTo(20);
+    clock.advance(HOUR);
+    assertThat(files.listings).isEqualTo(listings);
+    assertThat(warehouse.metastore.queue.status().failingTables).hasSize(200);
   }
 }

@@ -9,9 +9,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.freshstats.catalog.InMemoryCatalog;
 import io.freshstats.catalog.InMemoryCatalog.Row;
 import io.freshstats.files.InMemoryFiles;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.TableChange;
 import io.freshstats.testing.FakeClock;
-import io.freshstats.testing.Figures;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -31,17 +32,17 @@ class ScenarioTest {
   private final InMemoryFiles files = new InMemoryFiles(random);
   private final Row table = catalog.createTable("t", true);
   private final SimulatedMetastore metastore =
-      new SimulatedMetastore(settings(), catalog, files, clock, random);
+      new SimulatedMetastore(settings(), catalog, files, clock, random).sweeping();
 
   private Row addPartition(String name, long bytes) {
     Row partition = catalog.addPartition("t", name);
     files.add(partition.location, "a", bytes);
-    send(TableChange.of(InMemoryCatalog.name("t"), List.of(name)));
+    send(TableChange.ofFiles(InMemoryCatalog.name("t"), List.of(name)));
     return partition;
   }
 
   private void send(TableChange change) {
-    CompletableFuture<?> returned = metastore.queue.enqueue(change, SECOND);
+    CompletableFuture<?> returned = metastore.queue.enqueue(change);
     clock.advance(returned.isDone() ? 0 : SECOND);
     assertThat(returned).isDone();
   }
@@ -49,7 +50,7 @@ class ScenarioTest {
   private void sparkWrites(Row partition, long bytes) {
     files.add(partition.location, "b" + clock.millis(), bytes);
     table.parameters.remove(SPARK_TOTAL_SIZE);
-    send(TableChange.ofDdl(catalog.stored("t")));
+    send(catalog.alter("t"));
   }
 
   @Test
@@ -90,9 +91,8 @@ class ScenarioTest {
     int listings = files.listings;
     Row partition = addPartition("p=new", 10);
     clock.advance(30 * SECOND);
-
     files.add(partition.location, "late", 30);
-    clock.advance(11 * SECOND);
+    clock.advance(41 * SECOND);
 
     assertThat(table.parameters).containsEntry(NUM_ROWS, "500000004");
     assertThat(files.listings - listings).isLessThan(10);
@@ -116,13 +116,13 @@ class ScenarioTest {
     files.minDelayMillis = 100;
 
     for (int event = 0; event < 10_000; event++) {
-      send(TableChange.of(InMemoryCatalog.name("t"), List.of()));
+      send(TableChange.ofFiles(InMemoryCatalog.name("t"), List.of()));
       clock.advance(1);
     }
     clock.advance(SECOND);
 
     assertThat(files.listings).isLessThan(100);
-    assertThat(metastore.queue.lagMillis()).isZero();
+    assertThat(metastore.queue.status().lagMillis).isZero();
   }
 
   @Test
@@ -146,61 +146,108 @@ class ScenarioTest {
   }
 
   @Test
-  void eachBatchOfAFirstLoadReturnsWithTheSizeOfAllSoFarAndLaterOnesDoNotWait() {
+  void aReaderAfterEachBatchOfAFirstLoadGetsTheSizeOfAllSoFar() {
     clock.advance(SECOND);
+    files.slowCounts = 1;
     int added = 0;
     for (int batch : List.of(100, 100, 1, 100)) {
       List<String> names = IntStream.range(added, added + batch).mapToObj(p -> "p=" + p).toList();
-      names.forEach(name -> files.add(catalog.addPartition("t", name).location, "a", 10));
+      names.forEach(name -> files.add(catalog.addPartition("t", name).location, "a.gz", 10));
       added += batch;
-      send(TableChange.ofNewFiles(catalog.stored("t"), names));
-      assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "" + 10 * Math.min(added, 201));
+      assertThat(metastore.queue.enqueue(TableChange.ofFiles(InMemoryCatalog.name("t"), names)))
+          .isDone();
+      var read = metastore.reads.start(catalog.stored("t"));
+      clock.advance(SECOND);
+      assertThat(read.join().number(SPARK_TOTAL_SIZE)).hasValue(10L * added);
     }
   }
 
   @Test
-  void theSinglePartitionsOfAFirstLoadWaitTooButOnlyForAMoment() {
-    for (int p = 0; p < 4; p++) {
-      clock.advance(p < 3 ? 100 : 5 * SECOND);
-      files.add(catalog.addPartition("t", "p=" + p).location, "a", 10);
-      send(TableChange.ofNewFiles(catalog.stored("t"), List.of("p=" + p)));
-      assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "" + 10 * Math.min(p + 1, 3));
-    }
-  }
-
-  @Test
-  void aGuardedTableDoesNotShowItsSizeOnDiskWhileAWriteIsListed() {
+  void aListingThatBeganBeforeAnotherMetastoresWriteDoesNotEndItsSuppression() {
     Row partition = addPartition("p=1", 10);
     clock.advance(SECOND);
-    String key = "spark.sql.sources.freshstats.supplement";
-    table.parameters.put(
-        key,
-        "1:"
-            + table.parameters.get(Figures.TABLE_FINGERPRINT).split(":", -1)[1]
-            + ":0;planned=99000000");
-    files.minDelayMillis = 500;
-
-    files.add(partition.location, "b", 10);
-    table.parameters.remove(SPARK_TOTAL_SIZE);
-    CompletableFuture<?> returned =
-        metastore.queue.enqueue(TableChange.ofDdl(catalog.stored("t")), SECOND);
-    clock.advance(10);
-
-    assertThat(returned).isNotDone();
-    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "" + Long.MAX_VALUE);
+    files.minDelayMillis = 100;
+    List<String> shown = new ArrayList<>();
+    catalog.beforeWrite =
+        (row, update) -> {
+          if (row.equals(table)) {
+            shown.add(update.wanted().asMap().get(SPARK_TOTAL_SIZE));
+          } else if (update.wanted().number(TOTAL_SIZE).orElse(0) == 30) {
+            // The partition has just been listed. This write's event goes to the other metastore.
+            files.add(partition.location, "c", 300);
+            table.parameters.remove(SPARK_TOTAL_SIZE);
+            catalog.alter("t");
+          }
+        };
+    sparkWrites(partition, 20);
+    clock.advance(MINUTE);
+    assertThat(shown).containsExactly("330");
   }
 
   @Test
-  void aDroppedTableCostsNoFurtherListing() {
+  void aTotalFindsThePartitionsWhoseEventsWereLost() {
+    addPartition("p=1", 10);
+    clock.advance(20 * MINUTE);
+    files.add(catalog.addPartition("t", "p=lost").location, "a", 200);
+    addPartition("p=3", 3000);
+    clock.advance(SECOND);
+    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "3210");
+  }
+
+  @Test
+  void theStateFollowsAChangeThatCannotBeListedForAWhile() {
+    List<SizeState> states = new ArrayList<>();
+    Runnable note =
+        () ->
+            states.add(
+                metastore
+                    .queue
+                    .status()
+                    .states
+                    .getOrDefault(InMemoryCatalog.name("t"), SizeState.FRESH));
     addPartition("p=1", 10);
     clock.advance(SECOND);
-    int listings = files.listings;
+    note.run();
+    files.unlistable.add(addPartition("p=2", 20).location);
+    for (long millis : List.of(0L, SECOND, 5 * MINUTE)) {
+      clock.advance(millis);
+      note.run();
+    }
+    files.unlistable.clear();
+    clock.advance(2 * MINUTE);
+    note.run();
+    assertThat(states)
+        .containsExactly(
+            SizeState.FRESH,
+            SizeState.PENDING,
+            SizeState.FAILING,
+            SizeState.WITHDRAWN,
+            SizeState.FRESH);
+  }
 
+  @Test
+  void aDropStopsTheListingThatIsUnderWay() {
+    addPartition("p=1", 10);
+    clock.advance(SECOND);
+    files.minDelayMillis = 5000;
+    send(catalog.alter("t"));
+    int listings = files.listings;
     catalog.tables.clear();
     metastore.queue.cancel(InMemoryCatalog.name("t"));
     clock.advance(HOUR);
-
     assertThat(files.listings).isEqualTo(listings);
-    assertThat(metastore.queue.watchedTables()).isZero();
+    assertThat(metastore.queue.status().watchedTables).isZero();
+  }
+
+  @Test
+  void aLateDropEventLeavesTheNewTableOfThatNameItsStatistics() {
+    clock.advance(SECOND);
+    files.minDelayMillis = 5000;
+    Row successor = catalog.createTable("t", false);
+    files.add(successor.location, "a", 70);
+    send(catalog.alter("t"));
+    metastore.queue.cancel(InMemoryCatalog.name("t"));
+    clock.advance(MINUTE);
+    assertThat(successor.parameters).containsEntry(SPARK_TOTAL_SIZE, "70");
   }
 }

@@ -2,7 +2,8 @@ package io.freshstats.schedule;
 
 import io.freshstats.catalog.InMemoryCatalog;
 import io.freshstats.files.InMemoryFiles;
-import io.freshstats.refresh.Outcomes;
+import io.freshstats.metrics.Outcomes;
+import io.freshstats.refresh.RefreshContext;
 import io.freshstats.refresh.Refresher;
 import io.freshstats.settings.Settings;
 import io.freshstats.support.Clock;
@@ -25,18 +26,24 @@ final class SimulatedMetastore {
       Random random) {
     Clock clock = time.forProcess(() -> alive);
     outcomes = new Outcomes(clock);
-    Refresher refresher =
-        new Refresher(settings, catalog, files.measurer(settings, clock), outcomes, clock, random);
+    RefreshContext context =
+        new RefreshContext(
+            settings, catalog, files.measurer(settings, clock), outcomes, clock, random);
     queue =
         new RefreshQueue(
             settings,
-            refresher::start,
+            new Refresher(context),
             outcomes,
             clock,
             step -> clock.schedule(random.nextInt(3), step));
-    reads = new ReadChecks(queue, outcomes);
-    sweep = new Sweep(settings, catalog, queue, outcomes, clock);
+    reads = new ReadChecks(queue, context.requests, outcomes);
+    sweep = new Sweep(settings, catalog, queue, context.requests, outcomes, clock);
+  }
+
+  /** Starts the sweeps, as a real metastore does at once. */
+  SimulatedMetastore sweeping() {
     sweep.start();
+    return this;
   }
 
   boolean isAlive() {

@@ -11,16 +11,19 @@ import io.freshstats.catalog.InMemoryCatalog.Row;
 import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.files.InMemoryFiles;
 import io.freshstats.settings.Settings;
+import io.freshstats.stats.Cause;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.TableChange;
 import io.freshstats.testing.FakeClock;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -33,7 +36,7 @@ final class Simulation {
   static final long SWEEP_PERIOD = 120_000;
   static final long INVALIDATE_AFTER = 20_000;
   private static final int STEPS = 18;
-  private static final long LONGEST_LISTING = 3100;
+
   private static final String PLAIN = "plain";
   private static final String PARTS = "parts";
   private static final String ENABLED = "freshstats.enabled";
@@ -51,6 +54,20 @@ final class Simulation {
   private final Map<String, Long> rowsLastStored = new HashMap<>();
   private final String suffix;
 
+  /** A read or a sweep would make up for lost work, so many runs have neither until the end. */
+  private final boolean hasReads;
+
+  private final boolean hasRestarts;
+
+  /** The tables that were written to with no event. */
+  private final Set<Row> silentlyWritten = new HashSet<>();
+
+  /** The present name of each of the two tables. */
+  private final Map<String, String> names = new HashMap<>(Map.of(PLAIN, PLAIN, PARTS, PARTS));
+
+  private int interruptionsLeft = 5;
+  private long lastFaultAt = Long.MIN_VALUE;
+
   private final Map<Long, Long> writtenAt = new HashMap<>();
 
   Simulation(long seed, Settings settings) {
@@ -67,11 +84,22 @@ final class Simulation {
       catalog.conflicts = 0.3;
       catalog.failures = 0.03;
     }
-    catalog.createTable(PLAIN, false);
-    catalog.createTable(PARTS, true);
+    hasReads = random.nextBoolean();
+    hasRestarts = random.nextInt(4) == 0;
     for (int count = 1 + random.nextInt(2); count > 0; count--) {
       metastores.add(newMetastore());
     }
+    create(PLAIN);
+    create(PARTS);
+  }
+
+  private void create(String kind) {
+    catalog.createTable(names.get(kind), kind.equals(PARTS));
+    send(catalog.alter(names.get(kind)), () -> {});
+  }
+
+  private SimulatedMetastore anyMetastore() {
+    return metastores.get(random.nextInt(metastores.size()));
   }
 
   private SimulatedMetastore newMetastore() {
@@ -79,51 +107,81 @@ final class Simulation {
   }
 
   void run() {
+    catalog.beforeCall = this::sometimesInterrupt;
     for (int step = 0; step < STEPS; step++) {
       act(random.nextInt(3) == 0 ? PLAIN : PARTS);
-      if (random.nextBoolean()) {
-        read(random.nextInt(3) == 0 ? PLAIN : PARTS);
+      if (hasReads && random.nextBoolean()) {
+        read(names.get(random.nextInt(3) == 0 ? PLAIN : PARTS));
       }
       clock.advance(random.nextInt(random.nextInt(4) == 0 ? 6000 : 200));
     }
+    interruptionsLeft = 0;
     catalog.conflicts = 0;
     catalog.failures = 0;
     files.maxDelayMillis = 5;
     checkInvalidatedOnTime();
-
     files.unlistable.clear();
-    clock.advance(SWEEP_PERIOD + 30_000);
+    clock.advance(60_000);
+    // Only a restart, which loses the queue, calls for a sweep. Only a silent write calls for a
+    // read.
+    catalog.tables.forEach(
+        (name, table) -> {
+          if (silentlyWritten.contains(table)) {
+            read(name);
+          }
+        });
+    clock.advance(hasRestarts ? SWEEP_PERIOD : 10_000);
+    assertThat(hasRestarts || metastores.stream().allMatch(it -> it.sweep.tablesDone() == 0))
+        .isTrue();
     catalog.tables.forEach(this::checkConverged);
     assertThat(violations).isEmpty();
     assertThat(files.listings).as("listings").isLessThan(40 * STEPS);
 
+    metastores.set(0, newMetastore().sweeping()).kill();
     List<Integer> work = List.of(catalog.writes, files.filesRead);
     clock.advance(SWEEP_PERIOD);
     assertThat(List.of(catalog.writes, files.filesRead))
         .as("writes and reads at rest")
         .isEqualTo(work);
     assertThat(metastores)
-        .allMatch(it -> it.queue.lagMillis() == 0 && it.queue.queuedPartitions() == 0);
+        .allMatch(
+            it -> it.queue.status().lagMillis == 0 && it.queue.status().queuedPartitions == 0);
   }
 
-  private void act(String name) {
+  /** Lets a client act between two calls of one step, such as its read and its write. */
+  private void sometimesInterrupt() {
+    if (catalog.failures > 0 || files.maxDelayMillis > 5 || !files.unlistable.isEmpty()) {
+      lastFaultAt = clock.millis();
+    }
+    if (interruptionsLeft > 0 && random.nextInt(25) == 0) {
+      interruptionsLeft--;
+      story.add("in the middle of a step:");
+      act(random.nextInt(3) == 0 ? PLAIN : PARTS);
+    }
+  }
+
+  private void act(String kind) {
+    String name = names.get(kind);
     Row table = catalog.tables.get(name);
     String partition = "p=" + random.nextInt(3);
-    Row target = name.equals(PLAIN) ? table : table.partitions.get(partition);
-    List<String> named = name.equals(PLAIN) ? List.of() : List.of(partition);
-    int action = target == null ? -1 : random.nextInt(14);
+    Row target = kind.equals(PLAIN) ? table : table.partitions.get(partition);
+    List<String> named = kind.equals(PLAIN) ? List.of() : List.of(partition);
+    int action = target == null ? -1 : random.nextInt(16);
     story.add(
         clock.millis() + " ms: action " + action + " on " + name + named + " " + table.parameters);
     switch (action) {
       case -1 -> {
         writeFile(catalog.addPartition(name, partition));
-        send(TableChange.ofNewFiles(catalog.stored(name), named), () -> {});
+        send(TableChange.ofFiles(InMemoryCatalog.name(name), named), () -> {});
       }
       case 0, 1, 2, 3 -> sparkWrites(name, target);
-      case 4, 5 -> writeFile(target);
+      case 4, 5 -> {
+        writeFile(target);
+        silentlyWritten.add(table);
+      }
       case 6 -> {
         table.partitions.remove(partition);
-        send(TableChange.of(InMemoryCatalog.name(name), named), () -> {});
+        send(TableChange.ofFiles(InMemoryCatalog.name(name), named), () -> {});
       }
       case 7 -> {
         target.location = "file:/moved/" + story.size();
@@ -131,15 +189,33 @@ final class Simulation {
         if (random.nextBoolean()) {
           files.unlistable.add(target.location);
         }
-        send(TableChange.of(InMemoryCatalog.name(name), named), () -> {});
+        send(TableChange.ofFiles(InMemoryCatalog.name(name), named), () -> {});
       }
       case 8 -> files.unlistable.add(target.location);
       case 9 -> files.unlistable.clear();
       case 10, 11 -> files.maxDelayMillis = files.maxDelayMillis == 5 ? 1500 : 5;
-      case 12 -> metastores.set(random.nextInt(metastores.size()), newMetastore()).kill();
+      case 12 -> {
+        if (hasRestarts) {
+          metastores.set(random.nextInt(metastores.size()), newMetastore().sweeping()).kill();
+        }
+      }
+      case 13 -> {
+        names.put(kind, name.equals(kind) ? kind + "_renamed" : kind);
+        catalog.tables.put(names.get(kind), catalog.tables.remove(name));
+        SimulatedMetastore metastore = anyMetastore();
+        metastore.queue.cancel(InMemoryCatalog.name(name));
+        send(TableChange.of(InMemoryCatalog.name(names.get(kind)), Cause.RENAME), () -> {});
+      }
+      case 14 -> {
+        // The drop's event can come long after the name has been taken again.
+        SimulatedMetastore metastore = anyMetastore();
+        clock.schedule(
+            random.nextInt(300), () -> metastore.queue.cancel(InMemoryCatalog.name(name)));
+        create(kind);
+      }
       default -> {
         table.parameters.merge(ENABLED, "false", (was, unused) -> null);
-        send(TableChange.ofDdl(catalog.stored(name)), () -> {});
+        send(catalog.alter(name), () -> {});
       }
     }
   }
@@ -156,18 +232,19 @@ final class Simulation {
   private void sparkWrites(String name, Row target) {
     Row table = catalog.tables.get(name);
     long rows = writeFile(target);
-    if (table.parameters.keySet().removeIf(key -> key.startsWith(SPARK_PREFIX))) {
-      // A database that refuses us cannot hide the old size, and another metastore can bring it
-      // back.
-      boolean promised = catalog.conflicts == 0 && metastores.size() == 1;
+    if (!table.parameters.keySet().removeIf(key -> key.startsWith(SPARK_PREFIX))) {
+      silentlyWritten.add(table);
+    } else {
+      // The alter cannot mark a table that was last measured as empty. Readers then wait instead.
+      TableChange alter = catalog.alter(name);
       send(
-          TableChange.ofDdl(catalog.stored(name)),
+          alter,
           () -> {
             long planned = number(table, SPARK_TOTAL_SIZE).orElse(Long.MAX_VALUE);
             boolean stillThere =
                 targets(table).anyMatch(it -> it.location.equals(locationOfFile.get(rows)));
             check(
-                !promised
+                alter.cause() != Cause.WRITE
                     || !stillThere
                     || planned == Long.MAX_VALUE
                     || ((planned / 10) & rows) != 0,
@@ -180,11 +257,15 @@ final class Simulation {
     }
   }
 
-  /** A reader gets no size that lacks a file from before the last check could have begun. */
+  /**
+   * A reader whose check has ended gets no size that lacks a file from before that check. A check
+   * ends in time unless the file system or the database has a fault.
+   */
   private void read(String name) {
     Row table = catalog.tables.get(name);
-    SimulatedMetastore metastore = metastores.get(random.nextInt(metastores.size()));
-    long seenUntil = clock.millis() - settings.checkInterval().toMillis() - LONGEST_LISTING;
+    SimulatedMetastore metastore = anyMetastore();
+    long readAt = clock.millis();
+    long seenUntil = readAt - settings.checkInterval().toMillis();
     story.add(clock.millis() + " ms: read of " + name + " " + table.parameters);
     if (table.parameters.containsKey(ENABLED)) {
       return;
@@ -192,7 +273,7 @@ final class Simulation {
     CompletableFuture<?> returned =
         metastore
             .reads
-            .start(catalog.stored(name), new Caller(WAIT, clock))
+            .start(catalog.stored(name))
             .thenAccept(
                 got -> {
                   long hiveSize = got.number(TOTAL_SIZE).orElse(0);
@@ -202,6 +283,7 @@ final class Simulation {
                       (rows, time) ->
                           check(
                               planned == Long.MAX_VALUE
+                                  || lastFaultAt >= readAt - 10_000
                                   || time >= seenUntil
                                   || ((planned / 10) & rows) != 0
                                   || targets(table)
@@ -215,10 +297,10 @@ final class Simulation {
   }
 
   private void send(TableChange change, Runnable onReturn) {
-    SimulatedMetastore metastore = metastores.get(random.nextInt(metastores.size()));
-    CompletableFuture<?> returned = metastore.queue.enqueue(change, WAIT).thenRun(onReturn);
+    SimulatedMetastore metastore = anyMetastore();
+    CompletableFuture<?> returned = metastore.queue.enqueue(change).thenRun(onReturn);
     clock.schedule(
-        change.kind() == TableChange.Kind.OTHER ? 0 : WAIT + 1,
+        change.cause() == Cause.NEW_FILES ? 0 : WAIT + 1,
         () -> check(returned.isDone() || !metastore.isAlive(), "a client waits too long"));
   }
 
@@ -288,9 +370,7 @@ final class Simulation {
   }
 
   private Stream<Row> targets(Row table) {
-    return table.equals(catalog.tables.get(PLAIN))
-        ? Stream.of(table)
-        : table.partitions.values().stream();
+    return !table.partitioned ? Stream.of(table) : table.partitions.values().stream();
   }
 
   private static OptionalLong number(Row row, String key) {

@@ -8,9 +8,9 @@ import org.apache.log4j.Logger;
 import org.junit.jupiter.api.Test;
 
 /**
- * Whatever happens, statistics converge, none is false meanwhile, no wait exceeds its bound, and
- * work stays bounded. {@code -Dfreshstats.test.seed} and {@code -Dfreshstats.test.runs} pick
- * others.
+ * Whatever happens, statistics converge without a sweep, none is false meanwhile, no wait exceeds
+ * its bound, and work stays bounded. {@code -Dfreshstats.test.seed} and {@code
+ * -Dfreshstats.test.runs} pick others.
  */
 class SimulationTest {
   private static final Logger PRODUCT_LOG = Logger.getLogger("io.freshstats");

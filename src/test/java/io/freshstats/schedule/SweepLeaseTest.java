@@ -6,6 +6,7 @@ import io.freshstats.catalog.InMemoryCatalog;
 import io.freshstats.stats.TableName;
 import io.freshstats.stats.TableOutline;
 import io.freshstats.testing.FakeClock;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -65,11 +66,11 @@ class SweepLeaseTest {
 
   @Test
   void likelyBroadcastCandidatesAreSweptFirst() {
-    assertThat(roundOf(10, 0)).isLessThan(roundOf(0, 1L << 40)).isLessThan(roundOf(1000, 0));
-    assertThat(roundOf(1000, 0)).isLessThan(roundOf(100_000, 0));
+    assertThat(List.of(table(0, 10), table(0, 1L << 40), table(1000, 0), table(100_000, 0)))
+        .isSortedAccordingTo(Sweep.ORDER);
   }
 
-  private static int roundOf(long partitions, long size) {
-    return Sweep.roundOf(TableOutline.of(1, TableName.of(null, "d", "t"), partitions, size));
+  private static TableOutline table(long partitions, long size) {
+    return TableOutline.of(1, TableName.of(null, "d", "t"), partitions, size);
   }
 }

@@ -28,7 +28,8 @@ final class Warehouse {
 
   /** Starts the metastore, and lets its first sweep end. */
   void start(String... settings) {
-    metastore = new SimulatedMetastore(settings(settings), catalog, files, clock, random);
+    metastore =
+        new SimulatedMetastore(settings(settings), catalog, files, clock, random).sweeping();
     clock.advance(2 * MINUTE);
   }
 
@@ -52,32 +53,28 @@ final class Warehouse {
   }
 
   CompletableFuture<?> send(TableChange change) {
-    return metastore.queue.enqueue(change, SECOND);
+    return metastore.queue.enqueue(change);
   }
 
   CompletableFuture<?> alter(String table) {
-    return send(TableChange.ofDdl(catalog.stored(table)));
+    return send(catalog.alter(table));
   }
 
   void addPartition(String table, String name, long bytes) {
     files.add(catalog.addPartition(table, name).location, "a", bytes);
-    await(send(TableChange.of(InMemoryCatalog.name(table), List.of(name))));
-  }
-
-  Caller newCaller() {
-    return new Caller(SECOND, clock);
+    await(send(TableChange.ofFiles(InMemoryCatalog.name(table), List.of(name))));
   }
 
   /** Completes with the size that Spark gets. */
-  CompletableFuture<Long> read(String table, Caller caller) {
+  CompletableFuture<Long> startRead(String table) {
     return metastore
         .reads
-        .start(catalog.stored(table), caller)
+        .start(catalog.stored(table))
         .thenApply(got -> got.number(SPARK_TOTAL_SIZE).orElse(Long.MAX_VALUE));
   }
 
   long read(String table) {
-    return await(read(table, newCaller()));
+    return await(startRead(table));
   }
 
   /** Lets time pass until a call returns, which must be within the wait. */

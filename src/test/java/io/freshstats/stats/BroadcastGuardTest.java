@@ -38,8 +38,8 @@ class BroadcastGuardTest {
   }
 
   private long planned(Table table, long size, long rows, Optional<DecodedSize> decoded) {
-    Sum sum = new Sum();
-    sum.add(Sum.Share.of("p=1", files(size, rows, decoded)));
+    TableTotals sum = new TableTotals();
+    sum.add(TableTotals.Part.of("p=1", files(size, rows, decoded)));
     return guard.total(stored(table), sum).orElseThrow().plannedSize();
   }
 
@@ -94,9 +94,9 @@ class BroadcastGuardTest {
 
   @Test
   void filesThatCannotBeAskedAreAssumedToExpand() {
-    Sum sum = new Sum();
+    TableTotals sum = new TableTotals();
     sum.add(
-        Sum.Share.of(
+        TableTotals.Part.of(
             "p=1",
             files(5 * MB, 0, Optional.of(DecodedSize.assumedFor(5 * MB)))
                 .withRows(RowCount.DISABLED)));

@@ -175,9 +175,9 @@ class ForeignStatisticsTest {
     "150, true, false"
   })
   void countsAreSkewedWhileTheUncountedPartitionsAreFarLarger(long size, boolean was, boolean is) {
-    Sum sum = new Sum();
-    sum.add(Sum.Share.of("p=1", files(100, RowCount.exact(10))));
-    sum.add(Sum.Share.of("p=2", files(size, NONE)));
+    TableTotals sum = new TableTotals();
+    sum.add(TableTotals.Part.of("p=1", files(100, RowCount.exact(10))));
+    sum.add(TableTotals.Part.of("p=2", files(size, NONE)));
 
     assertThat(sum.isSkewed(was)).isEqualTo(is);
   }

@@ -231,7 +231,7 @@ class StatsPolicyTest {
     StatsPolicy policy = new StatsPolicy(new BroadcastGuard(301, 20));
     StatsParameters suppressed = policy.fillSparkSize(stripped, NOW);
     assertThat(suppressed.number(SPARK_TOTAL_SIZE)).hasValue(Long.MAX_VALUE);
-    assertThat(policy.awaitsListing(suppressed)).isTrue();
+    assertThat(policy.needForFullListing(suppressed)).isNotZero();
     assertThat(StatsPolicy.remove(table(suppressed.asMap())).asMap()).isEmpty();
     assertThat(StatsPolicy.decide(table(suppressed.asMap()), FILES).apply(NOW)).isEqualTo(ours);
 

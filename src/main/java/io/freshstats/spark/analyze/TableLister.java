@@ -7,8 +7,8 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.collect.Sets;
 import io.freshstats.columns.store.Manifest;
 import io.freshstats.files.CountMode;
-import io.freshstats.files.Decoding;
 import io.freshstats.files.Measurer;
+import io.freshstats.files.ReadOptions;
 import io.freshstats.files.TableListing;
 import io.freshstats.spark.shim.ListedPartition;
 import io.freshstats.spark.shim.PartitionNames;
@@ -52,7 +52,7 @@ final class TableLister {
     return PartitionSet.listed(
         partitions,
         measurer.measureAndWait(
-            name, targets, CountMode.SIZES_ONLY, TableListing.NONE, Decoding.NONE));
+            name, targets, CountMode.SIZES_ONLY, TableListing.NONE, ReadOptions.NONE));
   }
 
   /** Whether the listener's fingerprint of the table is of exactly these partitions and files. */

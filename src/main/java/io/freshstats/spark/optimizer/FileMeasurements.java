@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.toList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import io.freshstats.files.CountMode;
-import io.freshstats.files.Decoding;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
+import io.freshstats.files.ReadOptions;
 import io.freshstats.files.TableListing;
 import io.freshstats.spark.shim.ListedPartition;
 import io.freshstats.spark.shim.PartitionSet;
@@ -43,7 +43,7 @@ final class FileMeasurements {
 
   List<MeasureResult> list(
       PlanningContext planning, SparkTable table, List<ScanPartition> partitions) {
-    return measure(planning, table, partitions, CountMode.SIZES_ONLY, Decoding.NONE);
+    return measure(planning, table, partitions, CountMode.SIZES_ONLY, ReadOptions.NONE);
   }
 
   /** Each partition's rows by its entry's id, if fingerprints or a quick count give them all. */
@@ -74,11 +74,11 @@ final class FileMeasurements {
       }
     }
     if (!unread.isEmpty() && unread.size() <= MAX_LISTED) {
-      Decoding decoding =
+      ReadOptions decoding =
           decode
-              ? Decoding.ofSmallTable(planning.settings.guard())
+              ? ReadOptions.ofSmallTable(planning.settings.guard())
                   .waitingUpTo(planning.remainingMillis() / 2)
-              : Decoding.NONE;
+              : ReadOptions.NONE;
       List<MeasureResult> results =
           measure(planning, table, unread, CountMode.QUICK_COUNTS, decoding);
       for (ListedPartition each : PartitionSet.listed(unread, results)) {
@@ -94,7 +94,7 @@ final class FileMeasurements {
       SparkTable table,
       List<ScanPartition> partitions,
       CountMode mode,
-      Decoding decoding) {
+      ReadOptions decoding) {
     List<StatsTarget> targets = partitions.stream().map(ScanPartition::target).collect(toList());
     try {
       return planning.await(

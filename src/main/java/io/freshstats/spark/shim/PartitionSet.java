@@ -8,7 +8,7 @@ import io.freshstats.columns.ColumnSketch;
 import io.freshstats.columns.store.Rollup;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.stats.Digest;
-import io.freshstats.stats.Sum;
+import io.freshstats.stats.TableTotals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -66,8 +66,8 @@ public final class PartitionSet {
     if (all.size() == 1 && all.get(0).name().isEmpty()) {
       return all.get(0).files().filesDigest();
     }
-    Sum sum = new Sum();
-    all.forEach(partition -> sum.add(Sum.Share.of(partition.name(), partition.files())));
+    TableTotals sum = new TableTotals();
+    all.forEach(partition -> sum.add(TableTotals.Part.of(partition.name(), partition.files())));
     return sum.total().get().filesDigest();
   }
 

@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** How tables and stores share the threads and the connections, when calls hang or are unwanted. */
-class StoreSharingTest {
+class FileSystemSharingTest {
   private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   /** The calls of one test, each known as its kind and its path: {@code open s3a://b/t/a}. */
@@ -166,7 +166,7 @@ class StoreSharingTest {
   void aStoreWhoseCallsTimeOutFailsTheNextAtOnceUntilItIsBack() {
     restartWith("file.timeout", "500ms");
     traffic.hangs = call -> true;
-    listMany("gs://down", "first", 3).forEach(StoreSharingTest::await);
+    listMany("gs://down", "first", 3).forEach(FileSystemSharingTest::await);
 
     listMany("gs://down", "next", 200).forEach(it -> assertThat(await(it).timedOut()).isTrue());
     assertThat(traffic.count("list")).as("three calls and some probes").isLessThan(8);
@@ -180,7 +180,7 @@ class StoreSharingTest {
   void aDirectoryOfTablesThatHangsDoesNotShutItsStoreOff() {
     restartWith("file.timeout", "500ms");
     traffic.hangs = call -> call.contains("/mount/");
-    listMany("gs://b", "mount/t", 4).forEach(StoreSharingTest::await);
+    listMany("gs://b", "mount/t", 4).forEach(FileSystemSharingTest::await);
 
     IntStream.range(0, 5).forEach(i -> assertGetsItsSize("gs://b", "mounted" + i));
   }

@@ -1,4 +1,4 @@
-package io.freshstats.refresh;
+package io.freshstats.metrics;
 
 /** How something ended. The names, in lower case, are keys of the MBean's {@code Outcomes}. */
 public enum Outcome {

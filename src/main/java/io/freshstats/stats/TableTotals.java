@@ -4,12 +4,12 @@ import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
 
 /** The running total over a table's partitions, from which one can also be taken out again. */
-public final class Sum {
+public final class TableTotals {
   /** One partition's part in a total. It is compact because a table can have very many. */
-  public static final class Share {
+  public static final class Part {
     /** The part of a partition that has not been measured. */
-    public static final Share UNMEASURED =
-        new Share("", new Measurement(0, 0, 0, 0, RowCount.PENDING), false, false);
+    public static final Part UNMEASURED =
+        new Part("", new Measurement(0, 0, 0, 0, RowCount.PENDING), false, false);
 
     private final long digest;
     private final long size;
@@ -21,7 +21,7 @@ public final class Sum {
     private final boolean lacksCountForGood;
     private final boolean unopened;
 
-    private Share(
+    private Part(
         String partitionName, Measurement measured, boolean lacksCountForGood, boolean unopened) {
       // A partition without files leaves the table's files as they were.
       this.digest = measured.files() == 0 ? 0 : Digest.of(partitionName, measured.filesDigest());
@@ -35,18 +35,18 @@ public final class Sum {
       this.unopened = unopened;
     }
 
-    public static Share of(String partitionName, Measurement measured) {
-      return new Share(partitionName, measured, measured.rows().isRuledOut(), false);
+    public static Part of(String partitionName, Measurement measured) {
+      return new Part(partitionName, measured, measured.rows().isRuledOut(), false);
     }
 
     /** The part of a partition as we last recorded it. */
-    public static Share ofRecord(String partitionName, StatsParameters stored) {
+    public static Part ofRecord(String partitionName, StatsParameters stored) {
       Supplement supplement = stored.supplement();
       return stored
           .recorded()
           .map(
               it ->
-                  new Share(
+                  new Part(
                       partitionName, it, supplement.has(Field.UNCOUNTED), supplement.isUnopened()))
           .orElse(UNMEASURED);
     }
@@ -56,14 +56,19 @@ public final class Sum {
       return this != UNMEASURED;
     }
 
-    public boolean lacksDecodedSize() {
+    /** Whether reading the partition's files would add a count or a decoded size. */
+    public boolean awaitsReading() {
+      return lacksDecodedSize() || unopened;
+    }
+
+    private boolean lacksDecodedSize() {
       return decoded == UNKNOWN;
     }
   }
 
   private static final long UNKNOWN = -1;
 
-  // The two limits lie apart because each change of mind rewrites every counted partition.
+  // The two limits lie apart, because each time that one is crossed every partition is rewritten.
   private static final double SKEW_BEGINS = 2;
   private static final double SKEW_ENDS = 1.5;
 
@@ -84,29 +89,29 @@ public final class Sum {
   private int leftUnopened;
   private long neverCountedSize;
 
-  public void add(Share share) {
-    apply(share, 1);
+  public void add(Part part) {
+    apply(part, 1);
   }
 
-  public void subtract(Share share) {
-    apply(share, -1);
+  public void subtract(Part part) {
+    apply(part, -1);
   }
 
-  private void apply(Share share, int sign) {
-    digest += sign * share.digest;
-    size += sign * share.size;
-    files += sign * share.files;
-    rows += share.rows == UNKNOWN ? 0 : sign * share.rows;
-    decoded += share.lacksDecodedSize() ? 0 : (double) sign * share.decoded;
-    largestColumn += (double) sign * share.largestColumn;
-    elements += (double) sign * share.elements;
+  private void apply(Part part, int sign) {
+    digest += sign * part.digest;
+    size += sign * part.size;
+    files += sign * part.files;
+    rows += part.rows == UNKNOWN ? 0 : sign * part.rows;
+    decoded += part.lacksDecodedSize() ? 0 : (double) sign * part.decoded;
+    largestColumn += (double) sign * part.largestColumn;
+    elements += (double) sign * part.elements;
     partitions += sign;
-    unmeasured += share.isMeasured() ? 0 : sign;
-    uncounted += share.rows == UNKNOWN ? sign : 0;
-    undecoded += share.lacksDecodedSize() ? sign : 0;
-    leftUnopened += share.unopened ? sign : 0;
-    neverCounted += share.lacksCountForGood ? sign : 0;
-    neverCountedSize += share.lacksCountForGood ? sign * share.size : 0;
+    unmeasured += part.isMeasured() ? 0 : sign;
+    uncounted += part.rows == UNKNOWN ? sign : 0;
+    undecoded += part.lacksDecodedSize() ? sign : 0;
+    leftUnopened += part.unopened ? sign : 0;
+    neverCounted += part.lacksCountForGood ? sign : 0;
+    neverCountedSize += part.lacksCountForGood ? sign * part.size : 0;
   }
 
   public int partitions() {
@@ -154,7 +159,7 @@ public final class Sum {
     if (unmeasured > 0) {
       return Optional.empty();
     }
-    // The sum reads no file, so to the table it is all one whether those counts are coming.
+    // The table has no row count if any partition lacks one.
     RowCount count =
         uncounted == 0
             ? RowCount.exact(rows)

@@ -1,9 +1,9 @@
-package io.freshstats.refresh;
+package io.freshstats.metrics;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Maps;
-import io.freshstats.stats.Condition;
+import io.freshstats.stats.SizeState;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.TableName;
@@ -14,57 +14,59 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /** The tables that are not planned on their bytes on disk, as this metastore last saw them. */
-public final class TableConditions {
+public final class TableStates {
   private static final int MAX_TABLES = 10_000;
 
   /** Another metastore may have dropped or mended the table. Each sweep of ours renews an entry. */
   private static final Duration MAX_AGE = Duration.ofDays(1);
 
-  private final Cache<TableName, Condition> conditions;
+  private final Cache<TableName, SizeState> states;
 
-  /** Those that only a look at their files rules out. */
+  /** The tables that are skipped for a reason which only their files show. */
   private final Cache<TableName, Skip> skipped;
 
-  TableConditions(Clock clock) {
+  TableStates(Clock clock) {
     CacheBuilder<Object, Object> bounded =
         CacheBuilder.newBuilder()
             .maximumSize(MAX_TABLES)
             .expireAfterWrite(MAX_AGE)
             .ticker(clock.ticker());
-    this.conditions = bounded.build();
+    this.states = bounded.build();
     this.skipped = bounded.build();
   }
 
   /** Notes a table's own statistics before and after a refresh. */
-  void refreshed(TableName table, StatsParameters before, StatsParameters after) {
+  public void noteRefresh(TableName table, StatsParameters before, StatsParameters after) {
     if (before.isFingerprinted() && !after.isFingerprinted()) {
-      // It is skipped now, and ours have been removed.
+      // The table is skipped now, and our statistics have been removed.
       return;
     }
     skipped.invalidate(table);
-    conditions.asMap().compute(table, (name, old) -> Condition.of(after).orElse(null));
+    SizeState state = SizeState.ofStored(after);
+    states.asMap().compute(table, (name, old) -> state == SizeState.FRESH ? null : state);
   }
 
-  void skippedForItsFiles(TableName table, Skip skip) {
+  public void noteSkippedForItsFiles(TableName table, Skip skip) {
     skipped.put(table, skip);
   }
 
   public void forget(TableName table) {
-    conditions.invalidate(table);
+    states.invalidate(table);
     skipped.invalidate(table);
   }
 
   public void forgetAll(Predicate<TableName> which) {
-    conditions.asMap().keySet().removeIf(which);
+    states.asMap().keySet().removeIf(which);
     skipped.asMap().keySet().removeIf(which);
   }
 
-  public Map<TableName, Condition> unsized() {
-    return Maps.filterValues(conditions.asMap(), Condition::isUnsized);
+  /** The tables whose stored statistics give Spark no size. */
+  public Map<TableName, SizeState> unsized() {
+    return Maps.filterValues(states.asMap(), SizeState::isUnsized);
   }
 
   public int guarded() {
-    return Collections.frequency(conditions.asMap().values(), Condition.GUARDED);
+    return Collections.frequency(states.asMap().values(), SizeState.GUARDED);
   }
 
   public Map<TableName, Skip> skipped() {

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-class HangingStoresTest {
-  private final HangingStores breaker = new HangingStores(15_000);
+class HangingFileSystemsTest {
+  private final HangingFileSystems breaker = new HangingFileSystems(15_000);
 
   private void timeOut(String... tables) {
     for (String table : tables) {

@@ -1,4 +1,4 @@
-package io.freshstats.refresh;
+package io.freshstats.metrics;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
@@ -25,7 +25,7 @@ public final class Outcomes {
   private static final long WINDOW_MILLIS = 60_000;
   private static final int LINES_PER_WINDOW = 30;
 
-  public final TableConditions tables;
+  public final TableStates tables;
 
   private final Map<String, LongAdder> counts = new TreeMap<>();
   private final Clock clock;
@@ -35,7 +35,7 @@ public final class Outcomes {
 
   public Outcomes(Clock clock) {
     this.clock = clock;
-    this.tables = new TableConditions(clock);
+    this.tables = new TableStates(clock);
     this.logged =
         CacheBuilder.newBuilder()
             .concurrencyLevel(1)
@@ -65,7 +65,8 @@ public final class Outcomes {
     add(key(outcome), times);
   }
 
-  void skipped(String about, Skip skip) {
+  /** Counts a table or partition that was skipped. */
+  public void skipped(String about, Skip skip) {
     add(key(skip), 1);
     LOG.debug("{} is skipped because {}", about, skip.reason());
   }
@@ -77,6 +78,7 @@ public final class Outcomes {
     }
   }
 
+  /** Counts an outcome, and logs a warning unless there have been too many. */
   public void problem(Outcome outcome, String about, String what) {
     count(outcome, 1);
     if (mayLog(outcome, about)) {
@@ -84,7 +86,10 @@ public final class Outcomes {
     }
   }
 
-  /** Something was thrown. A conflict is no fault, and the database's failures need no trace. */
+  /**
+   * Counts and logs what was thrown. A conflict is ignored, and a failure of the database is logged
+   * without its stack trace.
+   */
   public void error(String about, Throwable thrown) {
     Throwable failure = Failures.unwrap(thrown);
     if (failure instanceof ConflictException) {
@@ -100,7 +105,7 @@ public final class Outcomes {
     }
   }
 
-  /** The same on a client's thread, whose call must succeed whatever has happened. */
+  /** Does what {@link #error} does, and never throws, because it runs in a client's call. */
   public void errorInCall(Callable<Object> about, Throwable thrown) {
     try {
       error(nameOf(about), thrown);
@@ -117,6 +122,7 @@ public final class Outcomes {
     }
   }
 
+  /** Allows one line for each problem in 10 minutes, and 30 lines a minute in all. */
   private synchronized boolean mayLog(Outcome outcome, String about) {
     long now = clock.millis();
     String key = outcome + about;
