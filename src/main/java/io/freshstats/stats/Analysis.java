@@ -5,7 +5,8 @@ import com.google.common.collect.ImmutableMap;
 import java.util.Map;
 
 /**
- * The column statistics of one partition or unpartitioned table, and the files that they are of.
+ * The column statistics of one partition or unpartitioned table, together with a digest of the
+ * files that they were computed from.
  */
 @AutoValue
 public abstract class Analysis {
@@ -14,16 +15,16 @@ public abstract class Analysis {
     return new AutoValue_Analysis(id, filesDigest, newestFile, rows, ImmutableMap.copyOf(columns));
   }
 
-  /** Tells it from other analyses of the same files. */
+  /** Distinguishes this analysis from other analyses of the same files. */
   public abstract long id();
 
   public abstract long filesDigest();
 
-  /** In milliseconds since 1970. */
+  /** The modification time of the newest analyzed file, in milliseconds since 1970. */
   abstract long newestFile();
 
   abstract long rows();
 
-  /** By their names in lower case. */
+  /** The statistics of each column, by its name in lower case. */
   public abstract ImmutableMap<String, ColumnSummary> columns();
 }

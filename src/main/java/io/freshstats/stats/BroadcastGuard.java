@@ -6,26 +6,30 @@ import java.util.OptionalLong;
 
 /**
  * Keeps Spark from broadcasting a partitioned table that is small on disk and huge in memory, which
- * it would never have done without our statistics. It raises the size that Spark plans on until
- * whatever fits a threshold T takes at most about {@code ratio} times T in memory.
+ * Spark would never do without our statistics. The guard raises the <em>planned size</em>, the size
+ * that Spark plans on, until a table that fits a broadcast threshold T takes at most about {@code
+ * ratio} times T in memory.
  *
  * <p>Spark plans {@code explode} at the size of its input, although it repeats a row for each
  * element of an array or map. So the guard counts each such element as a row.
  */
 public final class BroadcastGuard {
-  /** What Spark assumes of a table without statistics. */
+  /** The size that Spark assumes for a table without statistics. */
   public static final long UNKNOWN_SIZE = Long.MAX_VALUE;
 
-  /** Any driver holds this much, so an estimate below it changes no size. */
+  /** Any driver can hold this many bytes, so a smaller estimate never raises a planned size. */
   private static final long HARMLESS_BYTES = 16L << 20;
 
-  /** Spark's rows have a word for each field, and one for the null bits. */
+  /** Bytes in a word. Spark's rows have one word for each field, and one for the null bits. */
   public static final int WORD = 8;
 
-  /** What a hash table spends on each row. It outweighs the rows of a narrow projection. */
+  /**
+   * The bytes that a join's hash table adds to each row. For a narrow projection, that is more than
+   * the row itself.
+   */
   public static final int HASH_ENTRY_BYTES = 32;
 
-  /** Far above any threshold, and short enough to be stored as a number. */
+  /** Caps a planned size: far above any threshold, but within the 18 digits that we parse. */
   private static final double MAX_PLANNED_BYTES = 9e17;
 
   private final long smallTableBytes;
@@ -50,7 +54,10 @@ public final class BroadcastGuard {
     return ratio;
   }
 
-  /** The size to plan something on that has these bytes on disk, and those in memory. */
+  /**
+   * Returns the size on disk or the size in memory divided by the ratio, whichever is larger. Data
+   * that takes little memory always keeps its size on disk.
+   */
   public double plannedSize(double onDisk, double inMemory) {
     return inMemory > HARMLESS_BYTES ? Math.max(onDisk, inMemory / ratio) : onDisk;
   }
@@ -60,7 +67,10 @@ public final class BroadcastGuard {
     return isSmall(partitions.size()) && partitions.undecoded() > 0;
   }
 
-  /** A partitioned table's total with the size to plan on, if every partition is measured. */
+  /**
+   * Returns a partitioned table's total, including its planned size. Empty if any partition has not
+   * been measured.
+   */
   public Optional<Measurement> total(StoredTable table, Sum partitions) {
     boolean skewed = partitions.isSkewed(table.hasSkewedCounts());
     return partitions
@@ -69,9 +79,11 @@ public final class BroadcastGuard {
   }
 
   /**
-   * Spark plans a pruned scan through a SerDe on each partition's {@code rawDataSize}, if it has
-   * one. So a partition that inflates unusually is given its inflated size. Its arrays count only
-   * if the partition has no size on a stock metastore, so that no broadcast of stock's is lost.
+   * Raises the planned size of a partition that is far larger in memory than on disk. The raised
+   * size is stored as {@code rawDataSize}, on which Spark plans a pruned scan through a SerDe.
+   *
+   * <p>Array and map elements count as rows only if a stock metastore would hold no size for the
+   * partition. That way they prevent no broadcast that Spark would make without FreshStats.
    */
   public Measurement guardPartition(StatsTarget partition, Measurement measured) {
     DecodedSize decoded = measured.decodedSize().orElse(DecodedSize.ZERO);
@@ -90,7 +102,7 @@ public final class BroadcastGuard {
     return measured.withPlannedSize((long) Math.min(planned, MAX_PLANNED_BYTES));
   }
 
-  /** By how many times {@code explode} can multiply the rows. */
+  /** The factor by which {@code explode} can multiply the rows; at least 1. */
   private static double elementsPerRow(DecodedSize decoded, long rows) {
     return rows == 0 ? 1 : Math.max(1, (double) decoded.elementsAtMost() / rows);
   }
@@ -102,6 +114,11 @@ public final class BroadcastGuard {
         : OptionalLong.of((long) new Estimate(table.layout(), partitions, 1).allColumns());
   }
 
+  /**
+   * Returns a partitioned table's planned size: its bytes on disk, or its worst projection divided
+   * by the ratio if that is more. A small table has {@link #UNKNOWN_SIZE} until all of its
+   * partitions have a decoded size.
+   */
   private long plannedSize(StoredTable table, Sum partitions) {
     if (awaitsDecodedSizes(partitions)) {
       return UNKNOWN_SIZE;
@@ -117,33 +134,37 @@ public final class BroadcastGuard {
     return Math.max(partitions.size(), (long) Math.min(worst / ratio, MAX_PLANNED_BYTES));
   }
 
-  /** A table's rows in memory. Rows and bytes that are unknown count as none. */
+  /** Estimates the memory that a table's rows take in Spark. Unknown rows and bytes count as 0. */
   private static final class Estimate {
     private final RowLayout layout;
     private final double rows;
-    private final double content;
+    private final double decodedBytes;
     private final double largestColumn;
 
-    /** Takes each row so many times. */
+    /** Counts each row {@code copies} times, to allow for {@code explode}. */
     Estimate(RowLayout layout, Sum partitions, double copies) {
       int variableColumns = layout.variableWidths.length;
-      // The digits of a text file's numbers become words, which its rows account for.
+      // The decoded size of a text file includes the digits of its numbers. If every column has a
+      // fixed width, the words of the counted rows already cover those values.
       boolean allFixed = variableColumns == 0 && layout.widths.length > 0;
       DecodedSize decoded = partitions.decodedSize();
       this.layout = layout;
       this.rows = copies * partitions.countedRows();
-      this.content = allFixed && partitions.uncounted() == 0 ? 0 : copies * decoded.total();
+      this.decodedBytes = allFixed && partitions.uncounted() == 0 ? 0 : copies * decoded.total();
       this.largestColumn =
-          Math.max(copies * decoded.largestColumn(), content / Math.max(1, variableColumns));
+          Math.max(copies * decoded.largestColumn(), decodedBytes / Math.max(1, variableColumns));
     }
 
     double allColumns() {
-      return bytes(layout.widths.length, content);
+      return bytes(layout.widths.length, decodedBytes);
     }
 
     /**
-     * Spark scales a table's size by the share that a projection has of the assumed widths, however
-     * much its columns really hold. This is the size at which no projection is underestimated.
+     * Returns the table size at which Spark underestimates no projection. Spark scales a table's
+     * size by the assumed widths of the selected columns, whatever those columns really hold.
+     *
+     * <p>The first loop tries the narrowest columns. The second tries the narrowest variable-width
+     * columns, as if they held the most data.
      */
     double worstProjection(int extraPerRow) {
       double extra = rows * extraPerRow;
@@ -157,16 +178,17 @@ public final class BroadcastGuard {
       width = WORD;
       for (int columns = 1; columns <= layout.variableWidths.length; columns++) {
         width += layout.variableWidths[columns - 1];
-        double held = bytes(columns, Math.min(content, columns * largestColumn));
+        double held = bytes(columns, Math.min(decodedBytes, columns * largestColumn));
         worst = Math.max(worst, scaledUp(held + extra, wholeWidth / width));
       }
       return worst;
     }
 
-    private double bytes(int columns, double theirContent) {
-      return rows * WORD * (1 + columns) + theirContent;
+    private double bytes(int columns, double theirDecodedBytes) {
+      return rows * WORD * (1 + columns) + theirDecodedBytes;
     }
 
+    /** Scales a projection's bytes up to the whole table; 0 if the projection is harmless. */
     private static double scaledUp(double bytes, double factor) {
       return bytes > HARMLESS_BYTES ? bytes * factor : 0;
     }

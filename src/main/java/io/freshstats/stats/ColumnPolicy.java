@@ -8,35 +8,42 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * What the metastore's own column statistics of a table or partition should be. Pure.
+ * Decides which column statistics the metastore should hold for a table or partition. Does no I/O.
  *
- * <p>They are all ours or all another engine's. Ours go when the files change, and are never
- * flagged as accurate, so Hive plans on them but answers no query from them.
+ * <p>A <em>row</em> here is one column's row in {@code TAB_COL_STATS} or {@code PART_COL_STATS}.
+ * The <em>record</em> is the {@link ColumnRecord} that says which analysis our rows came from.
+ *
+ * <p>The rows of a table or partition are either all ours or all another engine's. Ours are deleted
+ * when the files change. They are never flagged as accurate, so Hive plans on them but answers no
+ * query from them.
  */
 public final class ColumnPolicy {
   /**
-   * An engine writes its rows after its files, but their times are whole seconds on another clock.
+   * How much older than the newest file another engine's rows may look and still count as current.
+   * An engine writes its rows after its files, but dates them in whole seconds by another clock.
    */
   private static final long OUTDATED_MILLIS = 2000;
 
   private ColumnPolicy() {}
 
   /**
-   * What Spark's ANALYZE or the job has left on an unpartitioned table, unless it has been stored.
+   * Returns the column statistics that Spark's ANALYZE or our job has left in an unpartitioned
+   * table's parameters. Empty if there are none, or if they were already stored as rows.
    */
   public static Optional<Analysis> unstoredAnalysis(
       StatsParameters table, long filesDigest, long newestFile) {
     OptionalLong rows = table.number(StatsParameters.SPARK_NUM_ROWS);
     long id = table.analysisDigest();
-    if (!rows.isPresent() || table.columnRecord().filter(it -> it.analysis() == id).isPresent()) {
+    if (!rows.isPresent()
+        || table.columnRecord().filter(record -> record.analysis() == id).isPresent()) {
       return Optional.empty();
     }
     return Optional.of(
             Analysis.of(id, filesDigest, newestFile, rows.getAsLong(), table.sparkColumns()))
-        .filter(it -> !it.columns().isEmpty());
+        .filter(analysis -> !analysis.columns().isEmpty());
   }
 
-  /** The rows to store for an analysis. */
+  /** Returns the rows to store for an analysis; none if another engine maintains the rows. */
   public static List<HiveColumn> rows(StatsTarget target, Analysis analysis) {
     List<HiveColumn> rows = new ArrayList<>();
     if (!isKeptUpByAnother(target, analysis)) {
@@ -51,6 +58,7 @@ public final class ColumnPolicy {
     return rows;
   }
 
+  /** True if another engine's rows are flagged as accurate, or no older than the newest file. */
   private static boolean isKeptUpByAnother(StatsTarget target, Analysis analysis) {
     ColumnRows stored = target.columnRows();
     return stored.areForeign()
@@ -58,22 +66,32 @@ public final class ColumnPolicy {
             || stored.analyzedAt() * 1000 > analysis.newestFile() - OUTDATED_MILLIS);
   }
 
-  /** The parameters to store with so many rows. */
+  /**
+   * Adds the record that {@code rows} rows are stored for this analysis. If there are any, the
+   * columns' accuracy flags are removed.
+   */
   public static StatsParameters record(
       StatsTarget target, StatsParameters wanted, Analysis analysis, int rows) {
     return (rows > 0 ? wanted.withoutColumnFlags() : wanted)
         .with(target.kind(), ColumnRecord.of(target, analysis, rows));
   }
 
-  /** The same where the rows could not be written, so that it is not tried at each refresh. */
+  /**
+   * Sets the record's number of rows to 0, for when our rows could not be written or were replaced.
+   * The record itself stays, so that the write is not repeated at each refresh.
+   */
   public static StatsParameters recordNoRows(StatsTarget target, StatsParameters wanted) {
     return wanted
         .columnRecord()
-        .map(it -> wanted.with(target.kind(), it.withoutRows()))
+        .map(record -> wanted.with(target.kind(), record.withoutRows()))
         .orElse(wanted);
   }
 
-  /** Withdraws the record unless it and its rows are of these files. The rows go with it. */
+  /**
+   * Checks the record against the measured files, and returns the parameters to store. The record
+   * is withdrawn if the files or columns have changed, or if its rows are gone. A write of a
+   * withdrawn record deletes our rows.
+   */
   static StatsParameters review(StatsTarget target, StatsParameters wanted, long filesDigest) {
     Optional<ColumnRecord> record = ColumnRecord.current(target, filesDigest);
     ColumnRows stored = target.columnRows();
@@ -86,8 +104,8 @@ public final class ColumnPolicy {
   }
 
   /**
-   * What follows from a rename of the table, without a look at the files. The rows get the new
-   * names.
+   * Returns the parameters to store after the table was renamed; no file is needed for that. A
+   * write of these parameters also gives our rows the new names.
    */
   public static StatsParameters afterRename(StatsTarget target) {
     return renamed(target, target.statistics());
@@ -98,7 +116,7 @@ public final class ColumnPolicy {
         target,
         wanted
             .columnRecord()
-            .map(it -> wanted.with(target.kind(), it.namedAs(target)))
+            .map(record -> wanted.with(target.kind(), record.namedAs(target)))
             .orElse(wanted));
   }
 
@@ -107,9 +125,11 @@ public final class ColumnPolicy {
   }
 
   /**
-   * The metastore flags the rows that it moves for a rename or a change of columns. Hive 4.0 flags
-   * a partition's basic statistics along with them, and would then answer {@code count(*)} from
-   * ours.
+   * Removes accuracy flags that the metastore has set on our rows. It sets them when it moves the
+   * rows for a rename or a change of columns.
+   *
+   * <p>A partition loses the flag of its basic statistics too. Hive 4.0 sets that one at the same
+   * time, and would then answer {@code count(*)} from our count.
    */
   private static StatsParameters unflagged(StatsTarget target, StatsParameters wanted) {
     if (!target.columnRows().areOurs() || !wanted.hasColumnFlags()) {

@@ -21,8 +21,9 @@ public abstract class ColumnRecord {
           "1:D:N:D:D:D:N".replace("D", "([0-9a-f]{1,16})").replace("N", "([0-9a-f]{1,7})"));
 
   /**
-   * Takes the place of a record whose rows we have deleted. It describes no files. A client may
-   * have read those rows before, and this record is why its own delete of them still succeeds.
+   * Replaces a record whose rows we have deleted, and matches no files. A client may have read
+   * those rows earlier and then try to delete them. This marker tells us to let that delete
+   * succeed.
    */
   static final ColumnRecord WITHDRAWN = new AutoValue_ColumnRecord(0, 0, 1, 0, 0, 0);
 
@@ -54,38 +55,45 @@ public abstract class ColumnRecord {
   }
 
   /**
-   * The record of a target, if it is of these files, and no column has changed but by being added.
+   * Returns the target's record if it still describes these files and the table's columns. Columns
+   * that were added at the end do not matter.
    */
   public static Optional<ColumnRecord> current(StatsTarget target, long filesDigest) {
     return target
         .statistics()
         .columnRecord()
         .filter(
-            it ->
-                it.files() == filesDigest
-                    && requireNonNull(target.table()).columnsDigest(it.columnCount())
-                        == it.columns());
+            record ->
+                record.files() == filesDigest
+                    && requireNonNull(target.table()).columnsDigest(record.columnCount())
+                        == record.columns());
   }
 
   private static long namesOf(StatsTarget target) {
     return Digest.of(requireNonNull(target.table()).name() + "/" + target.partitionName());
   }
 
+  /** The digest of the analyzed files. */
   abstract long files();
 
   abstract int columnCount();
 
+  /** A digest of the names and types of the table's first {@link #columnCount} columns. */
   abstract long columns();
 
   /**
-   * A digest of the names of the table and the partition, as the rows repeat them up to Hive 4.0.
+   * A digest of the table's and the partition's names. Up to Hive 4.0 each statistics row repeats
+   * those names, so a change of this digest shows that our rows need new ones.
    */
   public abstract long names();
 
   /** See {@link Analysis#id}. */
   public abstract long analysis();
 
-  /** How many rows we wrote: none where another engine keeps them up, or Hive lacks the columns. */
+  /**
+   * How many statistics rows we wrote; 0 if another engine maintains them, or if Hive's schema
+   * lacks the analyzed columns.
+   */
   public abstract int rows();
 
   ColumnRecord withoutRows() {

@@ -2,7 +2,10 @@ package io.freshstats.stats;
 
 import com.google.auto.value.AutoValue;
 
-/** What the metastore's own column statistics hold for one table or partition. */
+/**
+ * A summary of one table's or partition's rows in {@code TAB_COL_STATS} or {@code PART_COL_STATS},
+ * where the metastore keeps one row of statistics for each column.
+ */
 @AutoValue
 public abstract class ColumnRows {
   /** The {@code LAST_ANALYZED} of our rows. Any engine that changes a row gives it a real time. */
@@ -19,12 +22,12 @@ public abstract class ColumnRows {
   }
 
   /**
-   * The greatest null, true or false count in others' rows. Trino cannot use a {@code numRows}
-   * below it.
+   * The lowest row count that fits other engines' column statistics: their greatest number of
+   * nulls, trues or falses. Trino cannot use a {@code numRows} below this.
    */
   abstract long minRows();
 
-  /** The time of the latest row, in seconds since 1970; 0 without any. */
+  /** The latest {@code LAST_ANALYZED}, in seconds since 1970; 0 if there are no rows. */
   public abstract long analyzedAt();
 
   /**

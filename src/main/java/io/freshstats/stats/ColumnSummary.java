@@ -21,7 +21,7 @@ public abstract class ColumnSummary {
 
   abstract long nulls();
 
-  /** This and the maximum are Spark's text, which is empty for a column without bounds. */
+  /** The minimum as Spark prints it; empty for a column without bounds. Likewise the maximum. */
   abstract String min();
 
   abstract String max();
@@ -31,8 +31,8 @@ public abstract class ColumnSummary {
   abstract long greatestLength();
 
   /**
-   * The complete ones among parameters such as {@code id.min}, by their columns' names in lower
-   * case.
+   * Parses fields such as {@code id.min} into summaries, by column name in lower case. A column
+   * that lacks one of its counts or lengths is left out.
    */
   public static Map<String, ColumnSummary> parse(Map<String, String> fields) {
     Map<String, ColumnSummary> columns = new TreeMap<>();
@@ -40,7 +40,7 @@ public abstract class ColumnSummary {
       if (key.endsWith(NULLS)) {
         String name = key.substring(0, key.length() - NULLS.length());
         parse(field -> fields.getOrDefault(name + field, ""))
-            .ifPresent(it -> columns.put(name.toLowerCase(Locale.ROOT), it));
+            .ifPresent(summary -> columns.put(name.toLowerCase(Locale.ROOT), summary));
       }
     }
     return columns;

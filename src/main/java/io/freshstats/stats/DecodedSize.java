@@ -15,7 +15,9 @@ public abstract class DecodedSize {
   /** Far above any table, and low enough that adding two sizes cannot overflow. */
   private static final long MAX_BYTES = 999_999_999_999_999_999L;
 
-  /** What files that cannot be read are taken to expand by. Few data sets expand by more. */
+  /**
+   * The assumed ratio of decoded size to size on disk, for unread files. Few data sets exceed it.
+   */
   private static final int ASSUMED_EXPANSION = 200;
 
   private static final int SMALLEST_ELEMENT_BYTES = 4;
@@ -30,26 +32,26 @@ public abstract class DecodedSize {
         bytes, Longs.constrainToRange(largestColumn, 0, bytes), assumed, elements);
   }
 
-  /** For files that do not tell, or may not be opened. */
+  /** A cautious guess for files that do not reveal their decoded size, or may not be opened. */
   public static DecodedSize assumedFor(long bytesOnDisk) {
     return of((long) ((double) bytesOnDisk * ASSUMED_EXPANSION), 0, true, OptionalLong.empty());
   }
 
   public abstract long total();
 
-  /** The part that the largest top-level column takes, which a narrow projection may still read. */
+  /** The bytes of the largest top-level column, which even a narrow projection may read. */
   public abstract long largestColumn();
 
-  /** Whether any part of it was assumed, and not read from the files. */
+  /** Whether any part of this size is a guess, and was not read from the files. */
   public abstract boolean isAssumed();
 
   /**
-   * The elements of the array or map column that has the most, over all rows. Empty if the files
-   * did not tell. Spark's {@code explode} makes a row of each.
+   * The number of elements, over all rows, in the array or map column that has the most. Spark's
+   * {@code explode} makes a row of each. Empty if the files did not reveal the number.
    */
   public abstract OptionalLong elements();
 
-  /** The elements, or if the files did not tell, as many as these bytes could hold. */
+  /** Returns {@link #elements} if known, and otherwise as many as the decoded bytes could hold. */
   long elementsAtMost() {
     return elements().orElse(total() / SMALLEST_ELEMENT_BYTES);
   }
@@ -66,7 +68,10 @@ public abstract class DecodedSize {
     return of(total(), largestColumn(), isAssumed(), OptionalLong.empty());
   }
 
-  /** Takes the largest column of both to be the same one, which errs on the large side. */
+  /**
+   * Adds two sizes. Their largest columns are taken to be the same column, which can only
+   * overestimate. The sum has a number of elements only if both sizes have one.
+   */
   public DecodedSize plus(DecodedSize other) {
     DecodedSize sum =
         of(

@@ -20,14 +20,16 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
 /**
- * Partitions' analyses on their way from the job to the listener, in hidden parameters of their
- * table. The job cannot store them itself: Thrift's calls would flag them as accurate, and to alter
- * a partition is to write all of it back.
+ * Carries partitions' column statistics from the Spark job to the listener, in hidden parameters of
+ * their table.
+ *
+ * <p>The job cannot store the statistics itself. The Thrift calls for column statistics would flag
+ * them as accurate, and an alter of a partition would write the whole partition back.
  *
  * <p>Format 1 is what {@link #toParameters} writes, gzipped, in Base64 and in numbered parts.
  */
 public final class Delivery {
-  /** The most partitions times columns in one, which take some 300 KB. */
+  /** The most column summaries (partitions times columns) in one delivery: about 300 KB. */
   public static final int MAX_SUMMARIES = 20_000;
 
   /** The longest value that every schema of the metastore holds. */
@@ -38,7 +40,11 @@ public final class Delivery {
 
   private Delivery() {}
 
-  /** A table's statistics with further analyses, by the names of their partitions. */
+  /**
+   * Returns the table's statistics with these analyses added to those already waiting.
+   *
+   * @param analyses by partition name
+   */
   public static Map<String, String> add(StatsParameters table, Map<String, Analysis> analyses) {
     if (analyses.isEmpty()) {
       return table.asMap();
@@ -84,7 +90,10 @@ public final class Delivery {
     }
   }
 
-  /** The analyses that wait in a table; none if they are damaged or of another format. */
+  /**
+   * Returns the analyses that wait in a table's parameters, by partition name; none if the delivery
+   * is damaged or of an unknown format.
+   */
   public static Map<String, Analysis> waitingIn(StatsParameters table) {
     StringBuilder text = new StringBuilder();
     for (int part = 0; table.asMap().containsKey(StatsParameters.DELIVERY_PREFIX + part); part++) {

@@ -1,11 +1,11 @@
 package io.freshstats.stats;
 
 /**
- * A 64-bit digest that tells change from no change. It is not cryptographic. Fingerprints store its
- * values, so the arithmetic is part of their format.
+ * A 64-bit digest for detecting changes. It is not cryptographic. Fingerprints store these digests,
+ * so a change to the arithmetic would change the stored format.
  *
  * <p>Digests of the members of a set are summed, which makes the result independent of the order of
- * a listing and lets one member be replaced without the others.
+ * a listing and lets one member be replaced without reading the others.
  */
 public final class Digest {
   private Digest() {}

@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
-/** Which tables get statistics, as far as the settings and the catalog show. */
+/** Decides from the settings and the catalog which tables get statistics. Looks at no file. */
 public final class Eligibility {
   /** For a caller that has no include and exclude settings. */
   public static final Eligibility ALL_NAMES = new Eligibility(name -> true);
@@ -33,7 +33,7 @@ public final class Eligibility {
     return included.test(name);
   }
 
-  /** The reason that the catalog alone shows, if there is one. */
+  /** Returns why the table must be skipped, if the settings or the catalog show a reason. */
   public Optional<Skip> skip(StoredTable table) {
     if (!covers(table.name())) {
       return Optional.of(Skip.EXCLUDED);
@@ -44,7 +44,8 @@ public final class Eligibility {
     String handler = parameters.getOrDefault("storage_handler", "");
     String tableType = parameters.getOrDefault("table_type", "");
 
-    // As Hive's own updater decides. Replication's other parameters outlive a promotion.
+    // Hive's own statistics updater uses the same test. Replication's other parameters would
+    // mislead, because they stay after a replica is promoted.
     if (is(table.databaseParameters, "repl.target.for", "true")) {
       return Optional.of(Skip.REPLICATION_TARGET);
     }
@@ -81,6 +82,7 @@ public final class Eligibility {
     return Optional.empty();
   }
 
+  /** Whether Spark discovers the table's partitions from directories, and not from the catalog. */
   private static boolean findsPartitionsOnDisk(StoredTable table) {
     Map<String, String> parameters = table.parameters();
     if (table.isPartitioned()) {

@@ -16,8 +16,9 @@ public final class HiveColumn {
   private HiveColumn() {}
 
   /**
-   * Empty for a type that has no statistics, and for a summary that cannot be of this type. A
-   * timestamp gets none either; {@link ColumnRows#includeOurTimestamps} says why.
+   * Converts Spark's summary of a column to Hive's form. Empty if the type has no statistics, or if
+   * the summary does not fit the type or the row count. Also empty for a timestamp column; {@link
+   * ColumnRows#includeOurTimestamps} says why.
    */
   static Optional<HiveColumn> of(String name, String type, ColumnSummary summary, long rows) {
     if (summary.nulls() < 0 || summary.nulls() > rows) {
@@ -36,68 +37,77 @@ public final class HiveColumn {
     }
   }
 
-  /** By the names of the columns in Hive's schema. */
+  /** The values to insert, by the column names of the metastore's statistics tables. */
   public Map<String, Object> values() {
     return Collections.unmodifiableMap(values);
   }
 
-  private boolean fill(String type, ColumnSummary summary, long filled) {
+  /** Adds the values that this type needs. Returns false if the column can have no row. */
+  private boolean fill(String type, ColumnSummary summary, long nonNulls) {
     switch (type) {
       case "tinyint":
       case "smallint":
       case "int":
       case "bigint":
-        return bounded("LONG", summary, filled, Long::valueOf);
+        return putBounds("LONG", summary, nonNulls, Long::valueOf);
       case "date":
-        return bounded("LONG", summary, filled, text -> LocalDate.parse(text).toEpochDay());
+        return putBounds("LONG", summary, nonNulls, text -> LocalDate.parse(text).toEpochDay());
       case "float":
-        return bounded(
-            "DOUBLE", summary, filled, text -> (double) new BigDecimal(text).floatValue());
+        return putBounds(
+            "DOUBLE", summary, nonNulls, text -> (double) new BigDecimal(text).floatValue());
       case "double":
-        return bounded("DOUBLE", summary, filled, text -> new BigDecimal(text).doubleValue());
+        return putBounds("DOUBLE", summary, nonNulls, text -> new BigDecimal(text).doubleValue());
       case "decimal":
-        return bounded("BIG_DECIMAL", summary, filled, text -> new BigDecimal(text).toString());
+        return putBounds("BIG_DECIMAL", summary, nonNulls, text -> new BigDecimal(text).toString());
       case "string":
       case "varchar":
       case "char":
         putDistinct(summary);
-        return sized(summary);
+        return putLengths(summary);
       case "binary":
-        return sized(summary);
+        return putLengths(summary);
       case "boolean":
-        return split(summary, filled);
+        return putTruesAndFalses(summary, nonNulls);
       default:
         return false;
     }
   }
 
-  private boolean bounded(
-      String kind, ColumnSummary summary, long filled, Function<String, Object> parser) {
+  private boolean putBounds(
+      String kind, ColumnSummary summary, long nonNulls, Function<String, Object> parser) {
     putDistinct(summary);
-    if (filled > 0) {
+    if (nonNulls > 0) {
       values.put(kind + "_LOW_VALUE", parser.apply(summary.min()));
       values.put(kind + "_HIGH_VALUE", parser.apply(summary.max()));
     }
     return true;
   }
 
-  /** Trino takes null for one of the values, and plans erratically on 0. */
+  /**
+   * Stores the distinct count as Trino expects it. Trino counts null as one of the values. The
+   * count is at least 1, because Trino plans erratically on 0.
+   */
   private void putDistinct(ColumnSummary summary) {
     values.put("NUM_DISTINCTS", Math.max(1, summary.distinct() + Long.signum(summary.nulls())));
   }
 
-  private boolean sized(ColumnSummary summary) {
+  /** Stores the lengths. Returns false if the summary has bounds, and so is of another type. */
+  private boolean putLengths(ColumnSummary summary) {
     values.put("AVG_COL_LEN", (double) summary.averageLength());
     values.put("MAX_COL_LEN", summary.greatestLength());
     return summary.min().isEmpty();
   }
 
-  /** Spark does not count the trues. Half is what both engines assume without statistics. */
-  private boolean split(ColumnSummary summary, long filled) {
+  /**
+   * Stores the numbers of trues and falses, and returns false if the summary is of another type.
+   * Spark does not count them, so a column with both values gets half of each. That is what Trino
+   * and Hive assume without statistics.
+   */
+  private boolean putTruesAndFalses(ColumnSummary summary, long nonNulls) {
     long trues =
-        summary.min().equals("true") ? filled : summary.max().equals("true") ? filled / 2 : 0;
+        summary.min().equals("true") ? nonNulls : summary.max().equals("true") ? nonNulls / 2 : 0;
     values.put("NUM_TRUES", trues);
-    values.put("NUM_FALSES", filled - trues);
-    return filled == 0 || summary.min().matches("true|false");
+    values.put("NUM_FALSES", nonNulls - trues);
+    return nonNulls == 0 || summary.min().matches("true|false");
   }
 }

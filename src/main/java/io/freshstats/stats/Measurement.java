@@ -45,8 +45,8 @@ public final class Measurement {
   }
 
   /**
-   * A digest of the location and the read options. It is kept apart because renaming a table or
-   * changing an option calls for a new count, but is no reason to discard what ANALYZE wrote.
+   * A digest of the location and the read options. It is separate from {@link #filesDigest} because
+   * a rename or a changed option needs a new count, but is no reason to discard what ANALYZE wrote.
    */
   public int readingDigest() {
     return readingDigest;
@@ -68,12 +68,15 @@ public final class Measurement {
     return copyWith(copy -> copy.rows = newRows);
   }
 
-  /** Whether something was wanted of its files, and they were not opened. */
+  /** Whether a count or a decoded size is missing because we chose not to open the files. */
   public boolean isUnopened() {
     return unopened;
   }
 
-  /** A count that is known without opening the files stays. */
+  /**
+   * Returns a copy that is marked as unopened. A pending count becomes a declined one; a count that
+   * is known without opening the files stays.
+   */
   public Measurement leftUnopened() {
     Measurement marked = copyWith(copy -> copy.unopened = true);
     return rows.state() == RowCount.State.PENDING
@@ -90,7 +93,7 @@ public final class Measurement {
     return copyWith(copy -> copy.dueSince = time);
   }
 
-  /** Empty until it is known. Only the partitions of small tables get one. */
+  /** The decoded size, or empty if unknown. It is measured only for partitions of small tables. */
   public Optional<DecodedSize> decodedSize() {
     return size == 0 ? Optional.of(DecodedSize.ZERO) : decodedSize;
   }
@@ -126,7 +129,10 @@ public final class Measurement {
     return copyWith(copy -> copy.lastWrittenByHive = byHive);
   }
 
-  /** Whether both are of the same files, read in the same way. */
+  /**
+   * Whether both measurements are of the same files with the same location and read options, so
+   * that one's row count is valid for the other.
+   */
   public boolean countsLike(Measurement other) {
     return filesDigest == other.filesDigest && readingDigest == other.readingDigest;
   }

@@ -1,12 +1,19 @@
 package io.freshstats.stats;
 
-/** Whether a location without files can be taken for empty, or may lie on a mount that is down. */
+/**
+ * What a listing found at a location. A location without files may really be empty, or may lie on a
+ * mount that is down.
+ */
 public enum Presence {
+  /** The location exists, and nothing suggests that a mount is down. */
   PRESENT,
-  /** It is gone from a directory that is still there. */
+  /** The location is gone, but the directory above it is still there. */
   DELETED,
-  /** Its table's directory holds nothing at all, as a bare mount point does. */
+  /**
+   * The table's directory has no entries at all, like a mount point with nothing mounted. Also used
+   * for such a directory of a partition that had data and lies outside its table's directory.
+   */
   BARE,
-  /** Neither it nor the directory that should hold it exists. */
+  /** Neither the location nor the directory that should hold it exists. */
   MISSING
 }

@@ -10,8 +10,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What tells the job's statistics from those of Spark's ANALYZE. It lies among them, so Spark
- * removes it with each write and each ANALYZE.
+ * A parameter that marks a table's Spark statistics as published by our column statistics job, and
+ * not by Spark's ANALYZE. Its key has Spark's statistics prefix, so Spark removes the mark with
+ * each write and each ANALYZE.
  *
  * <p>Format 1 is {@code 1:FILES:COUNT:COLUMNS} in hexadecimal: the digest of the files, and the
  * number and a digest of the metastore's columns.
@@ -20,7 +21,8 @@ public final class PublicationMark {
   private static final String KEY = StatsParameters.SPARK_PREFIX + "freshstats";
 
   /**
-   * Before the name of each column that ANALYZE had described. Alone, it stands for the row count.
+   * Prefix of the keys that name each column which a user's ANALYZE had described before our job.
+   * The prefix alone is a key too, and says that ANALYZE had stored the row count.
    */
   private static final String ANALYZED = KEY + ".analyzed.";
 
@@ -30,7 +32,8 @@ public final class PublicationMark {
   private PublicationMark() {}
 
   /**
-   * The parameters to publish with statistics of these files.
+   * Returns the mark to publish with statistics of these files. If the data is unchanged, the
+   * result also records what a user's ANALYZE had described.
    *
    * @param sameData whether the table's statistics so far are of the same size and rows
    */
@@ -59,24 +62,25 @@ public final class PublicationMark {
     return fields.matches() && Long.parseUnsignedLong(fields.group(1), 16) == filesDigest;
   }
 
-  /** Whether it has done so for the files that the listener last saw. */
+  /** Whether the job has published statistics of the files that the listener last saw. */
   public static boolean isCurrent(StatsParameters table) {
     return table
         .fingerprint()
-        .filter(it -> isOf(table, it.measurement().filesDigest()))
+        .filter(fingerprint -> isOf(table, fingerprint.measurement().filesDigest()))
         .isPresent();
   }
 
   /**
-   * Whether no user has asked Spark's ANALYZE for these statistics, which lifts the broadcast
-   * guard.
+   * Whether the table's Spark statistics come from our job alone. The broadcast guard still applies
+   * to those, whereas a user's ANALYZE lifts it.
    */
   static boolean isAllOurs(StatsParameters table) {
     return isOn(table) && !table.asMap().containsKey(ANALYZED);
   }
 
   /**
-   * Whether a column has been renamed, retyped, moved or dropped since. To add one changes none.
+   * Whether a column has been renamed, retyped, moved or dropped since the job published. Columns
+   * that were added at the end do not matter.
    */
   public static boolean isOfOtherColumns(StoredTable table) {
     Matcher fields = fields(table.target().statistics());
@@ -89,7 +93,7 @@ public final class PublicationMark {
     return FORMAT_1.matcher(table.asMap().getOrDefault(KEY, ""));
   }
 
-  /** Takes out what the job has published, and leaves what ANALYZE had described before it. */
+  /** Removes what the job has published, except statistics that a user's ANALYZE had also given. */
   static StatsParameters unpublish(StatsParameters table) {
     if (!isOn(table)) {
       return table;

@@ -7,12 +7,16 @@ import io.freshstats.stats.Supplement.Field;
 import java.util.Optional;
 
 /**
- * A {@code rawDataSize} with the rows and bytes that its writer saw. Hive sizes its map joins by
- * it, so when the files change it is scaled and not removed; always from what the writer saw, so
- * that errors do not add up.
+ * A {@code rawDataSize}, with the row count and the bytes on disk at the time it was written.
+ *
+ * <p>Hive sizes its map joins by this value, so a change of the files scales it and does not remove
+ * it. Scaling always starts from the original value, so that errors do not add up.
  */
 final class RawDataSize {
-  /** Rows say little of an overwrite with larger values, so the bytes on disk set a floor. */
+  /**
+   * The scale factor is at least this fraction of the factor by which the bytes on disk grew. The
+   * row count alone would miss an overwrite with larger values.
+   */
   private static final double MIN_SHARE_OF_GROWTH = 0.5;
 
   private static final double MAX_BYTES = 9e17;
@@ -31,13 +35,16 @@ final class RawDataSize {
     this.originalSize = size;
   }
 
-  /** The broadcast guard's size for a partition. */
+  /** The value that the broadcast guard gives a partition: its planned size. */
   static RawDataSize ofGuard(Measurement measured) {
     long bytes = measured.plannedSize();
     return new RawDataSize(bytes, true, bytes, measured.rows().value().orElse(0), measured.size());
   }
 
-  /** The one in the catalog. Empty for the 0 and -1 by which engines mean that they have none. */
+  /**
+   * Reads the stored value, with its origin if our supplement has recorded that. Empty for a 0 or
+   * -1 by which an engine means "unknown".
+   */
   static Optional<RawDataSize> ofStored(
       StatsParameters stored, StoredCount count, long measuredSize) {
     long value = stored.number(RAW_DATA_SIZE).orElse(-1);
@@ -53,13 +60,15 @@ final class RawDataSize {
     }
     long size = stored.number(TOTAL_SIZE).orElse(0);
     if (count.isUndisturbed() || (count.outlivedItsFiles() && !recorded.has(Field.RAW))) {
-      // The metastore renews totalSize by itself, so only the fingerprint knows the older one.
-      size = stored.fingerprint().map(it -> it.measurement().size()).orElse(size);
+      // The metastore updates totalSize by itself, so only our fingerprint still has the size that
+      // this rawDataSize belongs to.
+      size = stored.fingerprint().map(fingerprint -> fingerprint.measurement().size()).orElse(size);
     }
     return Optional.of(
         new RawDataSize(value, false, value, count.rows.orElse(0), size > 0 ? size : measuredSize));
   }
 
+  /** Scales the original value by the growth in rows, or by that in bytes if a count is missing. */
   RawDataSize scaledTo(Measurement measured) {
     double growth = originalSize == 0 ? 1 : (double) measured.size() / originalSize;
     if (originalRows > 0 && measured.rows().value().isPresent()) {

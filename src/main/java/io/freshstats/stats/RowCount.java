@@ -6,14 +6,14 @@ import java.util.OptionalLong;
 /** An exact number of rows, or the reason why there is none. */
 @AutoValue
 public abstract class RowCount {
-  /** What is known, in the order of falling hope that trying again will give a number. */
+  /** Whether there is a count, and why not. The later a state, the less a retry can help. */
   public enum State {
     EXACT,
     /** The files have not been read yet. */
     PENDING,
-    /** Reading failed in a way that may pass. */
+    /** Reading failed, possibly only for the moment. */
     FAILED,
-    /** The format or a setting rules a count out. Finding that out again opens no file. */
+    /** The format or a setting rules a count out. We can tell that without opening a file. */
     DECLINED,
     /** These files were read and will never give a count. */
     UNCOUNTABLE
@@ -26,7 +26,7 @@ public abstract class RowCount {
   /** Far above any table, and low enough that adding two counts cannot overflow. */
   private static final long MAX_ROWS = 999_999_999_999_999_999L;
 
-  /** A count, unless it is one that only a damaged file can claim. */
+  /** Returns an exact count, or an uncountable one for a number that only a damaged file claims. */
   public static RowCount exact(long rows) {
     return rows >= 0 && rows <= MAX_ROWS
         ? new AutoValue_RowCount(State.EXACT, false, OptionalLong.of(rows), "")
@@ -37,7 +37,10 @@ public abstract class RowCount {
     return unknown(State.FAILED, reason);
   }
 
-  /** A failure that is no fault: a file was moved, removed or rewritten after its listing. */
+  /**
+   * A failure that is expected now and then: a file was moved, removed or rewritten between its
+   * listing and its read.
+   */
   public static RowCount overtaken(String reason) {
     return new AutoValue_RowCount(State.FAILED, true, OptionalLong.empty(), reason);
   }
@@ -56,7 +59,7 @@ public abstract class RowCount {
 
   public abstract State state();
 
-  /** Whether these files will get no count, although others may. */
+  /** Whether these particular files will get no count. False if counting is off for all tables. */
   boolean isRuledOut() {
     return state() == State.UNCOUNTABLE || (state() == State.DECLINED && !equals(DISABLED));
   }

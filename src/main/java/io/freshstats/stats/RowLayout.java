@@ -28,10 +28,10 @@ final class RowLayout {
   /** The most digits of a decimal that fits in a long. */
   private static final int MAX_COMPACT_DIGITS = 18;
 
-  /** Of all columns, narrowest first. */
+  /** The assumed widths of all columns in bytes, narrowest first. */
   final long[] widths;
 
-  /** Of the strings, binaries and nested columns, narrowest first. */
+  /** The assumed widths of the string, binary and nested columns, narrowest first. */
   final long[] variableWidths;
 
   /** Whether any column is or holds an array or a map. */
@@ -77,7 +77,10 @@ final class RowLayout {
     return types;
   }
 
-  /** Spark takes an array or map for one element, so a nested type is the sum of its leaves. */
+  /**
+   * Returns the width that Spark assumes for a type. Spark assumes one element in each array or
+   * map, so a nested type is as wide as the sum of its leaf types.
+   */
   private static long width(String type) {
     long width = 0;
     Matcher name = TYPE_NAME.matcher(STRUCT_FIELD_NAME.matcher(type).replaceAll(""));

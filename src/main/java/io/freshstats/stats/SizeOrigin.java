@@ -7,8 +7,9 @@ import io.freshstats.stats.Supplement.Field;
 import java.util.OptionalLong;
 
 /**
- * Which of the stored sizes a stock metastore would hold too. Those stay when our statistics are
- * removed. Any other size goes, because nobody would keep it up.
+ * Tracks which of the stored sizes a stock metastore, one without FreshStats, would hold too. Those
+ * sizes stay when our statistics are removed. Any other size is removed, because nobody would keep
+ * it up to date.
  *
  * <p>The metastore and the engines give most partitions and unpartitioned tables a {@code
  * totalSize}, so that size stays unless the supplement says that it is ours alone. A partitioned
@@ -16,13 +17,14 @@ import java.util.OptionalLong;
  * otherwise.
  */
 final class SizeOrigin {
-  /** Ends the location that Spark gives a table which Hive cannot read. No file lies there. */
+  /** The suffix of the dummy location that Spark gives a table which Hive cannot read. */
   private static final String PLACEHOLDER = "-__PLACEHOLDER__";
 
   private SizeOrigin() {}
 
   /**
-   * Adds to a new supplement where the sizes came from that are about to be replaced or confirmed.
+   * Records in a new supplement who supplied the measured size: Spark's ANALYZE, another engine, or
+   * only we. Once our own write has stored that size, the parameters no longer show this.
    *
    * @param wanted the statistics that will be stored for the measurement
    */
@@ -51,7 +53,7 @@ final class SizeOrigin {
       return result.withIf(
           newlyForeign || (sameFiles && old.has(Field.FOREIGN_SIZE)), Field.FOREIGN_SIZE);
     }
-    // An invalidation has removed the size, whoever it came from.
+    // After an invalidation, a missing size proves nothing: we removed it, whoever wrote it.
     boolean own = hasNoSizeOnStock(target) && !stored.isInvalidated();
     return result.withIf(own && wanted.is(TOTAL_SIZE, measured.size()), Field.OWN_SIZE);
   }

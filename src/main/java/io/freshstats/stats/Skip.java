@@ -24,7 +24,7 @@ public enum Skip {
     this.reason = reason;
   }
 
-  /** A clause that reads on from "skipped because". */
+  /** The reason as a clause that can follow "skipped because". */
   public String reason() {
     return reason;
   }

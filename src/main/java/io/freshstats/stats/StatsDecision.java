@@ -13,14 +13,21 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * What the statistics of a partition or table should be, from what is stored and what was measured.
- * Pure, and settled after one step: applied to its own result it changes nothing.
+ * Decides the statistics of a partition or table, from what is stored and what was measured. It
+ * does no I/O, and a second decision on its own result changes nothing.
+ *
+ * <p>Statistics are <em>flagged</em> if Hive has marked them as accurate. Flagged statistics and
+ * other engines' counts are <em>disputed</em> while the files contradict them. Disputed statistics
+ * stay for a <em>grace</em> period, in which their engine can correct them.
  */
 public final class StatsDecision {
-  /** How long an engine's contradicted statistics are left alone, since its write may be ending. */
+  /** How long disputed statistics are left alone, since their engine may be finishing a write. */
   public static final long GRACE_MILLIS = 4000;
 
-  /** Hive updates them in a later stage of its query, which may have to wait for its cluster. */
+  /**
+   * The grace period after a write by Hive. Hive updates statistics in a later stage of its query,
+   * which may have to wait for the cluster.
+   */
   public static final long HIVE_GRACE_MILLIS = 10 * 60_000;
 
   private final StatsTarget target;
@@ -37,7 +44,10 @@ public final class StatsDecision {
     this.count = new StoredCount(stored, measured);
   }
 
-  /** The count that the catalog already holds for exactly these files, so that none is opened. */
+  /**
+   * Returns the count that the catalog holds for exactly these files, which saves opening them.
+   * That is a credible flagged count, or else the one in our fingerprint.
+   */
   public Optional<RowCount> storedCount() {
     if (stored.isFlaggedAccurate()
         && count.sizeFitsFiles()
@@ -62,13 +72,15 @@ public final class StatsDecision {
   }
 
   /**
-   * Whether a change of the files may be no more than a move to another storage class, for which
-   * GCS gives them new times. That is enough to keep estimates, but never to keep our count.
+   * True on GCS if the bytes and the number of files are unchanged. GCS gives a file a new time
+   * when it moves to another storage class, so the data may be the same. That is reason enough to
+   * keep estimates, but never to keep our count.
    */
   public boolean mayOnlyHaveChangedTier() {
     return target.storage().location().startsWith("gs:")
         && previous
-            .filter(it -> it.size() == measured.size() && it.files() == measured.files())
+            .filter(
+                before -> before.size() == measured.size() && before.files() == measured.files())
             .isPresent();
   }
 
@@ -88,12 +100,15 @@ public final class StatsDecision {
         && !count.isForeignAndCurrent();
   }
 
-  /** How much longer disputed statistics are left to their engine; 0 if they are not. */
+  /** The milliseconds of grace that disputed statistics have left; 0 if nothing is disputed. */
   public long graceLeft(long now) {
     long elapsed = Math.abs(now - stored.disputedSince().orElse(now));
     return disputes() ? Math.max(0, grace() - elapsed) : 0;
   }
 
+  /**
+   * The whole grace period in milliseconds, which depends on who wrote the statistics and files.
+   */
   private long grace() {
     if (!stored.isFlaggedAccurate()) {
       return GRACE_MILLIS;
@@ -113,8 +128,10 @@ public final class StatsDecision {
   }
 
   /**
-   * Whether a count is known but would mislead Trino: it is below what the column statistics say,
-   * or Trino would take it for typical of far larger partitions that have none.
+   * Whether to keep a known count out of {@code numRows}, because it would mislead Trino. That
+   * happens in two cases: the count is below what the column statistics imply, or Trino would take
+   * it as typical of far larger partitions that have no count. Another engine's correct count is
+   * never kept out.
    */
   public boolean suppressesCount() {
     OptionalLong rows = measured.rows().value();
@@ -134,7 +151,7 @@ public final class StatsDecision {
     Optional<RawDataSize> raw = RawDataSize.ofStored(stored, count, measured.size());
     StatsParameters result = stored;
     if (!leftToEngine) {
-      raw = updated(raw);
+      raw = updatedRawDataSize(raw);
       result = withHiveKeys(raw);
     }
     boolean staysOurs = isOurPositiveCount() && count.rows.equals(measured.rows().value());
@@ -148,10 +165,13 @@ public final class StatsDecision {
     return result.withRecord(
         target.kind(),
         Fingerprint.of(measured, result.analysisDigest(), dispute),
-        raw.map(it -> it.recordIn(supplement)).orElse(supplement));
+        raw.map(rawSize -> rawSize.recordIn(supplement)).orElse(supplement));
   }
 
-  /** Hive gives a new table the same 0 as we do, so a 0 is nobody's in particular. */
+  /**
+   * Whether the stored count is ours and above 0. Hive gives a new table the same 0 as we do, so
+   * the writer of a 0 cannot be told.
+   */
   private boolean isOurPositiveCount() {
     return stored.hasOurCount() && count.rows.orElse(0) > 0;
   }
@@ -177,8 +197,13 @@ public final class StatsDecision {
         .withIf(measured.rows().isRuledOut() && !foreignCount, Field.UNCOUNTED);
   }
 
-  private Optional<RawDataSize> updated(Optional<RawDataSize> raw) {
-    boolean replaceable = raw.map(it -> it.ours).orElse(true);
+  /**
+   * Returns the {@code rawDataSize} to store. A partition with a decoded size gets the broadcast
+   * guard's value, if any, unless another engine has stored one. Otherwise the stored value is
+   * scaled to the measured files.
+   */
+  private Optional<RawDataSize> updatedRawDataSize(Optional<RawDataSize> raw) {
+    boolean replaceable = raw.map(rawSize -> rawSize.ours).orElse(true);
     if (replaceable
         && target.kind() == StatsTarget.Kind.PARTITION
         && measured.decodedSize().isPresent()) {
@@ -186,9 +211,13 @@ public final class StatsDecision {
           ? Optional.of(RawDataSize.ofGuard(measured))
           : Optional.empty();
     }
-    return raw.map(it -> it.scaledTo(measured));
+    return raw.map(rawSize -> rawSize.scaledTo(measured));
   }
 
+  /**
+   * Sets {@code totalSize}, {@code numFiles}, {@code numRows} and {@code rawDataSize} from the
+   * measurement, and removes the accuracy flags that no longer apply.
+   */
   private StatsParameters withHiveKeys(Optional<RawDataSize> raw) {
     StatsParameters result =
         stored.with(TOTAL_SIZE, measured.size()).with(NUM_FILES, measured.files());
@@ -215,7 +244,7 @@ public final class StatsDecision {
     OptionalLong rows = measured.rows().value();
     boolean wrongCount = rows.isPresent() && count.rows.isPresent() && !rows.equals(count.rows);
     if (stored.isFlaggedAccurate()) {
-      // Only the count may be lacking.
+      // Flagged statistics get here only if disputed. They still hold if they merely lack a count.
       return count.sizeFitsFiles() && !count.rows.isPresent() && !filesChanged();
     }
     if (count.isUndisturbed()) {
@@ -226,6 +255,7 @@ public final class StatsDecision {
         : count.sizeFitsFiles() && !wrongCount;
   }
 
+  /** Sets Spark's size where one is needed, and removes results of ANALYZE that are outdated. */
   private StatsParameters withSparkKeys(StatsParameters hiveKeys, boolean foreignCount) {
     StatsParameters result = sparkKeysDescribeTheseFiles() ? hiveKeys : hiveKeys.withoutSparkKeys();
     if (target.table() != null
@@ -242,8 +272,9 @@ public final class StatsDecision {
       return sized ? result.with(SPARK_TOTAL_SIZE, measured.size()) : result;
     }
     if (target.isReadAsFiles() && measured.size() == 0 && (filesChanged() || !analyzed)) {
-      // Spark would cache a zero, which would outlive the first write by anyone else. That holds
-      // for the one that its TRUNCATE writes too, only because the table had statistics from us.
+      // An empty table gets no size: Spark would cache the zero, and keep it after another
+      // session's first write. The zero that Spark's TRUNCATE writes is removed too, since Spark
+      // writes that only because the table had statistics from us.
       return result.withoutSparkKeys();
     }
     boolean guarded = !analyzed || PublicationMark.isAllOurs(result);
@@ -265,6 +296,11 @@ public final class StatsDecision {
         && (!foreignCount || (stored.hasSparkKeys() && stored.analysisDigest() == 0));
   }
 
+  /**
+   * Whether Spark's stored statistics are still valid. Statistics that we see for the first time
+   * must match the measured size, or be published for these files. Those that we have seen before
+   * stay valid while the files are unchanged.
+   */
   private boolean sparkKeysDescribeTheseFiles() {
     if (!previous.isPresent() || stored.hasUnseenAnalysis()) {
       return stored.is(SPARK_TOTAL_SIZE, measured.size())
@@ -274,8 +310,9 @@ public final class StatsDecision {
   }
 
   /**
-   * A flagged count is checked against the files if it says that they hold nothing, or if the files
-   * changed and it did not. Writers that carry a flag forward without counting leave both behind.
+   * Whether a flagged count must be checked against the files. It must if it stayed the same while
+   * the files changed, if it is already disputed, or if it is 0 beside files with data. Writers
+   * that carry the flag forward without counting leave such counts behind.
    */
   private boolean flagIsSuspect() {
     return count.outlivedItsFiles()

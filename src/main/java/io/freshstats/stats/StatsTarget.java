@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** A partition or a table as the catalog holds it: the thing that statistics are about. */
 @AutoValue
 public abstract class StatsTarget {
-  /** Decides which parameters it gets. */
+  /** The kind of target, which decides the parameters that it gets. */
   public enum Kind {
     PARTITION,
     TABLE,
@@ -14,7 +14,7 @@ public abstract class StatsTarget {
     TABLE_THAT_SPARK_LISTS
   }
 
-  /** A directory that no catalog knows. */
+  /** Returns a target for a directory that belongs to no table in the catalog. */
   public static StatsTarget of(Storage storage) {
     return of(
         null,
@@ -53,7 +53,7 @@ public abstract class StatsTarget {
     return table() != null && table().isReadAsFiles();
   }
 
-  /** Whether it is a partition whose count would mislead; see {@link Sum#isSkewed}. */
+  /** Whether this is a partition whose count would mislead Trino; see {@link Sum#isSkewed}. */
   boolean isInSkewedTable() {
     return kind() == Kind.PARTITION && table() != null && table().hasSkewedCounts();
   }
@@ -76,7 +76,7 @@ public abstract class StatsTarget {
     return table() == null ? id() : table().id();
   }
 
-  /** Such as {@code dt=2024-01-01/h=3}; empty for a table. */
+  /** The partition's name, such as {@code dt=2024-01-01/h=3}; empty for a table. */
   public abstract String partitionName();
 
   /** The location in its storage descriptor, which for a Spark table can be a placeholder. */
@@ -100,7 +100,7 @@ public abstract class StatsTarget {
         columnRows());
   }
 
-  /** Names it for a person. */
+  /** Names this table or partition for a log line or a message. */
   public String describe(TableName table) {
     return kind() == Kind.PARTITION ? table + " partition " + partitionName() : table.toString();
   }

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 /** Where the files of a table or partition lie, and how the table's own engine reads them. */
 @AutoValue
 public abstract class Storage {
-  /** Whose rules choose the files and count their rows. */
+  /** The engine whose rules decide which files belong to the table and how rows are counted. */
   public enum Engine {
     HIVE,
     SPARK

@@ -35,7 +35,7 @@ final class StoredCount {
     return previous.isPresent() && !filesAreUnchanged();
   }
 
-  /** Whether the statistics have been in step with these very files since we last saw them. */
+  /** True if the files match our fingerprint, and no dispute about the statistics is open. */
   boolean isUndisturbed() {
     return filesAreUnchanged() && !stored.disputedSince().isPresent();
   }
@@ -44,18 +44,20 @@ final class StoredCount {
     return stored.is(TOTAL_SIZE, measured.size()) && stored.is(NUM_FILES, measured.files());
   }
 
-  /** Whether it has stayed the same while the files changed. */
+  /** True if the stored count is the one that we last recorded, although the files have changed. */
   boolean outlivedItsFiles() {
     OptionalLong before =
         recorded.has(Field.FOREIGN)
             ? recorded.number(Field.FOREIGN)
-            : previous.map(it -> it.rows().value()).orElse(OptionalLong.empty());
+            : previous.map(last -> last.rows().value()).orElse(OptionalLong.empty());
     return rows.isPresent() && rows.equals(before) && !isUndisturbed();
   }
 
   /**
-   * Whether a writer that does not count has left it behind. One that counts changes {@code
-   * rawDataSize} too, unless it wrote the same data again.
+   * True if a writer changed the files without counting, which leaves the old count in place.
+   *
+   * <p>A writer that counts changes {@code rawDataSize} too, unless it wrote the same data again.
+   * So another engine's count is kept through a rewrite with the same bytes and number of files.
    */
   boolean isLeftBehind() {
     boolean rewritten =
@@ -64,12 +66,14 @@ final class StoredCount {
             && !stored.hasOurCount()
             && !stored.disputedSince().isPresent()
             && previous
-                .filter(it -> it.size() == measured.size() && it.files() == measured.files())
+                .filter(
+                    before ->
+                        before.size() == measured.size() && before.files() == measured.files())
                 .isPresent();
     return outlivedItsFiles() && stored.rawDataSizeIsUnchanged() && !rewritten;
   }
 
-  /** Whether another engine wrote it, and it is right as far as can be told. */
+  /** True if another engine wrote the stored count, and nothing that we know contradicts it. */
   boolean isForeignAndCurrent() {
     if (!rows.isPresent() || stored.hasOurCount()) {
       return false;
@@ -80,7 +84,8 @@ final class StoredCount {
     if (rows.getAsLong() == 0 || measured.size() == 0) {
       return rows.getAsLong() == 0 && measured.size() == 0;
     }
-    // A count beside no size, or beside the 0 of the table's creation, has nothing against it.
+    // We have no count to compare, so go by totalSize. A missing size, or the 0 from the table's
+    // creation, does not contradict the count.
     long size = stored.number(TOTAL_SIZE).orElse(0);
     return isUndisturbed() || ((size == 0 || size == measured.size()) && !isLeftBehind());
   }

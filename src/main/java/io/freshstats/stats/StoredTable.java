@@ -16,7 +16,10 @@ import java.util.regex.Pattern;
 public final class StoredTable {
   private static final String SPARK_SCHEMA = "spark.sql.sources.schema";
 
-  /** Spark lists a catalog table's partitions without its options, so these select no files. */
+  /**
+   * The options that select files. Spark ignores them when it lists a catalog table's partitions,
+   * so we drop them for a partitioned table.
+   */
   private static final Pattern LISTING_OPTION =
       Pattern.compile("(?i)pathGlobFilter|recursiveFileLookup|modified(Before|After)");
 
@@ -89,7 +92,7 @@ public final class StoredTable {
     return columns;
   }
 
-  /** A digest of the names and types of its first columns. */
+  /** A digest of the names and types of the first {@code count} columns. */
   long columnsDigest(int count) {
     return Digest.of(Iterables.limit(columns.entrySet(), count).toString());
   }
@@ -102,7 +105,7 @@ public final class StoredTable {
     return Collections.unmodifiableMap(parameters);
   }
 
-  /** When it was created or last altered, in milliseconds since 1970; 0 if that is not recorded. */
+  /** When the table was created or last altered, in milliseconds since 1970; 0 if unknown. */
   public long lastAlteredAt() {
     String seconds = parameters.getOrDefault("transient_lastDdlTime", "");
     return seconds.matches("\\d{1,12}") ? Long.parseLong(seconds) * 1000 : 0;
@@ -124,7 +127,10 @@ public final class StoredTable {
     return StatsTarget.of(this, kind, id, "", descriptor.location, storage, statistics, columnRows);
   }
 
-  /** The descriptor of a Spark table that Hive cannot read holds only a placeholder. */
+  /**
+   * Returns the directory of the table's files. For a Spark data source that is the {@code path}
+   * option if present, because the storage descriptor may hold only a placeholder.
+   */
   String location() {
     Storage described = storage(descriptor);
     return described.engine() == Storage.Engine.SPARK
@@ -134,10 +140,13 @@ public final class StoredTable {
 
   /** The bytes on disk in our last total; 0 if there is none. */
   public long lastMeasuredSize() {
-    return statistics.fingerprint().map(it -> it.measurement().size()).orElse(0L);
+    return statistics.fingerprint().map(fingerprint -> fingerprint.measurement().size()).orElse(0L);
   }
 
-  /** Whether it is sized, served and located just as it was before an alter. */
+  /**
+   * Whether an alter shows no sign of changed files. The table must have our size, and the same
+   * statistics, name and location as before. Neither version may be a skipped table.
+   */
   public boolean hasSameFilesAs(StoredTable before) {
     return statistics.fingerprint().isPresent()
         && !statistics.lostSparkSize()
@@ -156,7 +165,10 @@ public final class StoredTable {
     return layout.get();
   }
 
-  /** The columns of a Spark table can be placeholders, and its real schema is in its parameters. */
+  /**
+   * Builds the layout from the columns' types. A Spark data source has its real schema in its
+   * parameters, and the metastore's columns can be placeholders.
+   */
   private RowLayout parseLayout() {
     StringBuilder json = new StringBuilder(parameters.getOrDefault(SPARK_SCHEMA, ""));
     for (int part = 0; parameters.containsKey(SPARK_SCHEMA + ".part." + part); part++) {
@@ -203,14 +215,18 @@ public final class StoredTable {
         ownColumnRows);
   }
 
-  /** Both engines take read options from the table, whichever partition they read. */
-  private Storage storage(Descriptor of) {
+  /**
+   * Combines a descriptor with the table's read options. Both Hive and Spark take those options
+   * from the table, whichever partition they read.
+   */
+  private Storage storage(Descriptor files) {
     return sparkProvider()
-        .map(provider -> Storage.spark(of.location, provider, sparkOptions))
-        .orElseGet(() -> Storage.hive(of.location, of.inputFormat, of.serde, hiveProperties));
+        .map(provider -> Storage.spark(files.location, provider, sparkOptions))
+        .orElseGet(
+            () -> Storage.hive(files.location, files.inputFormat, files.serde, hiveProperties));
   }
 
-  /** Whether Spark, by default, lists and reads its files itself and not through a SerDe. */
+  /** Whether Spark, by default, uses its own file readers for this table, and not a Hive SerDe. */
   public boolean isReadAsFiles() {
     String serde = descriptor.serde.toLowerCase(Locale.ROOT);
     return sparkProvider().isPresent() || serde.contains("parquet") || serde.contains("orc");

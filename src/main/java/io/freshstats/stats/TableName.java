@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class TableName {
   private static final String DEFAULT_CATALOG = "hive";
 
-  /** A name in the default catalog if none is given, as on Hive 2.3. */
+  /** Creates a name. Without a catalog, as on Hive 2.3, the name is in the default catalog. */
   public static TableName of(@Nullable String catalog, String database, String table) {
     return new AutoValue_TableName(
         Strings.isNullOrEmpty(catalog) ? DEFAULT_CATALOG : normalize(catalog),
