@@ -14,7 +14,8 @@ public interface Connections {
   <T> T inTransaction(Work<T> work) throws SQLException;
 
   /**
-   * Has a metastore that makes its schema bit by bit create the table of one of its model classes.
+   * Makes the metastore create the database table of one of its model classes. This is for a schema
+   * that is auto-created, in which each table appears only on first use.
    */
   default void createTableOf(String modelClass) throws SQLException {}
 }

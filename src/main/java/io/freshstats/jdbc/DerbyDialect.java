@@ -9,9 +9,10 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Embedded Derby. Its SQL has no NOWAIT, but its engine can tell one transaction to fail where it
- * would wait, and here the engine is in our JVM. Readers lock too in Derby, so that goes for every
- * transaction of ours.
+ * The dialect of embedded Derby. Derby's SQL has no NOWAIT. But the engine runs in our JVM, so
+ * reflection can tell it to fail a transaction that would have to wait for a lock.
+ *
+ * <p>Readers take locks in Derby too, so that mode is set for all of our transactions.
  */
 final class DerbyDialect implements Dialect {
   private final Class<?> embeddedConnection;
@@ -76,8 +77,11 @@ final class DerbyDialect implements Dialect {
   }
 
   /**
-   * Only an UPDATE takes a lasting exclusive lock in Derby. It waits for the row, because a refusal
-   * would roll the client's transaction back. Our own transactions never wait, so they end soon.
+   * Locks the rows with an UPDATE that changes nothing, since only an UPDATE takes a lasting
+   * exclusive lock in Derby.
+   *
+   * <p>Unlike the other dialects, this one waits for a locked row, because a refused lock would
+   * roll the client's transaction back. Our own transactions never wait, so they release rows soon.
    */
   @Override
   public List<Long> lockDescriptors(SqlTransaction transaction, List<Long> ids)

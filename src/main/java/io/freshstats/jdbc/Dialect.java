@@ -11,12 +11,16 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** How one kind of database takes a lock at once or not at all (NOWAIT). */
+/**
+ * The SQL with which one kind of database takes a lock at once or not at all (NOWAIT).
+ *
+ * <p>The <em>owner</em> of a parameter row is the table, partition or database that it belongs to.
+ */
 public interface Dialect {
   /**
    * The dialect of a connection's database.
    *
-   * @throws UnsupportedMetastoreException if it cannot refuse to wait for a lock
+   * @throws UnsupportedMetastoreException if the database cannot refuse to wait for a lock
    */
   static Dialect of(Connection connection) throws SQLException {
     DatabaseMetaData database = connection.getMetaData();
@@ -50,12 +54,12 @@ public interface Dialect {
     return select + " limit " + rows;
   }
 
-  /** A text column, made fit for a UNION with text columns that are declared otherwise. */
+  /** Wraps a text column so that a UNION can combine it with columns of another collation. */
   default String inUnion(String column) {
     return column;
   }
 
-  /** Runs the work of any transaction, reading or writing. */
+  /** Runs the work of a transaction. A dialect can override this to set up each read and write. */
   default <T> T around(Connection connection, Connections.Work<T> work) throws SQLException {
     return work.run(connection);
   }
@@ -71,8 +75,8 @@ public interface Dialect {
   }
 
   /**
-   * Sets the values of rows that the transaction has locked. One statement for many rows could read
-   * others on its way, and outside PostgreSQL it would lock those too.
+   * Sets the values of rows that the transaction has locked, with one statement for each row. A
+   * single statement for many rows could scan other rows, and outside PostgreSQL would lock them.
    */
   default void update(SqlTransaction transaction, ParameterRows replaced) throws SQLException {
     transaction.update(
@@ -88,46 +92,50 @@ public interface Dialect {
   }
 
   /**
-   * Finds out, with nothing locked, whether new rows could be inserted without waiting. It is
-   * needed only where an INSERT cannot refuse to wait, and must come first in its transaction.
+   * Tests whether new rows could be inserted without waiting, and throws if not. Only a database
+   * whose INSERT cannot refuse to wait needs this. It must be the transaction's first step, so that
+   * no lock is held while it waits.
    *
-   * @param trials each inserts one row that no client would insert, beside those that will follow
+   * @param trials throwaway rows that no client would insert, each next to a real row in the index
    */
   default void tryInserts(SqlTransaction transaction, Supplier<List<Insert>> trials)
       throws SQLException {}
 
   /**
-   * Locks storage descriptors for a client's transaction, and returns the ids of those that are now
-   * locked. One that someone else holds is left out. That is no error, so the transaction goes on.
+   * Locks storage descriptors in a client's transaction, and returns the ids that it locked. A row
+   * that someone else holds is skipped without an error, so the transaction stays usable.
    */
   default List<Long> lockDescriptors(SqlTransaction transaction, List<Long> ids)
       throws SQLException {
     List<Long> locked = new ArrayList<>();
-    // The location is in no index, so MySQL must lock the row itself and not an index entry.
+    // LOCATION is selected because it is in no index. That makes MySQL lock the row itself, and not
+    // just an index entry.
     String select = "select SD_ID, LOCATION from SDS where SD_ID in (?...)";
     transaction.queryIn(
         select + " for update skip locked", emptyList(), ids, row -> locked.add(row.getLong(1)));
     return locked;
   }
 
-  /** The SELECT, made to keep others from changing its rows, without waiting. */
+  /** Makes a SELECT take shared locks on its rows, and fail if it would have to wait. */
   default String forShare(String select) {
     return select + " for share nowait";
   }
 
-  /** The SELECT, made to reserve its rows for a change, without waiting. */
+  /** Makes a SELECT lock its rows for a change, and fail if it would have to wait. */
   default String forUpdate(String select) {
     return select + " for update nowait";
   }
 
   /**
-   * Whether to insert new rows before locking the old ones. Where a DELETE that was blocked at a
-   * row resumes from that row, it would miss rows inserted ahead of it, and the drop that it is
-   * part of would break a foreign key.
+   * Whether a write must insert its new parameter rows before it locks the existing ones.
+   *
+   * <p>In some databases, a client's DELETE that was blocked at one of our locked rows resumes from
+   * that row. It would miss a row that we then insert earlier in the index, and the client's drop
+   * of the table or partition would violate a foreign key.
    */
   boolean insertsFirst();
 
-  /** Whether the failure means only that someone else got there first. */
+  /** Whether the failure only means that another transaction holds or has changed our rows. */
   boolean isConflict(SQLException failure);
 
   /** Whether the failure means that an auto-created schema does not have a table yet. */

@@ -9,7 +9,7 @@ public final class DirectConnection implements Connections, AutoCloseable {
   private final Connection connection;
   private boolean closed;
 
-  /** Takes the connection over. */
+  /** Takes ownership of the connection, and closes it if it cannot be set up. */
   public DirectConnection(Connection connection) throws SQLException {
     this.connection = connection;
     try {
@@ -43,7 +43,7 @@ public final class DirectConnection implements Connections, AutoCloseable {
     return database.getDatabaseProductName() + " " + database.getDatabaseProductVersion();
   }
 
-  /** True also once a failed transaction has shown that the connection is lost. */
+  /** True after {@link #close}, or once a failed rollback has shown that the connection is lost. */
   public boolean isClosed() {
     return closed;
   }

@@ -13,7 +13,10 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** MySQL and MariaDB. The connections are the metastore's, so no session setting may stay. */
+/**
+ * The dialect of MySQL and MariaDB. The connections are borrowed from the metastore, so any session
+ * setting that we change must be restored.
+ */
 final class MySqlDialect implements Dialect {
   private static final Pattern VERSION = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})");
 
@@ -23,7 +26,10 @@ final class MySqlDialect implements Dialect {
     this.mariaDb = mariaDb;
   }
 
-  /** Asks the server, because either driver serves either database and reports its own name. */
+  /**
+   * Picks the dialect by the server's version text. The driver's product name is no guide, because
+   * either driver connects to either database and reports its own name.
+   */
   static Dialect of(Connection connection) throws SQLException {
     try (Statement statement = connection.createStatement();
         ResultSet row = statement.executeQuery("SELECT VERSION()")) {
@@ -52,13 +58,19 @@ final class MySqlDialect implements Dialect {
         : quoted;
   }
 
-  /** Sites change the collation of single columns, and a UNION refuses some mixtures. */
+  /**
+   * Converts the column to one character set. Some sites change the collation of single columns,
+   * and a UNION refuses certain mixtures.
+   */
   @Override
   public String inUnion(String column) {
     return "convert(" + column + " using utf8mb4)";
   }
 
-  /** MySQL has no timeout for one statement, and none below a second. */
+  /**
+   * On MySQL, lowers the session's lock timeout to its minimum of one second during the write.
+   * MariaDB needs no such step, because {@link #adapt} gives each change a timeout of 0.
+   */
   @Override
   public void write(SqlTransaction transaction, SqlTransaction.Action write) throws SQLException {
     if (mariaDb) {
@@ -78,9 +90,11 @@ final class MySqlDialect implements Dialect {
   }
 
   /**
-   * No locking read detects another session's lock on a gap; only an insert into that gap does. So
-   * each trial row is inserted alone and rolled back. Its foreign key is not checked, because the
-   * check would lock the owner's row before the wait.
+   * On MySQL, inserts each trial row alone and rolls it back. Only an insert can detect another
+   * session's lock on a gap in an index; a locking read cannot.
+   *
+   * <p>The trial's foreign key is not checked, because the check would lock the owner's row and
+   * hold that lock while the insert waits.
    */
   @Override
   public void tryInserts(SqlTransaction transaction, Supplier<List<Insert>> trials)

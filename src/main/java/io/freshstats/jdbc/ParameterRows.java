@@ -18,7 +18,10 @@ public final class ParameterRows {
     this.ownerColumn = ownerColumn;
   }
 
-  /** Each owner's keys must come in ascending order, which is how a drop deletes them. */
+  /**
+   * Adds a row. One owner's keys must be added in ascending order, the order in which a drop
+   * deletes them.
+   */
   public ParameterRows add(long ownerId, String key, String value) {
     rows.add(Arrays.asList(ownerId, key, value));
     return this;
@@ -28,7 +31,7 @@ public final class ParameterRows {
     return rows.isEmpty();
   }
 
-  /** The owner, the key and the value of each. */
+  /** Each row as a list of the owner's id, the key and the value. */
   List<List<?>> rows() {
     return rows;
   }
@@ -41,9 +44,9 @@ public final class ParameterRows {
   }
 
   /**
-   * A row for {@link Dialect#tryInserts} beside each of these. Its key sorts directly after the
-   * real one, so it falls into the same gap of the index without meeting a client's row of that
-   * key.
+   * Returns one trial row for each of these rows; see {@link Dialect#tryInserts}. A trial's key
+   * sorts directly after the real key. So it falls into the same gap of the index, but cannot
+   * collide with a client's row that has the real key.
    */
   public List<Insert> trials() {
     return Lists.transform(
@@ -58,7 +61,7 @@ public final class ParameterRows {
     return "into " + table + " (" + ownerColumn + ", PARAM_KEY, PARAM_VALUE)";
   }
 
-  /** What follows the word {@code insert} in a statement for so many rows. */
+  /** What follows the word {@code insert} in a statement that inserts {@code count} rows. */
   String into(int count) {
     return into() + " values " + String.join(", ", Collections.nCopies(count, "(?, ?, ?)"));
   }

@@ -3,16 +3,17 @@ package io.freshstats.jdbc;
 import java.sql.SQLException;
 import java.util.Arrays;
 
-/** PostgreSQL, and those that speak for it. */
+/** The dialect of PostgreSQL, and of databases that identify themselves as PostgreSQL. */
 final class PostgresDialect implements Dialect {
-  /** Arrays give one statement, planned once, for any number of rows. */
+  /** Turns three bound arrays into rows, so that one planned statement fits any number of rows. */
   private static final String GIVEN = "unnest(?, ?, ?) as given (id, name, content)";
 
   @Override
   public void write(SqlTransaction transaction, SqlTransaction.Action write) throws SQLException {
-    // The first bounds the waits that NOWAIT does not cover, far below the deadlock timeout. The
-    // second frees our locks if this JVM freezes. The third frees them without waiting for a disk
-    // or a standby: a commit lost in a crash is lost whole, and the next refresh makes it again.
+    // lock_timeout limits the waits that NOWAIT does not cover, far below the deadlock timeout. The
+    // idle timeout frees our locks if this JVM freezes. The asynchronous commit frees them without
+    // waiting for a disk or a standby. A crash can then lose the commit, but only as a whole, and
+    // the next refresh repeats it.
     transaction.execute(
         "SET LOCAL lock_timeout = '20ms'; SET LOCAL idle_in_transaction_session_timeout = '5s';"
             + " SET LOCAL synchronous_commit = off");

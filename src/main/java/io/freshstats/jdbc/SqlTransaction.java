@@ -72,9 +72,9 @@ public final class SqlTransaction {
   }
 
   /**
-   * Runs a query whose {@code (?...)} stands for a list of up to a page of values, which are bound
-   * after the leading ones. The list is padded to one of three lengths, so that the database plans
-   * three statements and not a hundred.
+   * Runs a query whose {@code (?...)} stands for a list of up to {@link #MAX_LIST_SIZE} values,
+   * which are bound after the leading ones. The list is padded to one of three lengths, so that the
+   * database plans three statements and not a hundred.
    */
   public void queryIn(String sql, List<?> leading, List<?> list, RowVisitor visitor)
       throws SQLException {

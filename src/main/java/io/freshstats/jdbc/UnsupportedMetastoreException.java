@@ -1,6 +1,6 @@
 package io.freshstats.jdbc;
 
-/** We cannot serve this metastore correctly. The message says why and what would be needed. */
+/** FreshStats cannot work safely with this metastore. The message says why, and what is needed. */
 public final class UnsupportedMetastoreException extends RuntimeException {
   public UnsupportedMetastoreException(String reason) {
     super(reason);
