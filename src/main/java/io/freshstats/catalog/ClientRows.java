@@ -25,17 +25,18 @@ import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.metastore.api.MetaException;
 
 /**
- * The rows by which a client's call locks the table, or the partitions, that it changes.
+ * The database rows that a client's call locks, to stand for the table or partitions it changes.
  *
  * <p>The call locks these rows in its own transaction. Our own write ({@link ConditionalWrite})
  * needs the same rows and gives way, so the two never overlap. The locks are the database's, so
  * they hold across metastores and end with the transaction.
  *
  * <p>The row of a table or partition is that of its storage descriptor, in {@code SDS}. A table's
- * row in {@code TBLS} would not do: on MySQL and MariaDB, each new partition needs a share of it.
+ * row in {@code TBLS} would not do: on MySQL and MariaDB, adding a partition takes a shared lock on
+ * that row.
  */
 public final class ClientRows {
-  /** Names partitions, which can take a query for the table's partition keys. */
+  /** Supplies the partitions' names. Building them may need a query for the partition keys. */
   private interface PartitionNames {
     List<String> find(SqlTransaction transaction, long tableId) throws SQLException;
   }
@@ -45,7 +46,7 @@ public final class ClientRows {
   private final PartitionNames partitionNames;
 
   /**
-   * The id of each table or partition by that of its descriptor, as {@link #tryLock} found them.
+   * Maps each storage descriptor's id to its table's or partition's. Filled by {@link #tryLock}.
    */
   private final Map<Long, Long> ids = new TreeMap<>();
 
@@ -137,7 +138,10 @@ public final class ClientRows {
     }
   }
 
-  /** A partition of a view has no descriptor, and gets no write from us either. */
+  /**
+   * Records the ids in a result row. A view's partition has no descriptor and is left out; we never
+   * write to one, so it needs no lock.
+   */
   private void noteIds(ResultSet row) throws SQLException {
     long descriptorId = row.getLong(1);
     if (!row.wasNull()) {

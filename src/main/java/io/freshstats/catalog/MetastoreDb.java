@@ -22,7 +22,10 @@ import java.util.regex.Pattern;
 public final class MetastoreDb {
   private static final Pattern IDENTIFIER = Pattern.compile("(?<![\\w'])[A-Z][A-Z_]+(?![\\w'])");
 
-  /** More than all of our fixed statements. An insert on MySQL has a text for each row count. */
+  /**
+   * The size of the cache of adapted statements, which is enough for all of our fixed ones. It
+   * needs a limit because an insert on MySQL has a different text for each number of rows.
+   */
   private static final int MAX_ADAPTED = 200;
 
   private final Connections connections;
@@ -34,13 +37,14 @@ public final class MetastoreDb {
   /**
    * Connects, to learn what database this is.
    *
-   * @throws UnsupportedMetastoreException if we have no safe write for it
+   * @throws UnsupportedMetastoreException if that database cannot lock without waiting
    */
   public MetastoreDb(Connections connections) throws SQLException {
     this.connections = connections;
     this.dialect = connections.inTransaction(Dialect::of);
   }
 
+  /** Runs work in a new transaction. A clash with another one throws {@link ConflictException}. */
   <T> T inTransaction(SqlTransaction.Work<T> work) throws SQLException {
     try {
       return connections.inTransaction(
@@ -66,7 +70,7 @@ public final class MetastoreDb {
     run(transaction -> dialect.write(transaction, write));
   }
 
-  /** The statements of a transaction that is already open on a connection. */
+  /** Wraps a connection whose transaction is already open, such as that of a client's call. */
   SqlTransaction transactionOn(Connection connection) {
     return new SqlTransaction(connection, this::adapt);
   }
@@ -80,7 +84,10 @@ public final class MetastoreDb {
         sql, plain -> dialect.adapt(IDENTIFIER.matcher(plain).replaceAll("\"$0\"")));
   }
 
-  /** Whether the tables exist. A schema that Hive creates by itself gets each on its first use. */
+  /**
+   * Whether all of these database tables exist. In an auto-created schema, a table appears only on
+   * first use.
+   */
   public boolean has(String... tables) throws SQLException {
     for (String table : tables) {
       if (columnsOf(table).isEmpty()) {
@@ -99,6 +106,7 @@ public final class MetastoreDb {
     return columnsOf("DBS").contains("CTLG_NAME");
   }
 
+  /** The column names of a database table; none if it is missing. Only a found table is cached. */
   Set<String> columnsOf(String table) throws SQLException {
     Set<String> found = columns.get(table);
     if (found != null) {

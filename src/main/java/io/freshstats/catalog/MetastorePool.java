@@ -19,7 +19,8 @@ import org.apache.hadoop.hive.metastore.ObjectStore;
  *
  * <p>This is the one place that relies on an API which Hive does not support: an {@code
  * ObjectStore} that was never configured still hands out managers of the factory that the whole JVM
- * shares. Calling {@code setConf} on it could rebuild that factory under the metastore's feet.
+ * shares. We never call {@code setConf} on it, because that could rebuild the factory while the
+ * metastore is using it.
  */
 public final class MetastorePool implements Connections {
   private static final String OBJECT_STORE = "org.apache.hadoop.hive.metastore.ObjectStore";
@@ -31,7 +32,7 @@ public final class MetastorePool implements Connections {
   /**
    * Lends up to the given number of connections at a time.
    *
-   * @throws UnsupportedMetastoreException if the metastore would not serve what we write
+   * @throws UnsupportedMetastoreException if the metastore's clients might not see what we write
    */
   public MetastorePool(Configuration configuration, int connections) {
     checkRawStore(configuration);
@@ -96,8 +97,9 @@ public final class MetastorePool implements Connections {
   }
 
   /**
-   * Outside a JDO transaction the connection would come from the secondary pool, which is tiny and
-   * which every create needs for its ids.
+   * Runs the work inside a JDO transaction, which makes the connection come from the main pool.
+   * Otherwise it would come from the tiny secondary pool, which the metastore needs to allocate ids
+   * for each object that it creates.
    */
   private static <T> T run(PersistenceManager manager, Work<T> work) throws SQLException {
     Transaction transaction = manager.currentTransaction();

@@ -12,8 +12,9 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * The one value through which the metastores on a database agree on who sweeps. It is a parameter
- * of the database {@code default}, which cannot be dropped, so that we need no table of our own.
+ * The value through which metastores that share a database agree on which of them runs the sweep.
+ * It is stored as a parameter of the Hive database {@code default}, which cannot be dropped, so
+ * that we need no table of our own.
  */
 final class SweepRecord {
   static final String KEY = "freshstats.sweep";
@@ -33,6 +34,10 @@ final class SweepRecord {
     return value(SELECT, databaseId());
   }
 
+  /**
+   * Sets the record to {@code value} if it still holds {@code expected}, and fails otherwise. Empty
+   * text stands for an absent record.
+   */
   void replace(String expected, String value) throws SQLException {
     long id = databaseId();
     if (expected.isEmpty() && !value.isEmpty()) {

@@ -16,10 +16,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 
-/** A table's own row, and the one further statement that reads all that belongs to it. */
+/** A table's row in {@code TBLS}, from which {@link #complete} builds the whole table. */
 final class TableRow {
   /**
-   * What a query of the table {@code o} and its descriptor {@code s} selects after the descriptor.
+   * The columns to select after the descriptor's three. The query must name the table {@code o} and
+   * its storage descriptor {@code s}.
    */
   static final String COLUMNS = "o.TBL_ID, o.TBL_TYPE, o.DB_ID, s.SERDE_ID, s.CD_ID";
 
@@ -61,8 +62,8 @@ final class TableRow {
   private final Map<Detail, Long> owners = new EnumMap<>(Detail.class);
 
   /**
-   * Takes a row of the descriptor's three columns, {@link #COLUMNS} and {@link
-   * ColumnTable#summary}.
+   * Reads a result row that holds the descriptor's three columns, then {@link #COLUMNS}, then
+   * {@link ColumnTable#summary}.
    */
   TableRow(Descriptor descriptor, ResultSet row) throws SQLException {
     this.descriptor = descriptor;
@@ -76,6 +77,7 @@ final class TableRow {
     owners.put(Detail.KEY_TYPES, id);
   }
 
+  /** Reads the table's parameters, columns and partition keys, all in one statement. */
   StoredTable complete(TableName name, SqlTransaction transaction, Dialect dialect)
       throws SQLException {
     StringJoiner union = new StringJoiner(" union all ");
@@ -88,7 +90,7 @@ final class TableRow {
             details
                 // Derby pads the literals to one length.
                 .computeIfAbsent(
-                    Detail.valueOf(row.getString(1).trim()), it -> new LinkedHashMap<>())
+                    Detail.valueOf(row.getString(1).trim()), detail -> new LinkedHashMap<>())
                 .put(row.getString(2), Objects.toString(row.getString(3), "")));
     Map<String, String> none = Collections.emptyMap();
     return new StoredTable(

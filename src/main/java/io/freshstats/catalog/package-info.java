@@ -1,2 +1,2 @@
-/** All that touches Hive: its events, the differences between its versions, and its database. */
+/** Reads tables and partitions from the metastore's database, and writes their statistics. */
 package io.freshstats.catalog;
