@@ -35,8 +35,8 @@ import org.jspecify.annotations.Nullable;
  * A table's <em>definition</em>: all that a client can alter, other than statistics. That is its
  * columns, storage, owner and properties.
  *
- * <p>A definition is compared by digests. Those leave out what changes on the way to a client and
- * back without anyone having asked for it, such as the time of the last DDL.
+ * <p>A definition is compared by digests. The digests leave out whatever changes by itself when a
+ * client reads a table and sends it back, such as the time of the last DDL.
  */
 public final class Definitions {
   /** The {@link #ownerType} of a table that a user owns, which is the default. */
@@ -60,7 +60,9 @@ public final class Definitions {
           .filter(Objects::nonNull)
           .collect(Collectors.toList());
 
-  /** Statistics that we never write, and what a client tells the server about statistics. */
+  /**
+   * Keys of statistics that we never write, and of clients' hints to the server about statistics.
+   */
   private static final ImmutableSet<String> OTHER_STATISTICS =
       ImmutableSet.of(
           "numFilesErasureCoded",
@@ -72,7 +74,10 @@ public final class Definitions {
   private static final String LAZY_SERDE = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
   private static final String SERIALIZATION_FORMAT = "serialization.format";
 
-  /** For any other SerDe, Hive's client asks the SerDe for the columns and not the metastore. */
+  /**
+   * The SerDes whose columns Hive's client takes from the metastore. For any other SerDe, the
+   * client asks the SerDe itself, and so may send back different columns.
+   */
   private static final Pattern SERDE_WITH_STORED_COLUMNS =
       Pattern.compile("(LazySimple|LazyBinary|Columnar|ParquetHive)SerDe$|OrcSerde$");
 
@@ -82,7 +87,7 @@ public final class Definitions {
     return OTHER_STATISTICS.contains(key) || StatsParameters.isKey(key);
   }
 
-  /** The number of the owner's type. No digest covers it, because older clients cannot carry it. */
+  /** The owner's type, as Thrift's number. The digests omit it, because older clients drop it. */
   public static int ownerType(Table table) {
     Object type = OWNER_TYPE == null ? null : table.getFieldValue(OWNER_TYPE);
     return type == null ? OWNED_BY_USER : ((PrincipalType) type).getValue();
@@ -110,7 +115,7 @@ public final class Definitions {
    * A digest of the <em>portable</em> parts of the definition: those that Spark 3.3 and older keep.
    * These versions do not send back the table that they read, but one that they build anew.
    *
-   * @param owner stands for the table's owner, because Spark fills in an owner that is missing
+   * @param owner is used in place of the table's owner, because Spark fills in a missing one
    */
   public static long digestOfPortableParts(Table table, String owner) {
     StorageDescriptor storage = storageOf(table);
@@ -141,7 +146,9 @@ public final class Definitions {
         + digestOfProperties("property ", table.getParameters(), Definitions::isPortableProperty);
   }
 
-  /** Whether a table has nothing but portable parts, as one does that Spark 3.3 has built. */
+  /**
+   * Whether the non-portable parts are at their defaults, as in a table that Spark 3.3 has built.
+   */
   public static boolean hasOnlyPortableParts(Table table) {
     StorageDescriptor storage = storageOf(table);
     return table.getRetention() == 0
@@ -154,7 +161,9 @@ public final class Definitions {
   }
 
   /**
-   * Spark 3.3 spells {@code EXTERNAL} its own way, and Hive 3's client adds a bucketing version.
+   * Whether a property belongs in the portable digest. Statistics and the DDL time do not. Nor do
+   * {@code EXTERNAL}, which Spark 3.3 spells its own way, and the bucketing version, which Hive 3's
+   * client adds.
    */
   private static boolean isPortableProperty(String key) {
     return !isStatistic(key)
@@ -181,7 +190,7 @@ public final class Definitions {
     return sum;
   }
 
-  /** Gives a table the definition of another. Its statistics and its DDL time stay. */
+  /** Copies the definition from one table to another, which keeps its statistics and DDL time. */
   public static void copyDefinition(Table from, Table to) {
     Predicate<String> stays =
         key -> isStatistic(key) || key.equals(hive_metastoreConstants.DDL_TIME);
@@ -200,26 +209,34 @@ public final class Definitions {
   }
 
   /**
-   * Whether two copies are of one table in one place, so that statistics of one describe the other.
+   * Whether two copies have the same creation time and location, so that the statistics of one also
+   * describe the other.
    */
   public static boolean describeSameFiles(Table one, Table other) {
     return one.getCreateTime() == other.getCreateTime()
         && location(storageOf(one)).equals(location(storageOf(other)));
   }
 
-  /** Digests of parts are summed, so that the order of properties does not matter. */
+  /**
+   * Digests one named part. Callers sum the results, so the order of properties does not matter.
+   */
   private static long part(String name, @Nullable Object value) {
     return Hashing.farmHashFingerprint64()
         .hashBytes((name + "\0" + text(value)).getBytes(UTF_8))
         .asLong();
   }
 
-  /** Hive's client turns a delimiter such as a tab into its number when it reads a table. */
+  /**
+   * Writes a delimiter such as a tab as its number, as Hive's client does when it reads a table.
+   */
   private static String delimiter(String value) {
     return value.length() == 1 && value.charAt(0) < 10 ? Integer.toString(value.charAt(0)) : value;
   }
 
-  /** Spark parses each type and prints it again, which can change its case and its spaces. */
+  /**
+   * Prints the columns, with names and types in lower case and types without spaces. Spark parses
+   * each type and prints it again, which can change case and spacing.
+   */
   private static String columns(@Nullable List<FieldSchema> columns) {
     StringBuilder text = new StringBuilder();
     for (FieldSchema column : columns == null ? Collections.<FieldSchema>emptyList() : columns) {
@@ -247,7 +264,9 @@ public final class Definitions {
         + text(new ArrayList<>(locations));
   }
 
-  /** The metastore tidies the slashes in the location of an alter. */
+  /**
+   * The location without repeated or outer slashes, since the metastore tidies those in an alter.
+   */
   private static String location(StorageDescriptor storage) {
     CharMatcher slash = CharMatcher.is('/');
     return slash.trimAndCollapseFrom(text(storage.getLocation()), '/');
@@ -265,7 +284,7 @@ public final class Definitions {
     return properties == null ? emptyMap() : properties;
   }
 
-  /** Clients differ in whether they send what is empty. */
+  /** Prints a value. Null and an empty list both give empty text, since clients send either. */
   private static String text(@Nullable Object value) {
     return value == null || emptyList().equals(value) ? "" : value.toString();
   }

@@ -9,11 +9,13 @@ import org.apache.thrift.protocol.TStruct;
 import org.apache.thrift.protocol.TType;
 
 /**
- * An insert that adds no file and replaces nothing, in a form that every server understands.
+ * The data of an insert event that adds no file and replaces nothing, in a form that every
+ * metastore version understands.
  *
- * <p>Hive 3 put the flag {@code replace} before the list of files, and so renumbered it. A server
- * skips a field whose type is not the one that it expects, so both layouts are sent at once. The
- * flag must not be left out: that means "replace" to Hive's replication.
+ * <p>Hive 3 put the flag {@code replace} before the list of files, which moved that list from field
+ * 1 to field 2. A server skips a field whose type is not the one that it expects, so both layouts
+ * are sent at once. The flag must be sent, because Hive's replication takes a missing flag to mean
+ * "replace".
  */
 final class EmptyInsert extends InsertEventRequestData {
   @Override

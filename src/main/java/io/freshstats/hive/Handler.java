@@ -35,7 +35,7 @@ public final class Handler {
         requireNonNull(HiveObjects.call(getter, event), "the event names no handler"));
   }
 
-  /** The store that the handler keeps for the current thread. */
+  /** The {@code RawStore} that the handler keeps for the current thread. */
   public RawStore store() {
     return (RawStore)
         requireNonNull(
@@ -47,7 +47,7 @@ public final class Handler {
     return (List<MetaStorePreEventListener>) Fields.get(handler, PRE_LISTENERS);
   }
 
-  /** Adds a listener last. The list is replaced by a copy, because other threads are reading it. */
+  /** Appends a listener. The list is replaced by a copy, because other threads are reading it. */
   public void addPreListener(MetaStorePreEventListener listener) {
     List<MetaStorePreEventListener> longer = new CopyOnWriteArrayList<>(preListeners());
     longer.add(listener);

@@ -22,7 +22,7 @@ public final class RawStores {
 
   private RawStores() {}
 
-  /** The store itself, without the proxy that the metastore puts around it. */
+  /** Returns the {@code ObjectStore} behind the proxy that the metastore puts around it. */
   public static ObjectStore unwrap(RawStore store) {
     if (Proxy.isProxyClass(store.getClass())) {
       return (ObjectStore) Fields.get(Proxy.getInvocationHandler(store), "base");
@@ -30,7 +30,10 @@ public final class RawStores {
     return (ObjectStore) store;
   }
 
-  /** The manager of the store's own transactions. Its public getter would make another. */
+  /**
+   * Returns the manager that runs the {@code ObjectStore}'s own transactions. It is read from the
+   * private field, because the public getter would create a new manager.
+   */
   public static PersistenceManager managerOf(ObjectStore store) {
     return (PersistenceManager) Fields.get(store, "pm");
   }
@@ -51,8 +54,8 @@ public final class RawStores {
 
   /**
    * Reads a table's storage descriptor again if it has no columns. The metastore can return such a
-   * copy while an alter replaces the columns, and Spark would fail a finished write when it came to
-   * send that copy back.
+   * copy while an alter replaces the columns, and Spark would fail at the end of a write, when it
+   * sends that copy back.
    */
   public static void restoreMissingColumns(Table table, Supplier<RawStore> store) {
     for (int reads = 0; reads < MAX_READS && lacksColumns(table); reads++) {
@@ -60,7 +63,7 @@ public final class RawStores {
     }
   }
 
-  /** An Avro table can do without columns. */
+  /** Whether the table has no columns although it needs some. An Avro table needs none. */
   private static boolean lacksColumns(Table table) {
     StorageDescriptor storage = table.getSd();
     return storage != null

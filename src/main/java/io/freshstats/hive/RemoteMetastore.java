@@ -37,19 +37,21 @@ import org.apache.thrift.transport.TTransportException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A running metastore, through those calls that every version has. None of them changes a table or
- * partition. Threads take turns, so that an audit is one client to the server.
+ * A client of a running metastore. It uses only calls that every Hive version has, and none that
+ * changes a table or partition. Threads share one connection and make one call at a time, so that
+ * an audit loads the server like a single client.
  */
 public final class RemoteMetastore implements AutoCloseable {
   private interface Call<T> {
     T on(ThriftHiveMetastore.Iface metastore) throws TException;
   }
 
-  /** What Hive's own client asks for at a time. */
+  /** Partitions fetched in one call; the same number as in Hive's own client. */
   private static final int PAGE_SIZE = 300;
 
   /**
-   * Without this capability, Hive 3 refuses to show an insert-only table. 2.3 has no name for it.
+   * The client capability without which Hive 3 refuses to return an insert-only table. It is given
+   * by number because Hive 2.3's enum lacks it.
    */
   private static final int INSERT_ONLY_TABLES = 2;
 
@@ -59,8 +61,10 @@ public final class RemoteMetastore implements AutoCloseable {
   private final Map<String, Map<String, String>> databaseParameters = new ConcurrentHashMap<>();
 
   /**
-   * Connects, and changes the configuration. Without a catalog, names are in the server's default
-   * one.
+   * Connects to the metastore.
+   *
+   * @param configuration is modified, so pass a copy
+   * @param catalog the catalog of all names, or null for the server's default
    */
   public RemoteMetastore(Configuration configuration, String uri, @Nullable String catalog) {
     this.catalog = catalog == null ? null : catalog.toLowerCase(Locale.ROOT);
@@ -94,8 +98,9 @@ public final class RemoteMetastore implements AutoCloseable {
   }
 
   /**
-   * The table as it is stored, unless it does not exist. A {@code get_table_req} would start a
-   * check, and could hide its size from us.
+   * Returns the table as it is stored, or empty if it does not exist. This avoids {@code
+   * get_table_req}, which would trigger the listener's check on read and could return a copy with a
+   * hidden size.
    */
   public Optional<RemoteTable> find(TableName name) {
     GetTablesRequest request = new GetTablesRequest(name.database());
@@ -114,7 +119,8 @@ public final class RemoteMetastore implements AutoCloseable {
             for (Table table : metastore.get_table_objects_by_name_req(request).getTables()) {
               // Hive 4 takes the database's name for a pattern.
               if (table.getDbName().equalsIgnoreCase(name.database())) {
-                // For its pre-event alone, so that an authorizer decides as it would for get_table.
+                // This call fetches nothing. It fires a pre-event, so that an authorizer can refuse
+                // us as it would for get_table.
                 metastore.get_partitions_by_names(
                     inCatalog(name.database()), name.table(), emptyList());
                 return Optional.of(new RemoteTable(table, parametersOf(name.database())));
@@ -137,6 +143,9 @@ public final class RemoteMetastore implements AutoCloseable {
     return parameters;
   }
 
+  /**
+   * Prefixes a database name with the catalog, in the form that Thrift calls take from Hive 3 on.
+   */
   private String inCatalog(String database) {
     return catalog == null ? database : "@" + catalog + "#" + database;
   }
@@ -163,7 +172,7 @@ public final class RemoteMetastore implements AutoCloseable {
     connection.close();
   }
 
-  /** A table as it was when it was read, and the way to its partitions as they are now. */
+  /** A snapshot of a table. Its partitions are fetched from the metastore on each request. */
   public final class RemoteTable {
     public final StoredTable stored;
     private final Table thrift;
@@ -185,7 +194,7 @@ public final class RemoteMetastore implements AutoCloseable {
       return thrift.getPartitionKeys().stream().map(FieldSchema::getName).collect(toList());
     }
 
-    /** The partitions that have these values for their keys, where empty text matches any. */
+    /** Names the partitions that have these values for their keys. Empty text matches any value. */
     public List<String> partitionNames(List<String> values) {
       if (values.contains("")) {
         return partitionNames().stream().filter(name -> fits(name, values)).collect(toList());
@@ -204,7 +213,9 @@ public final class RemoteMetastore implements AutoCloseable {
       return call("parse " + name, unused -> Warehouse.getPartValuesFromPartName(name));
     }
 
-    /** Reads each page only when an iteration comes to it. */
+    /**
+     * Returns the named partitions in pages. Each page is fetched when the iteration reaches it.
+     */
     public Iterable<List<StatsTarget>> pages(List<String> names) {
       return Iterables.transform(Lists.partition(names, PAGE_SIZE), this::read);
     }
@@ -229,7 +240,9 @@ public final class RemoteMetastore implements AutoCloseable {
           });
     }
 
-    /** Tells the server's listeners that files have come, to a partition or anywhere. */
+    /**
+     * Tells the server's listeners of new files in a partition, or in the table if none is named.
+     */
     public void fireInsertEvent(Optional<String> partitionName) {
       FireEventRequest request =
           new FireEventRequest(true, FireEventRequestData.insertData(new EmptyInsert()));

@@ -14,8 +14,9 @@ import org.apache.hadoop.hive.metastore.api.ThriftHiveMetastore;
 import org.apache.hadoop.security.UserGroupInformation;
 
 /**
- * One connection to a metastore. Hive's client opens it, because that knows Kerberos, TLS and HTTP.
- * The calls then go past the client, which prefers ones that servers of other versions lack.
+ * One connection to a metastore. Hive's client opens it, because that client handles Kerberos, TLS
+ * and HTTP. Our calls then go straight to the Thrift interface, because Hive's client prefers calls
+ * that servers of other versions lack.
  */
 final class ThriftConnection implements AutoCloseable {
   private static final String URIS = "(thrift://[^,/\\s]+:\\d{1,5}/?\\s*(,\\s*|$))+";
@@ -24,7 +25,7 @@ final class ThriftConnection implements AutoCloseable {
   final ThriftHiveMetastore.Iface calls;
   private final HiveMetaStoreClient client;
 
-  /** Changes the configuration. */
+  /** Connects. The address and shorter timeouts are written into the given configuration. */
   ThriftConnection(Configuration configuration, String uri) {
     boolean discovered =
         Stream.of("metastore.service.discovery.mode", "hive.metastore.service.discovery.mode")
@@ -75,7 +76,10 @@ final class ThriftConnection implements AutoCloseable {
     }
   }
 
-  /** From Hive 4.2 on, the client is a stack of wrappers. */
+  /**
+   * Finds the Thrift interface among the private fields of Hive's client. From Hive 4.2 on, the
+   * client is a stack of wrappers, which are searched {@code depth} levels deep.
+   */
   private static Optional<ThriftHiveMetastore.Iface> callsOf(Object client, int depth)
       throws IllegalAccessException {
     for (Class<?> type = client.getClass(); type != Object.class; type = type.getSuperclass()) {
@@ -97,7 +101,7 @@ final class ThriftConnection implements AutoCloseable {
     return Optional.empty();
   }
 
-  /** Hive pastes a whole stack trace into its message. The last cause in there is the reason. */
+  /** Extracts the root cause as one line. Hive pastes a whole stack trace into its message. */
   private static String innermost(Throwable failure) {
     Throwable root = Throwables.getRootCause(failure);
     String text = Objects.toString(root.getMessage(), root.toString());
