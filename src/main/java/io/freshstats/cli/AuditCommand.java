@@ -93,7 +93,9 @@ final class AuditCommand implements Callable<Integer> {
     return report.allFresh() ? ExitCode.DONE : ExitCode.STALE;
   }
 
-  /** Fails before the audit rather than after it. */
+  /**
+   * Checks that the page can be written, so that a bad path fails before the audit and not after.
+   */
   private static void checkWritable(Path file) {
     Path directory = file.toAbsolutePath().getParent();
     boolean writable =
@@ -154,7 +156,10 @@ final class AuditCommand implements Callable<Integer> {
     }
   }
 
-  /** Empty for a table that has been dropped meanwhile. Only a lost connection ends the audit. */
+  /**
+   * Inspects one table; empty if it was dropped after it was listed. Only a lost connection ends
+   * the audit. Any other failure becomes that table's result.
+   */
   private static Optional<Inspection> inspect(
       RemoteMetastore metastore, Function<RemoteTable, Inspection> inspector, TableName name) {
     try {

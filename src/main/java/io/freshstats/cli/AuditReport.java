@@ -81,7 +81,7 @@ final class AuditReport {
     terminal.result(toJson());
   }
 
-  /** What will change with the listener, in place of what is wrong without it. */
+  /** Prints what the listener will change once it is installed, for {@code --preview}. */
   void printPreview(Terminal terminal, boolean all) {
     List<Inspection> shown = new ArrayList<>(tables);
     shown.removeIf(table -> !all && table.change(threshold).equals(Optional.of(Change.NONE)));
@@ -91,7 +91,10 @@ final class AuditReport {
       for (Inspection table : shown) {
         terminal.row(
             table.table.toString(),
-            table.change(threshold).map(it -> Json.nameOf(it).replace('_', ' ')).orElse("unknown"),
+            table
+                .change(threshold)
+                .map(change -> Json.nameOf(change).replace('_', ' '))
+                .orElse("unknown"),
             Quantities.size(table.plannedBytes()),
             Quantities.size(table.plannedAfter),
             Quantities.size(table.sizeInMemory),
@@ -120,7 +123,10 @@ final class AuditReport {
     return all;
   }
 
-  /** The page's data is JSON, which its script only ever shows as text. */
+  /**
+   * Writes the HTML report. The data is embedded as JSON, and the page's script shows it only as
+   * text, so that a table's name cannot inject markup.
+   */
   void writePage(Path file) throws IOException {
     String template = Resources.toString(Resources.getResource(getClass(), "audit.html"), UTF_8);
     Files.write(file, template.replace("@AUDIT@", toJson().forPage()).getBytes(UTF_8));
@@ -154,6 +160,8 @@ final class AuditReport {
   }
 
   private long count(Change change) {
-    return tables.stream().filter(it -> it.change(threshold).equals(Optional.of(change))).count();
+    return tables.stream()
+        .filter(table -> table.change(threshold).equals(Optional.of(change)))
+        .count();
   }
 }

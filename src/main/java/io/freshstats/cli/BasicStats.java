@@ -31,7 +31,7 @@ final class BasicStats {
         measured.rows().value());
   }
 
-  /** Hive's parameters. */
+  /** Takes the values from Hive's parameters, and ignores Spark's. */
   static BasicStats of(StatsParameters stored) {
     return new BasicStats(
         stored.number(TOTAL_SIZE), stored.number(NUM_FILES), stored.number(NUM_ROWS));

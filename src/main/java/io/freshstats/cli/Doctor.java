@@ -42,6 +42,7 @@ final class Doctor {
     /** What could be better in an installation that works, each with its remedy. */
     abstract ImmutableList<String> warnings();
 
+    /** True if the check found no fault. There may still be warnings. */
     boolean isSound() {
       return !remedy().isPresent();
     }
@@ -100,7 +101,10 @@ final class Doctor {
     return running != null && running.isRegistered();
   }
 
-  /** The launcher puts this command's own jar first. All that follows is the metastore's. */
+  /**
+   * Checks that the metastore has exactly one FreshStats jar, of this release. The first classpath
+   * entry is skipped: the launcher puts this command's own jar there, before the metastore's.
+   */
   private Check jar() {
     String[] classpath = System.getProperty("java.class.path").split(File.pathSeparator, -1);
     Map<String, String> versions = new TreeMap<>();
@@ -138,6 +142,7 @@ final class Doctor {
         : fault(found, "run deploy/install to bring it to " + Version.get() + RESTART);
   }
 
+  /** Checks that the configuration files list each listener, and under the right key. */
   private Check registration() {
     String transactional = "metastore.transactional.event.listeners";
     if (lists(EVENT, transactional, "hive." + transactional)) {
@@ -263,7 +268,10 @@ final class Doctor {
         .orElse(sound(uri.get() + " runs the listener", departuresFromFiles(running)));
   }
 
-  /** A server may not have been restarted, or may have been given other lists by {@code -D}. */
+  /**
+   * Warns where the running server differs from its configuration files. The server may not have
+   * been restarted, or may have been given other listeners by {@code -D}.
+   */
   private List<String> departuresFromFiles(ListenerState server) {
     List<String> warnings = new ArrayList<>();
     for (String what : server.shortcomings()) {

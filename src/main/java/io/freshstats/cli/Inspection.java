@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** What is stored for a table or partition beside what its files hold. */
+/** The comparison of a table's or partition's stored statistics with what its files hold. */
 final class Inspection {
-  /** The worst comes first. */
+  /** The overall state of the statistics, from worst to best. */
   enum Verdict {
     UNSIZED,
     STALE,
@@ -19,18 +19,21 @@ final class Inspection {
     SKIPPED
   }
 
-  /** How a size misleads the choice of a join. The worst comes first. */
+  /**
+   * Whether the planned size makes Spark broadcast wrongly, miss a broadcast, or choose rightly.
+   * The order is from worst to best.
+   */
   enum Broadcast {
     WRONG,
     MISSED,
     RIGHT
   }
 
-  /** What the listener will do to a table's broadcasts. The one to look at first comes first. */
+  /** How the listener will change Spark's decision to broadcast a table; most important first. */
   enum Change {
     BECOMES_BROADCAST,
     STOPS_BROADCAST,
-    /** It would fit on disk, and the guard keeps it from becoming a broadcast. */
+    /** The table's size on disk fits the threshold, but the broadcast guard raises it above. */
     HELD_BACK,
     NONE
   }
@@ -38,7 +41,10 @@ final class Inspection {
   /** How far the column statistics describe the files. */
   enum Columns {
     CURRENT,
-    /** Some partitions have them. The rest, or only the table's own, wait for the job. */
+    /**
+     * Some partitions have column statistics. Other partitions, or only the table as a whole, still
+     * wait for the column statistics job.
+     */
     WAITING,
     NONE
   }
@@ -48,7 +54,7 @@ final class Inspection {
   BasicStats measured = BasicStats.UNKNOWN;
   Optional<PlannedSize> planned = Optional.empty();
 
-  /** What Spark will plan on once the listener has refreshed it. */
+  /** The size that Spark will plan on once the listener has refreshed the table. */
   OptionalLong plannedAfter = OptionalLong.empty();
 
   SweepCost sweepCost = new SweepCost();
@@ -56,23 +62,25 @@ final class Inspection {
   /** The estimate for a partitioned table's rows in Spark's memory. */
   OptionalLong sizeInMemory = OptionalLong.empty();
 
-  /** The size that Spark should plan on, where the broadcast guard makes that more than on disk. */
+  /**
+   * The size that Spark should plan on, if the broadcast guard raises it above the size on disk.
+   */
   OptionalLong guardedSize = OptionalLong.empty();
 
-  /** Why it is skipped or could not be measured. */
+  /** Why the table is skipped, or could not be measured. */
   Optional<String> problem = Optional.empty();
 
   /** Why the files give no count. */
   Optional<String> countProblem = Optional.empty();
 
-  /** What is out of date, other than partitions. */
+  /** Descriptions of what is out of date. Stale partitions are listed separately. */
   final List<String> faults = new ArrayList<>();
 
   int partitions;
   final List<String> stalePartitions = new ArrayList<>();
   Columns columns = Columns.NONE;
 
-  /** The partitions with files that do have column statistics, and those that do not. */
+  /** Partitions with files that have column statistics. The next field counts those that do not. */
   int analyzedPartitions;
 
   int unanalyzedPartitions;
@@ -114,7 +122,7 @@ final class Inspection {
     return planned.map(size -> size.bytes).orElse(OptionalLong.empty());
   }
 
-  /** Empty if either size is unknown. */
+  /** Judges Spark's choice at this threshold. Empty if the planned or measured size is unknown. */
   Optional<Broadcast> broadcast(long threshold) {
     if (!plannedBytes().isPresent() || !measured.size.isPresent()) {
       return Optional.empty();
@@ -124,7 +132,10 @@ final class Inspection {
     return Optional.of(is == should ? Broadcast.RIGHT : is ? Broadcast.WRONG : Broadcast.MISSED);
   }
 
-  /** Empty if either size is unknown. */
+  /**
+   * Predicts the listener's effect at this threshold. Empty if the planned size before or after is
+   * unknown, unless the table is skipped.
+   */
   Optional<Change> change(long threshold) {
     if (!plannedBytes().isPresent() || !plannedAfter.isPresent()) {
       return skipped ? Optional.of(Change.NONE) : Optional.empty();
@@ -141,14 +152,14 @@ final class Inspection {
     return guardedSize.orElse(measured.size.orElse(0));
   }
 
-  /** The factor between the planned and the real size, whichever is larger. */
+  /** The larger of the planned and the correct size, divided by the smaller. */
   double sizeError() {
     double plannedBytes = plannedBytes().orElse(0) + 1.0;
     double realBytes = rightSize() + 1.0;
     return problem.isPresent() ? 1 : Math.max(plannedBytes / realBytes, realBytes / plannedBytes);
   }
 
-  /** What is the matter, in a few words; empty text if nothing is. */
+  /** Says in a few words what is wrong; empty text if nothing is. */
   String detail() {
     List<String> parts = new ArrayList<>(faults);
     if (!stalePartitions.isEmpty()) {

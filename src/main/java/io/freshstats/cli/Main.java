@@ -65,6 +65,10 @@ final class Main implements IVersionProvider {
   @Command(
       name = "analyze",
       description = "Computes column statistics on Spark, for the partitions that changed.")
+  /**
+   * A placeholder that lists {@code analyze} in help and completion. The launcher hands the real
+   * command to spark-submit.
+   */
   @SuppressWarnings("DoNotCallSuggester") // Only picocli calls it.
   void analyze() {
     throw new CommandException("analyze needs the launcher: run deploy/freshstats analyze");

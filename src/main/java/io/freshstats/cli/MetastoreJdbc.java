@@ -56,7 +56,10 @@ final class MetastoreJdbc {
         : Failures.withoutPasswords(Failures.describe(failure));
   }
 
-  /** Keeps some other database from passing for a metastore's that has no tables. */
+  /**
+   * Opens the database, and checks that it has a metastore schema. Otherwise a wrong database would
+   * look like a metastore without tables.
+   */
   static MetastoreDb checkedDatabase(DirectConnection connection) throws SQLException {
     MetastoreDb database = new MetastoreDb(connection);
     if (!database.has("DBS")) {

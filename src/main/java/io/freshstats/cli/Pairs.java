@@ -7,7 +7,8 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 
 /**
- * Takes an option's values for as long as they hold a {@code =}, so that a name may follow them.
+ * Consumes an option's values for as long as they look like {@code KEY=VALUE}, so that a positional
+ * argument such as a table's name can follow them.
  */
 final class Pairs implements CommandLine.IParameterConsumer {
   @Override

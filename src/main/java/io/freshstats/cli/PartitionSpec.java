@@ -19,7 +19,7 @@ final class PartitionSpec {
       Pattern.compile(
           "\\G\\s*(?<key>`[^`]+`|[^=/,`\\s]+)\\s*=\\s*"
               + "(?:'(?<single>(?:[^']|'')++)'|\"(?<double>[^\"]+)\""
-              // A comma or slash belongs to a bare value unless another key follows it.
+              // A comma or slash belongs to an unquoted value unless another key follows it.
               + "|(?<bare>[^/'\"\\s,](?:[^/,]|[,/](?![^=/,]+=))*?))"
               + "\\s*(?:[,/](?=[^=/,]+=)|/?$)");
   private static final Pattern ESCAPE = Pattern.compile("%(\\p{XDigit}{2})");
@@ -58,7 +58,7 @@ final class PartitionSpec {
     if (pair.group("double") != null) {
       return pair.group("double");
     }
-    // As SHOW PARTITIONS prints it.
+    // An unquoted value may have %XX escapes, as SHOW PARTITIONS prints them.
     Matcher escape = ESCAPE.matcher(pair.group("bare"));
     StringBuffer value = new StringBuffer();
     while (escape.find()) {

@@ -15,7 +15,7 @@ final class PlannedSize {
   private static final String DEFAULT = "spark.sql.defaultSizeInBytes";
   private static final String LISTING = "its own listing";
 
-  /** A parameter, a setting of Spark's, or its own listing. */
+  /** Where Spark gets the size: a parameter, a Spark setting, or its own listing of the files. */
   final String source;
 
   /** Empty if Spark lists the files, and those could not be measured. */
@@ -39,7 +39,10 @@ final class PlannedSize {
                 : new PlannedSize(DEFAULT, OptionalLong.of(Long.MAX_VALUE)));
   }
 
-  /** For a scan of the table, or one that is pruned to a partition. */
+  /**
+   * The size that Spark assumes for a scan of the whole table, or for a scan that is pruned to the
+   * target if that is a partition.
+   */
   static PlannedSize of(StoredTable table, StatsTarget target, OptionalLong onDisk) {
     if (target.kind() != StatsTarget.Kind.PARTITION) {
       return ofTable(table, onDisk);

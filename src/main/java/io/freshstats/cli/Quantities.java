@@ -10,7 +10,7 @@ final class Quantities {
 
   private Quantities() {}
 
-  /** In powers of 1024, as the settings and Spark's threshold are. */
+  /** Formats bytes in powers of 1024, as our settings and Spark's threshold count them. */
   static String size(long bytes) {
     if (bytes == Long.MAX_VALUE) {
       return "Long.MAX_VALUE";
@@ -31,7 +31,7 @@ final class Quantities {
     return bytes.isPresent() ? size(bytes.getAsLong()) : ABSENT;
   }
 
-  /** With every digit, for where two sizes must be told apart. */
+  /** Formats a size followed by its exact bytes, so that two close sizes can be told apart. */
   static String exactSize(OptionalLong bytes) {
     return bytes.orElse(0) < 1024 ? size(bytes) : size(bytes) + " (" + number(bytes) + ")";
   }

@@ -98,7 +98,8 @@ final class RefreshCommand implements Callable<Integer> {
         }
         partitions.forEach(partition -> table.fireInsertEvent(Optional.of(partition)));
       }
-      List<TableName> refreshed = tables.stream().map(it -> it.stored.name()).collect(toList());
+      List<TableName> refreshed =
+          tables.stream().map(table -> table.stored.name()).collect(toList());
       Optional<String> pending =
           await ? waitFor(metastore, refreshed, partitions) : Optional.empty();
       report(refreshed, partitions, pending, Threads.now() - start);
@@ -110,7 +111,7 @@ final class RefreshCommand implements Callable<Integer> {
     return listener.settings.eligibility().skip(table.stored).map(Skip::reason);
   }
 
-  /** A pattern passes over the tables that the listener skips. */
+  /** Returns the tables that match the patterns, without those that the listener skips. */
   private List<RemoteTable> matching(RemoteMetastore metastore, ListenerState listener) {
     TablePatterns wanted = new TablePatterns(names);
     List<RemoteTable> tables = new ArrayList<>();
@@ -119,7 +120,11 @@ final class RefreshCommand implements Callable<Integer> {
         metastore.tables(database).stream()
             .filter(wanted::match)
             .filter(
-                name -> !listener.status.flatMap(it -> it.find(Listed.SKIPPED, name)).isPresent())
+                name ->
+                    !listener
+                        .status
+                        .flatMap(status -> status.find(Listed.SKIPPED, name))
+                        .isPresent())
             .forEach(name -> metastore.find(name).ifPresent(tables::add));
       }
     }
@@ -128,6 +133,10 @@ final class RefreshCommand implements Callable<Integer> {
     return tables;
   }
 
+  /**
+   * Fails if no listener would act on the event, or if {@code --wait} could not follow its
+   * progress.
+   */
   private void checkAnswerable(RemoteMetastore metastore, ListenerState listener) {
     Optional<String> idle = listener.whyIdle();
     if (idle.isPresent()) {
@@ -142,15 +151,19 @@ final class RefreshCommand implements Callable<Integer> {
     }
   }
 
-  /** What is still not done when the time is up, if anything is. */
+  /**
+   * Polls the server until the tables are refreshed or the timeout ends. Returns what is still
+   * pending, or empty if all is done.
+   */
   private Optional<String> waitFor(
       RemoteMetastore metastore, List<TableName> tables, Set<String> partitions)
       throws InterruptedException {
     long deadline = Threads.now() + timeout.toMillis();
     Queue<Convergence> waiting = new ArrayDeque<>();
     tables.forEach(name -> waiting.add(new Convergence(metastore, name, partitions)));
-    // The next status may have been drawn up before the event. The one after it has not.
-    long valid = ListenerState.statusOf(metastore).get().get(Figure.SEQUENCE).orElse(0) + 2;
+    // The server's next status may have been built before our event, so wait for the one after.
+    long firstSequenceAfterEvent =
+        ListenerState.statusOf(metastore).get().get(Figure.SEQUENCE).orElse(0) + 2;
     OptionalLong askedAt = OptionalLong.empty();
     for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(MAX_PAUSE_MILLIS, pause * 5 / 4)) {
       Thread.sleep(Math.max(0, Math.min(pause, deadline - Threads.now())));
@@ -158,7 +171,7 @@ final class RefreshCommand implements Callable<Integer> {
       Optional<String> pending =
           Optional.of(
               Joiner.on(", ").join(Iterables.limit(tables, 3)) + " is still being refreshed");
-      if (status.get(Figure.SEQUENCE).orElse(0) >= valid) {
+      if (status.get(Figure.SEQUENCE).orElse(0) >= firstSequenceAfterEvent) {
         askedAt = askedAt.isPresent() ? askedAt : status.get(Figure.TIME);
         pending = firstPending(waiting, status, askedAt.orElse(0));
       }

@@ -72,7 +72,10 @@ final class RemoveCommand implements Callable<Integer> {
     return options.catalog == null || options.catalog.equalsIgnoreCase(name.catalog());
   }
 
-  /** A listener that is on would write it all again, and leave a false sense of being done. */
+  /**
+   * Fails if an active listener covers any table in the plan. That listener would write the
+   * statistics again after the command had reported them removed.
+   */
   private void checkListenerOff(Site site, List<Removal.Item> plan) {
     if (MetastoreJdbc.isEmbedded(site)) {
       // We have the database open, so the metastore is stopped.

@@ -13,7 +13,7 @@ import org.apache.hadoop.security.UserGroupInformation;
 
 /** Hive's and Hadoop's configuration, as this host's files and the command line give it. */
 final class Site {
-  /** In the order in which each overrides the one before. */
+  /** The configuration files, of which a later one overrides an earlier one. */
   private static final List<String> FILES =
       Arrays.asList("hive-site.xml", "hivemetastore-site.xml", "metastore-site.xml");
 
@@ -52,7 +52,7 @@ final class Site {
     return new Configuration(configuration);
   }
 
-  /** A copy in which other values take the place of the files', but not of the command line's. */
+  /** Returns a copy with these values added. They override the files, but not {@code --conf}. */
   Configuration configurationWith(Map<String, String> values) {
     Configuration copy = configuration();
     values.forEach(copy::set);

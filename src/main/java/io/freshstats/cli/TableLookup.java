@@ -12,7 +12,9 @@ import java.util.Optional;
 final class TableLookup {
   private TableLookup() {}
 
-  /** By the name that a person typed, which is in the database {@code default} if it has none. */
+  /**
+   * Finds a table by the name that the user typed. A name without a database is in {@code default}.
+   */
   static RemoteTable table(RemoteMetastore metastore, String text) {
     List<String> parts = Identifiers.split(text);
     if (parts.isEmpty() || parts.size() > 2) {
@@ -22,7 +24,11 @@ final class TableLookup {
     return table(metastore, metastore.name(database, parts.get(parts.size() - 1)));
   }
 
-  /** Empty for a pattern, such as a database's name that no table of {@code default} has. */
+  /**
+   * Finds the one table that the text names, or returns empty if the text is a pattern. Text with a
+   * wildcard is a pattern. So is a database's name, unless {@code default} has a table of that
+   * name.
+   */
   static Optional<RemoteTable> unlessPattern(RemoteMetastore metastore, String text) {
     List<String> parts = Identifiers.split(text);
     if (CharMatcher.anyOf("*?").matchesAnyOf(text)) {

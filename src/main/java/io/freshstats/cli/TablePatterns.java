@@ -11,13 +11,16 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Patterns on the command line. One without a dot names a database, or a table in any. */
+/**
+ * The table patterns on a command line. A pattern without a dot matches all tables of a database
+ * with that name, and any table with that name.
+ */
 final class TablePatterns {
   private final List<String> texts;
   private final List<List<NamePatterns>> patterns = new ArrayList<>();
   private final Set<String> unmatched;
 
-  /** No pattern at all matches every table. */
+  /** Parses the patterns. An empty list matches every table. */
   TablePatterns(List<String> texts) {
     this.texts = texts;
     this.unmatched = new LinkedHashSet<>(texts);
@@ -55,7 +58,7 @@ final class TablePatterns {
     return any;
   }
 
-  /** A mistyped name must not pass for a table with nothing wrong. */
+  /** Fails if a pattern has matched no table, so that a typo does not look like a clean result. */
   void requireEachMatched() {
     if (!unmatched.isEmpty()) {
       throw new CommandException(

@@ -18,7 +18,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** A command's output. Names and paths come from users, so no control character gets through. */
+/** A command's output. Control characters are escaped, since names and paths come from users. */
 final class Terminal {
   private static final long PROGRESS_MILLIS = 2000;
   private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
@@ -46,7 +46,7 @@ final class Terminal {
     rows.add(Lists.transform(Arrays.asList(cells), Terminal::visible));
   }
 
-  /** Prints the rows in columns. Those whose numbers are given are aligned to the right. */
+  /** Prints the rows in columns. The columns with the given indexes are aligned to the right. */
   void endTable(Integer... rightAligned) {
     Map<Integer, Integer> widths = new HashMap<>();
     for (List<String> row : rows) {
@@ -73,7 +73,7 @@ final class Terminal {
     }
   }
 
-  /** Tells on standard error how long work is getting on, at most every few seconds. */
+  /** Reports progress on standard error, at most once every two seconds. */
   synchronized void progress(String text) {
     if (Threads.now() >= nextProgressAt) {
       nextProgressAt = Threads.now() + PROGRESS_MILLIS;

@@ -14,7 +14,7 @@ final class Threshold implements ITypeConverter<Long> {
       description = "Your spark.sql.autoBroadcastJoinThreshold. By default Spark's, 10MB.")
   long bytes = 10L << 20;
 
-  /** A bare number is bytes, as in Spark's settings. */
+  /** Parses a size. A number without a unit means bytes, as in Spark's settings. */
   @Override
   public Long convert(String text) {
     return Units.bytes(text.matches("\\d+") ? text + "B" : text)

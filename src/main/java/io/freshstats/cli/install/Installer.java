@@ -25,11 +25,11 @@ import java.util.zip.ZipFile;
 
 /** Puts the jar and the listeners' lines into a metastore's installation, or takes them out. */
 final class Installer {
-  /** In the order in which one overrides the next. */
+  /** The configuration files, of which an earlier one overrides a later one. */
   private static final List<String> SITE_FILES =
       Arrays.asList("metastore-site.xml", "hivemetastore-site.xml", "hive-site.xml");
 
-  /** Where a list of listeners is, or is to be. */
+  /** The file and key that hold a list of listeners, or that will hold it. */
   private static final class Place {
     final SiteFile site;
     final String key;
@@ -88,7 +88,10 @@ final class Installer {
     }
   }
 
-  /** The arguments, checked by the script: install or undo, the jar, and the two places. */
+  /**
+   * Takes four arguments, which the script has checked: {@code install} or {@code undo}, the jar,
+   * the library directory, and the configuration file or directory.
+   */
   public static void main(String[] args) {
     try {
       Installer installer = new Installer(Paths.get(args[2]), Paths.get(args[3]));
@@ -103,7 +106,8 @@ final class Installer {
   }
 
   /**
-   * The jar goes in first and out last: a listener that is named and missing stops the metastore.
+   * Installs the jar and the listeners, and returns whether anything changed. The jar is copied
+   * before the files name it, because a listed listener that is missing stops the metastore.
    */
   boolean install(Path jar) throws IOException {
     checkNoOlderJar();
@@ -124,7 +128,10 @@ final class Installer {
     return save(edited) || copied;
   }
 
-  /** The list that counts, since ours anywhere else would override it or be overridden by it. */
+  /**
+   * Finds the listener list that the metastore really uses, or a place for a new one. An entry
+   * anywhere else would override that list, or be overridden by it.
+   */
   private Place placeOf(Listener listener) throws IOException {
     Optional<Place> set = find(listener, Iterables.concat(sites, neighbours), SiteFile::sets);
     if (set.isPresent()) {
@@ -151,7 +158,10 @@ final class Installer {
     return Optional.empty();
   }
 
-  /** Its classes could hide ours, and the pre-event listener would fail to link with them. */
+  /**
+   * Fails if the directory holds a FreshStats jar from before the pre-event listener. That jar's
+   * classes could hide ours, and the pre-event listener would fail to link with them.
+   */
   private void checkNoOlderJar() throws IOException {
     try (DirectoryStream<Path> jars = Files.newDirectoryStream(libraries, "*.jar")) {
       for (Path jar : jars) {
@@ -171,6 +181,10 @@ final class Installer {
     }
   }
 
+  /**
+   * Removes the listeners and then the jar, and returns whether anything changed. The jar stays if
+   * a file that we do not edit still names a listener.
+   */
   boolean undo() throws IOException {
     List<SiteFile> edited = new ArrayList<>(sites);
     for (Listener listener : Listener.values()) {

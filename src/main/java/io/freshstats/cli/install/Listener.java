@@ -33,7 +33,10 @@ public enum Listener {
     return ImmutableList.of(metastoreKey, hiveKey);
   }
 
-  /** Whether a list has it where it belongs. Authorizers are pre-event listeners, and go first. */
+  /**
+   * Whether this listener is in the list, at the right position. The pre-event listener must be
+   * last, so that authorizers, which are pre-event listeners too, run before it.
+   */
   public boolean isInPlace(List<String> classes) {
     int position = classes.indexOf(className);
     return position >= 0 && (this == EVENT || position == classes.size() - 1);

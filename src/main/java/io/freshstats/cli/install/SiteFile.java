@@ -17,8 +17,8 @@ import org.xml.sax.SAXException;
 
 /**
  * A Hadoop configuration file, edited as text so that every other byte of it stays: comments,
- * layout, line ends and encoding. The result is parsed again, so that an edit which Hadoop would
- * read otherwise than meant, and which could so switch an authorizer off, is refused.
+ * layout, line ends and encoding. The result is parsed again, and the edit is refused if Hadoop
+ * would read another list than we intended. Such a mistake could switch off an authorizer.
  */
 final class SiteFile {
   private static final Pattern COMMENT = Pattern.compile("(?s)<!--.*?-->");
@@ -30,10 +30,10 @@ final class SiteFile {
 
   final Path path;
 
-  /** One character for each byte, which keeps any encoding that extends ASCII as it is. */
+  /** The file with one character for each byte, which preserves any encoding that extends ASCII. */
   private final String text;
 
-  /** The same with comments blanked out, in which searches find the same positions. */
+  /** The text with comments replaced by spaces, so that a position in one is valid in the other. */
   private final String code;
 
   private final SiteProperties properties;
@@ -73,7 +73,7 @@ final class SiteFile {
         .collect(toList());
   }
 
-  /** Whether it has the property, if only with an empty value. */
+  /** Whether the file has the property, even with an empty value. */
   boolean defines(String key) {
     return sets(key) || !definitions(key).isEmpty();
   }
@@ -86,7 +86,7 @@ final class SiteFile {
     return Listener.split(properties.value(key).orElse(""));
   }
 
-  /** With the listener in its place under one of its keys, and the other entries as they were. */
+  /** Returns a copy that lists the listener in its proper position, and keeps all other entries. */
   SiteFile with(Listener listener, String key) throws IOException {
     if (listener.isInPlace(classes(key))) {
       return this;
@@ -119,7 +119,10 @@ final class SiteFile {
     return replace(end, end, (items.isEmpty() ? "" : ",") + listener.className);
   }
 
-  /** Takes it out of overridden definitions too, which count again once the last is empty. */
+  /**
+   * Returns a copy without the listener under this key. Overridden definitions lose it too, because
+   * they take effect again if the last definition becomes empty.
+   */
   SiteFile without(Listener listener, String key) throws IOException {
     String ownProperty = ownProperty(listener, key);
     int own = code.indexOf(ownProperty);
