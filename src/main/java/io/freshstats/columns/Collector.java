@@ -7,8 +7,9 @@ import org.apache.datasketches.hll.TgtHllType;
 import org.apache.datasketches.kll.KllDoublesSketch;
 
 /**
- * Takes the values of one column, all of one kind. This is the inner loop of a scan. Each value
- * comes with the number of rows that hold it, which for a partition column is many.
+ * Builds the sketch of one column from its values, which must all be of one type. This is the inner
+ * loop of a scan. Each value comes with the number of rows that hold it; for a partition column,
+ * that is all rows of the partition.
  */
 public final class Collector {
   private final ExactCounts counts = new ExactCounts();
@@ -23,7 +24,10 @@ public final class Collector {
   private double leastDouble = Double.POSITIVE_INFINITY;
   private double greatestDouble = Double.NEGATIVE_INFINITY;
 
-  /** The scale says how many of a long's digits lie after the point. */
+  /**
+   * Creates a collector for a column with this decimal scale, which is 0 for other types. {@link
+   * #addLong} takes a decimal unscaled: 1.25 at scale 2 is 125.
+   */
   public Collector(int scale) {
     this.scale = scale;
     this.unit = Math.pow(10, scale);
@@ -52,14 +56,14 @@ public final class Collector {
     addNumber(value, rows);
   }
 
-  /** For decimals that are too wide for a long. */
+  /** Adds a decimal that is too wide for a long. */
   public void addDecimal(BigDecimal value, long rows) {
     counts.include(value);
     distinct.update(value.setScale(scale, RoundingMode.HALF_UP).unscaledValue().toByteArray());
     addNumber(value.doubleValue(), rows);
   }
 
-  /** For strings and binaries, which have no bounds. */
+  /** Adds a string or binary by its hash and length. Such columns get no bounds or quantiles. */
   public void addHashed(long hash, int length, long rows) {
     distinct.update(hash);
     counts.values += rows;

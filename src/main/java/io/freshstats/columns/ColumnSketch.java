@@ -11,8 +11,9 @@ import org.apache.datasketches.kll.KllDoublesSketch;
 import org.apache.datasketches.memory.Memory;
 
 /**
- * One column over any set of partitions. Counts, bounds and lengths are exact. Distinct values come
- * from a HyperLogLog sketch and quantiles from a KLL sketch, whose errors do not grow by merging.
+ * A mergeable summary of one column's values over any set of partitions. Counts, bounds and lengths
+ * are exact. Distinct values come from a HyperLogLog sketch and quantiles from a KLL sketch, whose
+ * errors do not grow by merging.
  */
 public final class ColumnSketch {
   /** 16,384 buckets: a standard error of 0.8%, in at most 8 KB. */
@@ -51,12 +52,12 @@ public final class ColumnSketch {
     return counts.nulls;
   }
 
-  /** The rows that are not null. */
+  /** The number of values that are not null. */
   public long values() {
     return counts.values;
   }
 
-  /** Rounded up; 0 for numbers. */
+  /** The average length of the values, rounded up; 0 unless they are strings or binaries. */
   public long averageLength() {
     return counts.values == 0 ? 0 : (counts.totalLength + counts.values - 1) / counts.values;
   }
@@ -82,7 +83,10 @@ public final class ColumnSketch {
     return Math.min(counts.values, Math.round(distinct.getEstimate()));
   }
 
-  /** The ends of bins that each hold an equal share of the values; none without quantiles. */
+  /**
+   * Returns the {@code bins + 1} boundaries of bins that each hold equally many values; none if the
+   * sketch has no quantiles.
+   */
   public double[] binEnds(int bins) {
     return quantiles.isEmpty()
         ? new double[0]

@@ -44,12 +44,12 @@ public abstract class ColumnType implements Serializable {
 
   public abstract Kind kind();
 
-  /** This and the scale are 0 for all but a decimal. */
+  /** A decimal's precision; 0 for other types, as is the scale. */
   public abstract int precision();
 
   public abstract int scale();
 
-  /** From a name such as {@code int} or {@code decimal(9,2)}; empty for an unsupported type. */
+  /** Parses a name such as {@code int} or {@code decimal(9,2)}; empty for an unsupported type. */
   public static Optional<ColumnType> parse(String text) {
     Matcher name = NAME.matcher(text);
     return Arrays.stream(Kind.values())
@@ -69,7 +69,7 @@ public abstract class ColumnType implements Serializable {
     return kind() == Kind.STRING || kind() == Kind.BINARY;
   }
 
-  /** How many different values fit between two that lie so far apart. */
+  /** How many different values of this type fit in a range of this width, including both ends. */
   public double valuesIn(double width) {
     if (kind() == Kind.FLOAT || kind() == Kind.DOUBLE) {
       return width == 0 ? 1 : Double.POSITIVE_INFINITY;
@@ -78,21 +78,23 @@ public abstract class ColumnType implements Serializable {
   }
 
   /**
-   * The distinct values in each bin of a histogram, which no sketch tells. They are spread as
-   * evenly as the room in the bins allows. Neighbours share their end.
+   * Estimates the distinct values in each bin of a histogram, which no sketch provides. The
+   * column's distinct values are spread as evenly as possible. A bin gets no more than it has rows,
+   * and no more than fit between its ends. A boundary value counts in both of its bins.
    */
   public long[] spread(long distinct, double[] ends, double rowsPerBin) {
-    double[] room = new double[ends.length - 1];
-    Arrays.setAll(room, i -> Math.min(Math.ceil(rowsPerBin), valuesIn(ends[i + 1] - ends[i])));
-    double level = level(room, distinct + room.length - 1.0);
-    return Arrays.stream(room)
-        .mapToLong(it -> Math.max(1, Math.round(Math.min(it, level))))
+    double[] capacities = new double[ends.length - 1];
+    Arrays.setAll(
+        capacities, i -> Math.min(Math.ceil(rowsPerBin), valuesIn(ends[i + 1] - ends[i])));
+    double level = level(capacities, distinct + capacities.length - 1.0);
+    return Arrays.stream(capacities)
+        .mapToLong(capacity -> Math.max(1, Math.round(Math.min(capacity, level))))
         .toArray();
   }
 
-  /** The number of values in each bin that is not full. */
-  private static double level(double[] room, double distinct) {
-    double[] ascending = Arrays.stream(room).sorted().toArray();
+  /** Returns how many values each bin gets that is not filled to its capacity. */
+  private static double level(double[] capacities, double distinct) {
+    double[] ascending = Arrays.stream(capacities).sorted().toArray();
     double left = distinct;
     for (int full = 0; full < ascending.length; full++) {
       double share = left / (ascending.length - full);

@@ -10,19 +10,24 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** The rows and column sketches of one partition, or of several together. */
+/**
+ * The unit of the sketch store: the row count and the column sketches of one partition, or of
+ * several merged partitions.
+ */
 @AutoValue
 public abstract class Entry {
   public abstract long rows();
 
-  /** By their position in the table. */
+  /** The sketches, by the column's position in the table. */
   public abstract ImmutableSortedMap<Integer, SerializedSketch> columns();
 
   public static Entry of(long rows, SortedMap<Integer, SerializedSketch> columns) {
     return new AutoValue_Entry(rows, ImmutableSortedMap.copyOfSorted(columns));
   }
 
-  /** A form in which to cross Spark's network, whatever its serializer. It is not stored. */
+  /**
+   * Encodes the entry for transfer within Spark, whatever its serializer. Never used for storage.
+   */
   public byte[] toBytes() {
     ByteArrayDataOutput bytes = ByteStreams.newDataOutput();
     bytes.writeLong(rows());

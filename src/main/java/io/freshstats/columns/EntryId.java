@@ -12,8 +12,8 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /**
- * The id of an entry: a digest of a partition's files and of how they are read. Stored entries are
- * found by it, so all of this is part of the store's format.
+ * Computes the id of an {@link Entry}: a digest of a partition's files and of how they are read.
+ * Stored entries are looked up by id, so these computations are part of the sketch store's format.
  */
 public final class EntryId {
   /** The table properties that can change what is read from the same files. */
@@ -27,17 +27,18 @@ public final class EntryId {
   private EntryId() {}
 
   /**
-   * The location is a bare path, since Spark spells one with or without its scheme and host.
+   * Returns the id of the entry for these files.
    *
-   * @param serde what {@link #serde} says of how it is read
+   * @param serde the result of {@link #serde}
+   * @param location a path without scheme and host, since Spark includes those only sometimes
    */
   public static long of(long layoutDigest, String serde, String location, Measurement files) {
     return Digest.of(location, files.filesDigest(), layoutDigest, Digest.of(serde));
   }
 
   /**
-   * Only through a SerDe does Spark read a partition in its own format, and with its own
-   * properties.
+   * Describes a partition's own format and SerDe properties for its id. Returns empty text if no
+   * SerDe is {@code used}, because Spark then reads every partition in the table's format.
    */
   public static String serde(
       boolean used, Storage storage, Optional<Map<String, String>> ofPartition) {
@@ -45,17 +46,20 @@ public final class EntryId {
         ? storage.format()
             + " "
             + storage.serde()
-            + ofPartition.map(it -> " " + new TreeMap<>(it)).orElse("")
+            + ofPartition.map(properties -> " " + new TreeMap<>(properties)).orElse("")
         : "";
   }
 
-  /** One data column, as {@link #layoutDigest} takes it. */
+  /** Describes one data column for {@link #layoutDigest}. Char and varchar count as string. */
   public static String column(String name, String type) {
     return (name + " " + type.replaceAll("(var)?char\\(\\d+\\)", "string"))
         .toLowerCase(Locale.ROOT);
   }
 
-  /** All that a table's sketches depend on apart from the files. */
+  /**
+   * Digests the table's <em>layout</em>: everything but the files that its sketches depend on. That
+   * is its name, creation time, format, columns and read options.
+   */
   public static long layoutDigest(
       StoredTable table, List<String> columns, Map<String, String> options, long createTime) {
     StringBuilder layout =

@@ -36,7 +36,7 @@ final class ExactCounts {
     }
   }
 
-  /** The summary's format: these fields, and then the sketch of distinct values. */
+  /** Serializes a column's summary: these fields, followed by the sketch of distinct values. */
   byte[] pack(byte[] distinct) {
     byte[] bounds = (min == null ? "" : min + " " + max).getBytes(UTF_8);
     return ByteBuffer.allocate(4 * Long.BYTES + 1 + Short.BYTES + bounds.length + distinct.length)

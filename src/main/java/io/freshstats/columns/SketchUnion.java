@@ -4,7 +4,7 @@ import com.google.common.collect.Maps;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** The running sum of entries, in memory that depends on the number of columns alone. */
+/** Merges entries. Its memory grows with the number of columns, not with the number of entries. */
 public final class SketchUnion {
   private final SortedMap<Integer, ColumnSketch> columns = new TreeMap<>();
   private long rows;
@@ -15,7 +15,7 @@ public final class SketchUnion {
     return this;
   }
 
-  /** A column that no entry had is that of no rows. */
+  /** Returns a column's merged sketch, which is empty if no entry had that column. */
   public ColumnSketch column(int position) {
     return columns.computeIfAbsent(position, unused -> new ColumnSketch());
   }

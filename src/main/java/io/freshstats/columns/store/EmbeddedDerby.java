@@ -12,14 +12,16 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Shuts an embedded database down soon after this JVM's last use of it, so that another process can
- * open it. The moment's delay saves a restart between the tables of one query.
+ * open it. The short delay avoids a restart of the database between the tables of one query.
  */
 final class EmbeddedDerby {
   private static final long LINGER_MILLIS = 500;
   private static final ScheduledExecutorService TIMER = Threads.timer("derby");
   private static final Map<Path, EmbeddedDerby> DATABASES = new ConcurrentHashMap<>();
 
+  /** Held during each transaction, so that this JVM runs only one at a time on the database. */
   final Object turn = new Object();
+
   private int users;
   private long uses;
 
@@ -30,7 +32,9 @@ final class EmbeddedDerby {
         directory.toAbsolutePath().normalize(), unused -> new EmbeddedDerby());
   }
 
-  /** Whether a failure to connect means that another process has, or is making, the database. */
+  /**
+   * Whether a connection failed because another process has the database open or is creating it.
+   */
   static boolean isInUse(Throwable failure) {
     return Failures.anyInChain(
         failure, each -> Arrays.asList("XSDB6", "XBM0J", "XBM0A").contains(each.getSQLState()));
@@ -49,6 +53,9 @@ final class EmbeddedDerby {
     }
   }
 
+  /**
+   * Shuts the database down, unless it has been acquired again since the shutdown was scheduled.
+   */
   private synchronized void shutDown(StoreAddress address, long lastUse) {
     if (uses == lastUse) {
       try {

@@ -5,7 +5,7 @@ import java.util.BitSet;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** What an entry holds, without its sketches. */
+/** An entry's row count and the positions of the columns that it has sketches for. */
 public final class EntryHeader {
   private final long rows;
   private final BitSet columns;

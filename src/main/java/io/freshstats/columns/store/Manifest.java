@@ -47,10 +47,10 @@ public final class Manifest {
 
     public abstract long entryId();
 
-    /** Empty until it has been scanned. */
+    /** The header of the partition's entry; empty until the partition has been scanned. */
     public abstract Optional<EntryHeader> header();
 
-    /** The id of the analysis that the listener has been given for it. */
+    /** The id of the partition's analysis that was last delivered to the listener. */
     public abstract long delivered();
   }
 
@@ -58,13 +58,16 @@ public final class Manifest {
 
   private static final int FORMAT = 1;
 
-  /** A digest of how the table was read. */
+  /** A digest of the table's columns and read options at that analysis. */
   public final long layout;
 
-  /** By their names. */
+  /** The partitions, by name. */
   public final Map<String, Item> partitions;
 
-  /** The table's distinct counts when they last had to be given to all partitions. */
+  /**
+   * The table's distinct count of each column, as of the last delivery to all partitions. It shows
+   * when the counts have moved enough to need another such delivery.
+   */
   public final Map<String, Long> distinctCounts;
 
   public Manifest(long layout, Map<String, Item> partitions, Map<String, Long> distinctCounts) {
@@ -110,7 +113,9 @@ public final class Manifest {
     return bytes.toByteArray();
   }
 
-  /** Empty for one that a concurrent run has torn, or of another format. */
+  /**
+   * Returns {@link #EMPTY} if the bytes are of another format, or damaged by a concurrent write.
+   */
   static Manifest fromBytes(byte[] bytes) {
     try (InputStream unzipped = new GZIPInputStream(new ByteArrayInputStream(bytes))) {
       return read(new DataInputStream(new ByteArrayInputStream(ByteStreams.toByteArray(unzipped))));
@@ -146,6 +151,7 @@ public final class Manifest {
   }
 
   private static Optional<EntryHeader> readHeader(DataInputStream in) throws IOException {
-    return Optional.of(new EntryHeader(in.readLong(), in.readUTF())).filter(it -> it.rows() >= 0);
+    return Optional.of(new EntryHeader(in.readLong(), in.readUTF()))
+        .filter(header -> header.rows() >= 0);
   }
 }

@@ -20,12 +20,14 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
- * A tree over the entries of some partitions, whose inner nodes are stored as entries too. With it,
- * one changed partition among N costs some 16 log N reads and not N.
+ * A tree whose leaves are the entries of partitions. Each inner node merges its children, and is
+ * stored as an entry too. After one of N partitions has changed, the new total therefore takes
+ * about 16 log N reads instead of N.
  *
- * <p>Neighbours are grouped where a digest of the location says so, and not by count. So a new
- * partition changes only the nodes above it, and a range of partitions meets the same nodes as the
- * whole table does. The grouping is no part of the store's format: a node that is missing is made.
+ * <p>A group of siblings ends where the digest of a location is divisible by 16, not after a fixed
+ * number of nodes. So a new partition changes only the nodes above it, and a range of partitions
+ * can reuse the nodes of the whole table. The grouping is not part of the stored format, since a
+ * missing node is simply computed.
  */
 public final class Rollup {
   private static final int USUAL_CHILDREN = 16;
@@ -45,7 +47,7 @@ public final class Rollup {
     return new Rollup(entryId, location, emptyList());
   }
 
-  /** The tree over at least one leaf. */
+  /** Builds the tree over these leaves, of which there must be at least one. */
   public static Rollup over(List<Rollup> leaves) {
     List<Rollup> nodes = new ArrayList<>(leaves);
     nodes.sort(Comparator.comparing(node -> node.lastLocation));
@@ -76,7 +78,8 @@ public final class Rollup {
   }
 
   /**
-   * The sum of the leaves, from as few entries as possible. Empty if one has gone from the store.
+   * Merges the leaves, reading as few entries as possible. Empty if a needed leaf is no longer
+   * stored.
    *
    * @param leaves the headers of the leaves
    */
@@ -90,7 +93,7 @@ public final class Rollup {
         (id, entry) -> {});
   }
 
-  /** As {@link #read}, and stores the inner nodes that had to be made. */
+  /** Like {@link #read}, but also stores the inner nodes that had to be computed. */
   public Optional<Entry> update(
       Store store, TableName table, Map<Long, EntryHeader> leaves, Set<Integer> columns) {
     BiConsumer<Long, Entry> keep =
@@ -99,7 +102,9 @@ public final class Rollup {
         store, withHeaders(store, singletonList(this), new HashMap<>(leaves)), columns, true, keep);
   }
 
-  /** Adds the headers of some inner nodes. Those below a stored node are never asked for. */
+  /**
+   * Fetches the headers of the inner nodes among {@code nodes}, and adds them to {@code headers}.
+   */
   private static Map<Long, EntryHeader> withHeaders(
       Store store, List<Rollup> nodes, Map<Long, EntryHeader> headers) {
     List<Long> inner =
@@ -113,12 +118,16 @@ public final class Rollup {
     return headers;
   }
 
+  /**
+   * Returns this node's stored entry if that has all the columns. Otherwise merges the children,
+   * and passes the new entry to {@code onComputed}.
+   */
   private Optional<Entry> sum(
       Store store,
       Map<Long, EntryHeader> headers,
       Set<Integer> columns,
       boolean withQuantiles,
-      BiConsumer<Long, Entry> made) {
+      BiConsumer<Long, Entry> onComputed) {
     Optional<Entry> stored =
         Optional.ofNullable(headers.get(id))
             .filter(header -> header.covers(columns))
@@ -129,14 +138,14 @@ public final class Rollup {
     withHeaders(store, children, headers);
     SketchUnion union = new SketchUnion();
     for (Rollup child : children) {
-      Optional<Entry> part = child.sum(store, headers, columns, withQuantiles, made);
+      Optional<Entry> part = child.sum(store, headers, columns, withQuantiles, onComputed);
       if (!part.isPresent()) {
         return part;
       }
       union.add(part.get());
     }
     Entry sum = union.pack();
-    made.accept(id, sum);
+    onComputed.accept(id, sum);
     return Optional.of(sum);
   }
 }

@@ -28,7 +28,7 @@ final class Schema {
   /**
    * Whether the schema is there.
    *
-   * @throws StoreException if it is that of a later release
+   * @throws StoreException if a later release has created it, in a format that we do not know
    */
   static boolean exists(StoreDatabase database) {
     int version = database.inTransaction(Schema::version);
@@ -39,7 +39,10 @@ final class Schema {
     return version == VERSION;
   }
 
-  /** Goes on where another run stopped or still is. The version comes last, as the sign of done. */
+  /**
+   * Creates the tables that are missing, so it is safe after or beside another run. The version is
+   * written last, and marks the schema as complete.
+   */
   static void create(StoreDatabase database) {
     for (String table : TABLES) {
       database.inTransaction(transaction -> createTable(transaction, table));
@@ -69,7 +72,7 @@ final class Schema {
         : 0;
   }
 
-  /** False if the statement fails in one of the expected ways. */
+  /** Executes a statement. If it fails with an expected SQL state, rolls back and returns false. */
   private static boolean executeUnless(
       SqlTransaction transaction, String sql, String expectedStates) throws SQLException {
     try {

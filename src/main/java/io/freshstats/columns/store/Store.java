@@ -34,9 +34,12 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * The stored entries. An entry's id is a digest of all that its sketches depend on, so an entry is
- * never out of date, only no longer asked for. Each is written and removed whole. Runs need no lock
- * therefore: the worst that one can do to another is to remove an entry, which is then made again.
+ * The sketch store: a database of {@link Entry entries}.
+ *
+ * <p>An entry's id is a digest of everything that its sketches depend on. So an entry never goes
+ * out of date; it just stops being requested. Each entry is written and removed as a whole.
+ * Concurrent runs therefore need no lock: at worst one removes an entry that another must compute
+ * again.
  *
  * <p>Every method may throw {@link StoreException}.
  */
@@ -57,7 +60,10 @@ public final class Store implements AutoCloseable {
     return openOrCreate(address, MAX_WAIT_FOR_DERBY);
   }
 
-  /** The same, with a limit to the wait for another process that has an embedded store open. */
+  /**
+   * Opens or creates the store. Waits at most {@code patience} for another process to close an
+   * embedded one.
+   */
   public static Store openOrCreate(StoreAddress address, Duration patience) {
     return open(address, true, patience)
         .orElseThrow(() -> address.failure("it could not be created"));
@@ -84,7 +90,7 @@ public final class Store implements AutoCloseable {
     }
   }
 
-  /** Those of the entries that exist. */
+  /** Returns the headers by id. An id without a stored entry is left out. */
   public Map<Long, EntryHeader> headers(List<Long> ids) {
     String sql =
         "select entry_id, row_count, covered from freshstats_entries where entry_id in (?...)";
@@ -101,7 +107,7 @@ public final class Store implements AutoCloseable {
     return headers;
   }
 
-  /** Some columns of an entry; empty if it no longer has them all. */
+  /** Reads these columns of an entry; empty if any of them is no longer stored. */
   public Optional<Entry> read(
       long id, EntryHeader header, Set<Integer> columns, boolean withQuantiles) {
     SortedMap<Integer, SerializedSketch> found = new TreeMap<>();
@@ -125,7 +131,7 @@ public final class Store implements AutoCloseable {
         : Optional.empty();
   }
 
-  /** Stores entries of one table in one transaction, each in the place of any with its id. */
+  /** Stores entries of one table in one transaction, and replaces any that have the same ids. */
   public void write(TableName table, SortedMap<Long, Entry> entries) {
     register(table);
     List<List<?>> headers = new ArrayList<>();
@@ -135,7 +141,9 @@ public final class Store implements AutoCloseable {
           Map<Integer, SerializedSketch> sketches = entry.columns();
           headers.add(
               asList(id, idOf(table), entry.rows(), EntryHeader.covering(sketches.keySet())));
-          sketches.forEach((at, it) -> columns.add(asList(id, at, it.summary(), it.quantiles())));
+          sketches.forEach(
+              (position, sketch) ->
+                  columns.add(asList(id, position, sketch.summary(), sketch.quantiles())));
         });
     database.run(
         transaction -> {
@@ -145,7 +153,10 @@ public final class Store implements AutoCloseable {
         });
   }
 
-  /** The table's manifest, which is an entry with chunks of bytes in the place of sketches. */
+  /**
+   * Reads the table's manifest. It is stored like an entry, with its bytes split over the rows that
+   * otherwise hold column sketches.
+   */
   public Manifest manifest(TableName table) {
     String sql = "select summary from freshstats_columns where entry_id = ? order by column_no";
     List<byte[]> chunks =
@@ -155,7 +166,9 @@ public final class Store implements AutoCloseable {
     return Manifest.fromBytes(Bytes.concat(chunks.toArray(new byte[0][])));
   }
 
-  /** Replaces the table's manifest, and removes the entries that are not wanted beside it. */
+  /**
+   * Replaces the table's manifest, and removes the table's entries that are not in {@code wanted}.
+   */
   public void retain(TableName table, Manifest manifest, Set<Long> wanted) {
     byte[] bytes = manifest.toBytes();
     SortedMap<Integer, SerializedSketch> chunks = new TreeMap<>();
@@ -171,7 +184,10 @@ public final class Store implements AutoCloseable {
     return Digest.of("manifest " + table);
   }
 
-  /** The name is stored in ASCII, which any character set of the database can hold. */
+  /**
+   * Adds the table to the list of known tables. Its name is stored in Base64, which any character
+   * set of the database can hold.
+   */
   private void register(TableName table) {
     List<?> row = asList(idOf(table), encode(table.database()) + "." + encode(table.table()));
     database.run(
@@ -189,7 +205,7 @@ public final class Store implements AutoCloseable {
         transaction -> transaction.list(sql, emptyList(), row -> decodeName(row.getString(1))));
   }
 
-  /** Removes all other entries of a table. */
+  /** Removes the table's entries that are not in {@code wanted}. */
   public void retain(TableName table, Set<Long> wanted) {
     List<Long> unwanted =
         database.inTransaction(

@@ -27,13 +27,16 @@ public abstract class StoreAddress {
 
   abstract String password();
 
-  /** Empty text means none. With no URL, the store is Derby in the working directory. */
+  /**
+   * Creates an address; empty text stands for a value that is not set. Without a URL, the store is
+   * an embedded Derby database in the working directory.
+   */
   public static StoreAddress of(String url, String user, String password) {
     String effective = url.isEmpty() ? DERBY + Paths.get(DEFAULT_DIRECTORY).toAbsolutePath() : url;
     return new AutoValue_StoreAddress(effective, user, password);
   }
 
-  /** The database's directory, if it is one that only one process at a time can have open. */
+  /** The directory of an embedded Derby database, which only one process at a time can open. */
   Optional<Path> embeddedDirectory() {
     return url().matches("jdbc:derby:(?!//|memory:)[^;]+.*")
         ? Optional.of(Paths.get(url().substring(DERBY.length()).split(";", -1)[0]))
@@ -50,7 +53,7 @@ public abstract class StoreAddress {
     return embeddedDirectory().filter(directory -> !Files.exists(directory)).isPresent();
   }
 
-  /** Connects, with one more property for the driver. */
+  /** Connects, with each of the named driver properties, such as {@code create}, set to true. */
   Connection connect(String... property) throws SQLException {
     Properties properties = new Properties();
     if (!user().isEmpty()) {
@@ -65,7 +68,9 @@ public abstract class StoreAddress {
     return driver().connect(url(), properties);
   }
 
-  /** DriverManager would hide a driver that came with {@code --jars}. */
+  /**
+   * Finds the driver for the URL. DriverManager would not see one that came with {@code --jars}.
+   */
   private Driver driver() throws SQLException {
     for (ClassLoader loader :
         Arrays.asList(
@@ -87,7 +92,10 @@ public abstract class StoreAddress {
     throw new SQLException("no JDBC driver takes this URL; add one with --jars");
   }
 
-  /** Drivers quote URLs, so neither their message nor their exception is passed on as it is. */
+  /**
+   * Builds an exception without passwords. Drivers quote the URL in their errors, so the message is
+   * masked and no cause is attached.
+   */
   StoreException failure(String what) {
     String text = "the store at " + this + " (spark.freshstats.store.url): " + what;
     String hidden = password().isEmpty() ? text : text.replace(password(), "***");

@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The store's database. Its transactions must be safe to repeat, and are repeated if it helps. */
+/**
+ * The connection to the sketch store. A transaction is retried after a transient failure, so each
+ * must be safe to repeat.
+ */
 final class StoreDatabase implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StoreDatabase.class);
   private static final int MAX_ATTEMPTS = 8;
@@ -29,8 +32,10 @@ final class StoreDatabase implements AutoCloseable {
   private @Nullable DirectConnection connection;
 
   /**
-   * Only a writer creates an embedded database. The patience is for another process that has it
-   * open.
+   * Prepares a connection, which is opened on first use.
+   *
+   * @param writing whether to create an embedded database that is missing
+   * @param patience how long to wait for another process to close an embedded database
    */
   StoreDatabase(StoreAddress address, boolean writing, Duration patience) {
     this.patience = patience;
@@ -49,7 +54,7 @@ final class StoreDatabase implements AutoCloseable {
                 tried ->
                     Duration.ofMillis(
                         ThreadLocalRandom.current().nextLong(20L << tried.getAttemptCount())));
-    // Derby takes 20 s to notice a deadlock, so this JVM's transactions take turns there.
+    // Derby takes 20 s to notice a deadlock, so this JVM runs one transaction at a time.
     synchronized (embedded.map(derby -> derby.turn).orElse(this)) {
       return retrying(
           retries, () -> connected().inTransaction(open -> work.run(new SqlTransaction(open))));
@@ -65,8 +70,9 @@ final class StoreDatabase implements AutoCloseable {
   }
 
   /**
-   * A duplicate key or a deadlock means that another run is storing the same entries. A server may
-   * also have dropped a connection that was idle during a long scan.
+   * True for a duplicate key or a deadlock, which mean that another run is storing the same
+   * entries. Also true for a lost connection, since a server may drop one that idles during a long
+   * scan.
    */
   private boolean isTransient(Throwable failure) {
     boolean lost = connection != null && connection.isClosed();
