@@ -32,12 +32,12 @@ public final class Analyze {
     return new Analyze(AnalyzeRequest.of(patterns));
   }
 
-  /** The same for Python, which cannot call a method with a variable number of arguments. */
+  /** Takes one table or pattern. This overload is for Python, which cannot call varargs methods. */
   public static Analyze tables(String pattern) {
     return tables(new String[] {pattern});
   }
 
-  /** The same for a list, from Python too. */
+  /** Takes a list of tables or patterns. Python can call this overload too. */
   public static Analyze tables(List<String> patterns) {
     return tables(patterns.toArray(new String[0]));
   }
@@ -47,12 +47,12 @@ public final class Analyze {
     return new Analyze(request.toBuilder().columns(names));
   }
 
-  /** The same for Python. */
+  /** Analyzes only this column. This overload is for Python, which cannot call varargs methods. */
   public Analyze columns(String name) {
     return columns(new String[] {name});
   }
 
-  /** The same for a list, from Python too. */
+  /** Analyzes only the listed columns. Python can call this overload too. */
   public Analyze columns(List<String> names) {
     return columns(names.toArray(new String[0]));
   }

@@ -7,15 +7,15 @@ import java.util.Map;
 public final class AnalyzeResult {
   /** What became of the table's statistics. */
   public enum Status {
-    /** They were written to the catalog. */
+    /** The statistics were written to the catalog. */
     PUBLISHED,
-    /** The catalog already held them. */
+    /** The catalog already held the same statistics. */
     UNCHANGED,
     /** Nothing was scanned or written, as asked. */
     DRY_RUN,
-    /** A pattern matched a table of a kind that gets none, such as a view. */
+    /** A pattern matched a table that gets no statistics, such as a view. */
     SKIPPED,
-    /** They stay as they were. Partitions that were finished need not be scanned again. */
+    /** The old statistics remain. Partitions whose scan finished need not be scanned again. */
     FAILED
   }
 
@@ -33,12 +33,12 @@ public final class AnalyzeResult {
     return Status.valueOf(result.status().name());
   }
 
-  /** An unpartitioned table counts as one. */
+  /** The number of partitions. An unpartitioned table counts as one. */
   public int partitions() {
     return result.partitions();
   }
 
-  /** Those that were scanned, or in a dry run would be. */
+  /** The number of partitions that were scanned, or in a dry run would be. */
   public int scannedPartitions() {
     return result.scannedPartitions();
   }

@@ -8,9 +8,9 @@ import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;
 
 /**
- * Gives each scan the statistics of exactly the partitions that it reads, broadcasts what fits, and
- * if it is set to, analyzes what the session writes. Add this class to {@code
- * spark.sql.extensions}.
+ * Gives each scan the statistics of exactly the partitions that it reads, and broadcasts the join
+ * sides that fit. Optionally, it also analyzes the tables that the session writes. Add this class
+ * to {@code spark.sql.extensions}.
  */
 public final class FreshStatsExtension
     extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {

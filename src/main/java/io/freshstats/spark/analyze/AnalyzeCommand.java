@@ -39,6 +39,10 @@ import picocli.CommandLine.Parameters;
       "",
       "What follows -- goes to spark-submit."
     })
+/**
+ * The command line of the column statistics job. No signature here names a Spark type, so that
+ * {@code --help} works without Spark's jars.
+ */
 public final class AnalyzeCommand implements Callable<Integer> {
   @Parameters(paramLabel = "DB.TABLE", arity = "1..*", description = "Tables; * and ? match any.")
   String[] patterns = {};
@@ -117,7 +121,9 @@ public final class AnalyzeCommand implements Callable<Integer> {
     if (json) {
       printJson(results);
     }
-    return results.stream().anyMatch(it -> it.status() == TableResult.Status.FAILED) ? 1 : 0;
+    return results.stream().anyMatch(result -> result.status() == TableResult.Status.FAILED)
+        ? 1
+        : 0;
   }
 
   private int watch(AnalyzeRequest request) throws InterruptedException {
@@ -127,7 +133,7 @@ public final class AnalyzeCommand implements Callable<Integer> {
     Watch.inNewSession(
         request,
         Units.duration(interval)
-            .filter(it -> !it.isZero())
+            .filter(pause -> !pause.isZero())
             .orElseThrow(
                 () -> new SettingException("--interval", interval, Units.DURATION + ", above 0")),
         Units.bytes(budget).orElseThrow(() -> new SettingException("--budget", budget, Units.SIZE)),

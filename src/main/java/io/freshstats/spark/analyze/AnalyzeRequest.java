@@ -19,7 +19,7 @@ public abstract class AnalyzeRequest {
 
   public abstract Builder toBuilder();
 
-  /** For all columns, and without any of the options. */
+  /** Starts a request for all columns of these tables, with every option off. */
   public static Builder of(String... patterns) {
     Builder request = new AutoValue_AnalyzeRequest.Builder().patterns(patterns).columns();
     return request.histograms(false).full(false).dryRun(false);

@@ -52,7 +52,11 @@ public final class AnalyzeRun {
     analyze(resolve(done), ScanBudget.UNLIMITED, (name, result) -> done.accept(result));
   }
 
-  /** Takes the tables in their order, each with whether it was named outright. */
+  /**
+   * Analyzes the tables in order, and then removes dropped tables from the sketch store.
+   *
+   * @param tables for each table, true if the user named it and false if a wildcard matched it
+   */
   void analyze(
       Map<TableName, Boolean> tables, ScanBudget budget, BiConsumer<TableName, TableResult> done) {
     StoreAddress address = new SparkSettings(spark).store();
@@ -74,6 +78,10 @@ public final class AnalyzeRun {
     }
   }
 
+  /**
+   * Warns if the session's settings let row estimates change a query's result; see {@link
+   * SparkSettings#UNSAFE_ADAPTIVE_RULES}.
+   */
   void warnOfWrongResults() {
     SparkSettings settings = new SparkSettings(spark);
     boolean extensionGuards =
@@ -90,7 +98,10 @@ public final class AnalyzeRun {
     }
   }
 
-  /** The tables, each with whether it was named outright. A pattern that finds none fails. */
+  /**
+   * Expands the patterns. A table maps to true if it was named without a wildcard. A pattern that
+   * matches nothing is reported as a failed result.
+   */
   private Map<TableName, Boolean> resolve(Consumer<TableResult> failed) {
     Map<TableName, Boolean> tables = new LinkedHashMap<>();
     for (String pattern : request.patterns()) {

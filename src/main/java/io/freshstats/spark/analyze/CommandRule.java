@@ -14,9 +14,11 @@ import org.apache.spark.sql.execution.command.DataWritingCommandExec;
 import org.apache.spark.sql.execution.command.ExecutedCommandExec;
 
 /**
- * Makes an analysis part of a command's execution, which is the last moment at which Spark is sure
- * to run jobs: a listener of queries is told when the application may already be stopping. It
- * changes only the finished physical plan, so authorizers see the statement that they know.
+ * Wraps a write or an ANALYZE command, so that our analysis runs as part of its execution. That is
+ * the last moment at which Spark is sure to run jobs; a query listener is called later, when the
+ * application may already be stopping.
+ *
+ * <p>Only the finished physical plan is changed, so authorizers still see the original statement.
  */
 public final class CommandRule extends Rule<SparkPlan> {
   private final SparkSession session;

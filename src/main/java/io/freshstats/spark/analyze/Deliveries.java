@@ -37,15 +37,17 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /**
- * Hands the listener the analyses of those partitions that lack theirs, for Trino and Hive. Both
- * take the greatest of the partitions' distinct counts for the table's, so each is given the
- * table's own.
+ * Works out which partitions lack current column statistics in the metastore, and sends those
+ * statistics to the listener as a {@link Delivery}. The listener stores them for Trino and Hive.
+ *
+ * <p>Both engines take the greatest distinct count of any partition as the table's. So each
+ * partition is given the table's distinct count, and not its own.
  */
 final class Deliveries {
   /** All partitions are delivered again when a distinct count has moved by this factor. */
-  private static final double MOVED = 1.25;
+  private static final double REDELIVERY_FACTOR = 1.25;
 
-  /** In the place of an analysis' id, for one that was delivered with such a count. */
+  /** Replaces the id of a delivered analysis whose distinct counts have since moved too far. */
   private static final long OUTDATED = -1;
 
   private static final long POLL_MILLIS = 200;
@@ -55,7 +57,7 @@ final class Deliveries {
   private final PartitionSet listing;
   private final Map<Long, EntryHeader> headers;
   private final Map<String, Long> delivered = new HashMap<>();
-  private final Deque<ListedPartition> due = new ArrayDeque<>();
+  private final Deque<ListedPartition> undelivered = new ArrayDeque<>();
   private Map<String, Long> distinctCounts;
   private Map<Column, Long> columns = emptyMap();
 
@@ -70,7 +72,10 @@ final class Deliveries {
         .forEach(partition -> delivered.put(partition.name(), lastDelivered(partition)));
   }
 
-  /** The catalog knows best, for a partition that has been fetched from it. */
+  /**
+   * Returns the id of the partition's last delivered analysis, or 0. The catalog's record is used
+   * if the partition was fetched from the catalog, unless the manifest marks it as outdated.
+   */
   private long lastDelivered(ListedPartition partition) {
     Manifest.Item item = manifest.partitions.get(partition.name());
     if (item != null && (item.delivered() == OUTDATED || !partition.partition().isScannable())) {
@@ -81,10 +86,14 @@ final class Deliveries {
         .orElse(0L);
   }
 
-  /** Takes the table's distinct count of each data column that is to be delivered. */
+  /**
+   * Queues the partitions that need a delivery, those with the newest files first.
+   *
+   * @param counts the table's distinct count of each data column to deliver
+   */
   void plan(Map<Column, Long> counts, StatsParameters table) {
     columns = counts;
-    if (counts.entrySet().stream().anyMatch(it -> hasMoved(it.getKey(), it.getValue()))) {
+    if (counts.entrySet().stream().anyMatch(entry -> hasMoved(entry.getKey(), entry.getValue()))) {
       distinctCounts = new HashMap<>();
       counts.forEach((column, count) -> distinctCounts.put(column.name(), count));
       delivered.replaceAll((name, id) -> OUTDATED);
@@ -93,43 +102,45 @@ final class Deliveries {
         .forEach(
             (name, waiting) ->
                 delivered.computeIfPresent(name, (key, id) -> id == OUTDATED ? id : waiting.id()));
-    long ofColumns = digestOfColumns();
+    long columnsDigest = digestOfColumns();
     listing.filled().stream()
-        .filter(it -> !Objects.equals(delivered.get(it.name()), idOf(it, ofColumns)))
+        .filter(
+            partition ->
+                !Objects.equals(delivered.get(partition.name()), idOf(partition, columnsDigest)))
         .sorted(Comparator.comparingLong(ListedPartition::newestFile).reversed())
-        .forEach(due::add);
+        .forEach(undelivered::add);
   }
 
   private boolean hasMoved(Column column, long count) {
     Long before = distinctCounts.get(column.name());
-    return before == null || Math.max(count, before) > MOVED * Math.min(count, before);
+    return before == null || Math.max(count, before) > REDELIVERY_FACTOR * Math.min(count, before);
   }
 
   private long digestOfColumns() {
-    return columns.keySet().stream().mapToLong(it -> Digest.of(it.name())).sum();
+    return columns.keySet().stream().mapToLong(column -> Digest.of(column.name())).sum();
   }
 
-  private static long idOf(ListedPartition partition, long ofColumns) {
-    return Digest.of("", partition.entryId(), ofColumns);
+  private static long idOf(ListedPartition partition, long columnsDigest) {
+    return Digest.of("", partition.entryId(), columnsDigest);
   }
 
-  /** As many further analyses as fit beside those that wait in the table. */
+  /** Takes from the queue as many analyses as fit beside those that already wait in the table. */
   Map<String, Analysis> next(StatsParameters table) {
     int room = Delivery.MAX_SUMMARIES / (columns.size() + 1) + 1 - Delivery.waitingIn(table).size();
     Map<String, Analysis> analyses = new LinkedHashMap<>();
-    while (!due.isEmpty() && analyses.size() < room) {
-      ListedPartition partition = due.remove();
+    while (!undelivered.isEmpty() && analyses.size() < room) {
+      ListedPartition partition = undelivered.remove();
       read(partition).ifPresent(analysis -> analyses.put(partition.name(), analysis));
     }
     analyses.forEach((name, analysis) -> delivered.put(name, analysis.id()));
     return analyses;
   }
 
-  /** Empty if another run has removed its entry. */
+  /** Builds a partition's analysis from its entry; empty if another run has removed the entry. */
   private Optional<Analysis> read(ListedPartition partition) {
     EntryHeader header = requireNonNull(headers.get(partition.entryId()));
     Map<Column, Long> covered =
-        Maps.filterKeys(columns, it -> header.covers(singleton(it.position())));
+        Maps.filterKeys(columns, column -> header.covers(singleton(column.position())));
     return store
         .read(partition.entryId(), header, Column.dataPositions(covered.keySet()), false)
         .map(
@@ -158,11 +169,14 @@ final class Deliveries {
     return summaries;
   }
 
-  /** Hands over the rest, each part when the listener has taken the last. False if it did not. */
+  /**
+   * Delivers the remaining analyses in batches, each after the listener has taken the one before.
+   * Returns false if the listener leaves a batch waiting for longer than {@code patience}.
+   */
   boolean deliverRest(Supplier<HiveCatalog.RawTable> table, Duration patience)
       throws InterruptedException {
     long deadline = Threads.now() + patience.toMillis();
-    while (!due.isEmpty() && Threads.now() < deadline) {
+    while (!undelivered.isEmpty() && Threads.now() < deadline) {
       if (table.get().statistics.hasDelivery()) {
         Thread.sleep(POLL_MILLIS);
       } else {
@@ -172,10 +186,12 @@ final class Deliveries {
         deadline = Threads.now() + patience.toMillis();
       }
     }
-    return due.isEmpty();
+    return undelivered.isEmpty();
   }
 
-  /** What the next analysis should know of this one. */
+  /**
+   * Records the partitions and what was delivered for them, for the next analysis to start from.
+   */
   Manifest toManifest(SparkTable table) {
     Map<String, Manifest.Item> items = new LinkedHashMap<>();
     for (ListedPartition each : listing.all()) {

@@ -70,11 +70,11 @@ final class Publication {
   }
 
   /**
-   * Writes as ANALYZE does, unless the catalog holds all this already: the table is read afresh,
-   * and all of it is written back.
+   * Stores the statistics, unless the catalog already holds them. Like ANALYZE, this reads the
+   * table again and writes all of it back.
    *
-   * @param table as it was read a moment ago, with its raw statistics
-   * @return nothing if another writer has changed it since
+   * @param table the table as it was read a moment ago, with its raw statistics
+   * @return empty if another writer has changed the table since then
    */
   Optional<Status> publish(SparkSession spark, SparkTable table, Deliveries deliveries) {
     StatsParameters before = table.stored().target().statistics();
@@ -88,24 +88,25 @@ final class Publication {
             .filter(old -> !PublicationMark.isOfOtherColumns(table.stored()))
             .map(old -> Scala.javaMap(old.colStats()));
     Map<String, CatalogColumnStat> all = merged(table, ofSameData.orElse(emptyMap()));
-    boolean held =
+    boolean alreadyStored =
         ofSameData.filter(old -> !all.isEmpty() && fields(all).equals(fields(old))).isPresent();
     Optional<HiveCatalog> metastore = HiveCatalog.of(spark);
     if (!metastore.isPresent()) {
-      if (!held) {
+      if (!alreadyStored) {
         SparkShim.catalog(spark)
             .alterTableStats(
                 SparkTable.identifier(table.name()),
                 Option.apply(ColumnStatistics.ofTable(size, OptionalLong.of(rows), all)));
       }
-      return Optional.of(held ? Status.UNCHANGED : Status.PUBLISHED);
+      return Optional.of(alreadyStored ? Status.UNCHANGED : Status.PUBLISHED);
     }
     if (table.stored().isPartitioned() && before.takesDeliveries()) {
       deliveries.plan(distinctCounts(table, all), before);
     }
     Map<String, Analysis> analyses = deliveries.next(before);
     boolean unchanged =
-        held && (!PublicationMark.isOn(before) || PublicationMark.isOf(before, filesDigest));
+        alreadyStored
+            && (!PublicationMark.isOn(before) || PublicationMark.isOf(before, filesDigest));
     if (unchanged && analyses.isEmpty()) {
       return Optional.of(Status.UNCHANGED);
     }
@@ -125,7 +126,10 @@ final class Publication {
     return Optional.of(Status.PUBLISHED);
   }
 
-  /** Whether the size or the fingerprint has moved, other than by the listener's catching up. */
+  /**
+   * Whether Spark's size or the fingerprint changed between two reads of the table. A change does
+   * not count if the listener has merely recorded the same files that we analyzed.
+   */
   private boolean isOvertaken(StatsParameters before, StatsParameters now) {
     OptionalLong planned = now.number(StatsParameters.SPARK_TOTAL_SIZE);
     Optional<Long> files = now.recorded().map(Measurement::filesDigest);
@@ -135,7 +139,7 @@ final class Publication {
             && files.equals(before.recorded().map(Measurement::filesDigest)));
   }
 
-  /** With the columns that were not asked for this time. */
+  /** Combines the new statistics with the old ones of columns that were not analyzed this time. */
   private Map<String, CatalogColumnStat> merged(
       SparkTable table, Map<String, CatalogColumnStat> old) {
     Map<String, CatalogColumnStat> all = new HashMap<>(old);
@@ -157,9 +161,13 @@ final class Publication {
     return counts;
   }
 
-  /** The size is the broadcast guard's, if the listener has seen these files. */
+  /**
+   * Returns the statistics under Spark's keys. The size is the listener's planned size, which
+   * includes the broadcast guard, if the listener has measured these same files.
+   */
   private Map<String, String> parameters(SparkTable table, Map<String, CatalogColumnStat> all) {
-    boolean seen = table.listenersTotal().filter(it -> it.filesDigest() == filesDigest).isPresent();
+    boolean seen =
+        table.listenersTotal().filter(total -> total.filesDigest() == filesDigest).isPresent();
     long planned = seen ? table.stored().target().statistics().plannedSize().orElse(size) : size;
     Map<String, String> parameters = new HashMap<>();
     parameters.put(StatsParameters.SPARK_TOTAL_SIZE, Long.toString(planned));

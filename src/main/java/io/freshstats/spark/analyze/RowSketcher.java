@@ -16,20 +16,21 @@ import org.apache.spark.api.java.function.PairFlatMapFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
 import scala.Tuple2;
 
-/**
- * Runs on the executors: turns one task's rows into an entry for each partition that they are of.
- */
+/** Runs on the executors, and turns one task's rows into one entry for each table partition. */
 final class RowSketcher implements PairFlatMapFunction<Iterator<InternalRow>, Integer, byte[]> {
   private final Column[] columns;
   private final boolean numbered;
 
-  /** Rows hold these columns, and then, if they are numbered, the number of their partition. */
+  /** Expects rows with these columns, followed by their partition's number if {@code numbered}. */
   RowSketcher(List<Column> columns, boolean numbered) {
     this.columns = columns.toArray(new Column[0]);
     this.numbered = numbered;
   }
 
-  /** A partition's rows come together, file by file, so only one set of collectors is alive. */
+  /**
+   * Sketches the rows. They arrive file by file, so one set of collectors is enough: it is packed
+   * and replaced whenever the partition changes.
+   */
   @Override
   public Iterator<Tuple2<Integer, byte[]>> call(Iterator<InternalRow> rows) {
     Map<Integer, byte[]> entries = new HashMap<>();

@@ -5,23 +5,28 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Chooses what one analysis scans, of the partitions that the store lacks. */
+/** Limits an analysis, by choosing which of the partitions without a stored entry it scans. */
 interface ScanBudget {
   ScanBudget UNLIMITED = lacking -> lacking;
 
   /**
-   * What a partition costs at least, since it takes a task and a row in the store however small.
+   * The least that a partition costs, in bytes. Even a tiny one needs a task and a stored entry.
    */
   long MIN_COST = 128 << 10;
 
-  /** Takes them with the newest files first. */
+  /** Returns the partitions to scan. The given list must have the newest files first. */
   List<ListedPartition> choose(List<ListedPartition> lacking);
 
   static long cost(ListedPartition partition) {
     return Math.max(MIN_COST, partition.files().size());
   }
 
-  /** The partitions of a write, and the others only if all of them fit beside. */
+  /**
+   * The budget after a write of {@code written} bytes. The newest partitions that add up to those
+   * bytes are taken to be the write's own. They are scanned, unless they exceed the written bytes
+   * by more than {@code budget}. The other partitions are scanned only if all of them fit in what
+   * is left of the budget.
+   */
   static ScanBudget ofWrite(long written, long budget) {
     return lacking -> {
       int own = 0;
@@ -35,7 +40,7 @@ interface ScanBudget {
     };
   }
 
-  /** As many as fit, of all the tables that share it. */
+  /** A budget that several tables draw on. Each partition is chosen if it fits in what is left. */
   static ScanBudget shared(long budget) {
     AtomicLong left = new AtomicLong(budget);
     return lacking -> {

@@ -29,20 +29,21 @@ import org.apache.spark.sql.execution.command.AnalyzeColumnCommand;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The analyses that a session's own statements lead to. Nothing here fails a statement. */
+/**
+ * Runs the analyses that a session's own statements trigger: after a write, or in place of ANALYZE.
+ * A failed analysis does not fail the statement, except that a cancelled ANALYZE stays cancelled.
+ */
 final class SessionAnalysis {
   private static final Logger LOG = LoggerFactory.getLogger("io.freshstats.spark.Analyze");
 
-  /**
-   * The columns that have been named as skipped, so that a stream of writes does not repeat them.
-   */
+  /** The skipped columns that were already warned of, so that each write does not warn again. */
   private static final Set<String> MENTIONED =
       Collections.newSetFromMap(
           CacheBuilder.newBuilder().maximumSize(1000).<String, Boolean>build().asMap());
 
   /**
-   * A local property, since Spark 4 runs the insert that {@code saveAsTable} nests on another
-   * thread.
+   * The Spark local property that identifies the running write. A thread-local would not do, since
+   * Spark 4 runs the insert nested in {@code saveAsTable} on another thread.
    */
   private static final String RUNNING_ID = "spark.freshstats.internal.write";
 
@@ -60,7 +61,7 @@ final class SessionAnalysis {
   private static InternalRow[] afterWrite(Object command, Supplier<InternalRow[]> execution) {
     SparkSession spark = SparkSession.active();
     Optional<TableWrite> write =
-        safely("A write", () -> TableWrite.of(spark, command)).flatMap(it -> it);
+        safely("A write", () -> TableWrite.of(spark, command)).flatMap(found -> found);
     SparkContext context = spark.sparkContext();
     TableWrite outer = RUNNING.get(String.valueOf(context.getLocalProperty(RUNNING_ID)));
     if (!write.isPresent() || outer != null) {
@@ -94,7 +95,8 @@ final class SessionAnalysis {
   }
 
   /**
-   * Runs the job in the place of Spark's ANALYZE. What the job cannot do in full is left to that.
+   * Runs our job in place of Spark's ANALYZE. Falls back to Spark's command if the job fails, skips
+   * the table, or skips a column that the statement names.
    */
   private static InternalRow[] insteadOf(
       AnalyzeColumnCommand command, Supplier<InternalRow[]> execution) {
@@ -115,8 +117,10 @@ final class SessionAnalysis {
                 });
     if (result
         .filter(
-            it ->
-                it.message().matches("(?s).*\\b(cancelled|interrupted|InterruptedException)\\b.*"))
+            outcome ->
+                outcome
+                    .message()
+                    .matches("(?s).*\\b(cancelled|interrupted|InterruptedException)\\b.*"))
         .isPresent()) {
       throw new CancellationException(result.get().toString());
     }
@@ -124,9 +128,9 @@ final class SessionAnalysis {
     boolean done =
         result
             .filter(
-                it ->
-                    it.message().isEmpty()
-                        && (command.allColumns() || it.skippedColumns().isEmpty()))
+                outcome ->
+                    outcome.message().isEmpty()
+                        && (command.allColumns() || outcome.skippedColumns().isEmpty()))
             .isPresent();
     return done ? new InternalRow[0] : execution.get();
   }
@@ -156,6 +160,7 @@ final class SessionAnalysis {
     }
   }
 
+  /** Runs the work; if it fails, logs a warning and returns empty. */
   static <T> Optional<T> safely(String subject, Callable<T> work) {
     try {
       return Optional.of(work.call());

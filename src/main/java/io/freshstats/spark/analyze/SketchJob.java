@@ -24,9 +24,10 @@ import org.apache.spark.sql.internal.SQLConf;
 /**
  * One pass over chosen partitions on the executors, with the table's own reader.
  *
- * <p>A filter on partition values would be long and inexact, since two spellings can be one value.
- * Instead the relation is rebuilt to hold just these partitions, with one partition column that
- * numbers them. It is planned without the optimizer, so that no cached copy can replace it.
+ * <p>A filter on partition values would be long, and inexact because two partitions can spell one
+ * value differently. Instead the relation is rebuilt to hold just these partitions, with one
+ * partition column that numbers them. It is planned without the optimizer, so that no cached copy
+ * can replace it.
  */
 final class SketchJob {
   private static final String NUMBER = "freshstats_partition_number";
@@ -38,7 +39,7 @@ final class SketchJob {
   private final boolean partitioned;
 
   SketchJob(SparkSession spark, SparkTable table, Set<Integer> positions) {
-    // A copy has the user's settings, and none of the listings that the original has cached.
+    // A cloned session has the user's settings, but none of the original's cached listings.
     session = SparkShim.cloneSession(spark);
     SQLConf conf = session.sessionState().conf();
     conf.setConfString("spark.sql.files.ignoreCorruptFiles", "false");
@@ -55,7 +56,7 @@ final class SketchJob {
     relation = SparkShim.leaves(analyzed).get(0);
   }
 
-  /** An entry for each partition, in their order. */
+  /** Scans the partitions, and returns an entry for each, in the same order. */
   List<Entry> run(List<ScanPartition> partitions) {
     return session.withActive(() -> execute(plan(partitions), partitions.size()));
   }

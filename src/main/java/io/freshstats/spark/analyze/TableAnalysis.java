@@ -49,8 +49,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The analysis of one table: list, scan what the store lacks, merge, and publish if a second
- * listing finds the same files. If it does not, another round deals with what has changed.
+ * The analysis of one table. It lists the partitions, scans those without a stored entry, and
+ * merges all entries. The result is published if a second listing finds the same files. Otherwise
+ * another round handles what has changed.
  */
 final class TableAnalysis {
   private static final Logger LOG = LoggerFactory.getLogger("io.freshstats.spark.Analyze");
@@ -68,7 +69,7 @@ final class TableAnalysis {
   private int scanned;
   private Optional<TableWrite> write = Optional.empty();
 
-  /** Only a dry run can do without a store. */
+  /** The store may be null only in a dry run. */
   TableAnalysis(
       SparkSession spark,
       AnalyzeRequest request,
@@ -85,14 +86,20 @@ final class TableAnalysis {
     this.name = name;
   }
 
-  /** Lists as little as it can, and has less patience with the listener. */
+  /**
+   * Analyzes the table after a write by this session. Where possible, only changed partitions are
+   * listed. The wait for the listener is limited by {@code spark.freshstats.timeout}.
+   */
   TableResult runAfter(TableWrite finished) {
     write = Optional.of(finished);
     return run(false);
   }
 
   /**
-   * To be skipped is a failure for a table that was named, but not for one that a pattern found.
+   * Analyzes the table, and reports any failure in the result.
+   *
+   * @param named whether the user named this table. If so, an ineligible table counts as failed; if
+   *     a wildcard matched it, as skipped.
    */
   TableResult run(boolean named) {
     try {
@@ -120,6 +127,7 @@ final class TableAnalysis {
         name.toString(), status, partitionCount, scanned, skippedColumns, message);
   }
 
+  /** For a dry run, counts the partitions that would be scanned. */
   private Status plan(SparkTable table) {
     PartitionSet listing = lister.all(table);
     partitionCount = listing.count();
@@ -138,7 +146,8 @@ final class TableAnalysis {
     }
     Manifest stored = store.manifest(name);
     Manifest manifest = stored.layout == first.layout() ? stored : Manifest.EMPTY;
-    Optional<PartitionSet> shortcut = write.flatMap(it -> lister.afterWrite(first, manifest, it));
+    Optional<PartitionSet> shortcut =
+        write.flatMap(finished -> lister.afterWrite(first, manifest, finished));
     PartitionSet listing = shortcut.orElseGet(() -> lister.all(first));
     for (int round = 0; round < MAX_ROUNDS; round++) {
       partitionCount = listing.count();
@@ -147,7 +156,8 @@ final class TableAnalysis {
       int deferred = scanLacking(store, table, listing, headers, Column.dataPositions(columns));
       Deliveries deliveries = new Deliveries(store, manifest, listing, headers);
       if (deferred > 0) {
-        // A session with other settings must not throw away what all others read.
+        // A session that reads the table with other settings has other entry ids. It must not
+        // delete the entries that all other sessions use.
         if (table.stored().isPartitioned()
             && (stored.partitions.isEmpty() || stored.layout == table.layout())) {
           retain(store, table, listing, deliveries);
@@ -190,21 +200,23 @@ final class TableAnalysis {
         "its files kept changing; run it again when the load has ended");
   }
 
-  /** The store is asked only for those that the manifest lacks. */
+  /** Returns the entries' headers, and queries the store only for those that the manifest lacks. */
   private static Map<Long, EntryHeader> headers(
       Store store, PartitionSet listing, Manifest manifest) {
     Map<Long, EntryHeader> headers = new HashMap<>();
     manifest
         .partitions
         .values()
-        .forEach(item -> item.header().ifPresent(it -> headers.put(item.entryId(), it)));
+        .forEach(item -> item.header().ifPresent(header -> headers.put(item.entryId(), header)));
     headers.putAll(
-        store.headers(listing.filter(it -> !headers.containsKey(it.entryId())).entryIds()));
+        store.headers(
+            listing.filter(partition -> !headers.containsKey(partition.entryId())).entryIds()));
     return headers;
   }
 
   /**
-   * Adds the headers of what it has scanned, and returns how many partitions are beyond the budget.
+   * Scans the partitions that lack an entry, as far as the budget allows, and adds their headers to
+   * {@code headers}. Returns how many partitions the budget left out.
    */
   private int scanLacking(
       Store store,
@@ -220,11 +232,12 @@ final class TableAnalysis {
                 .reverse()
                 .sortedCopy(lacking)));
     int deferred = lacking.size() - chosen.size();
-    // One that is known only from the manifest is left to the next round, which fetches all.
-    lacking.removeIf(it -> !chosen.contains(it) || !it.partition().isScannable());
+    // A partition known only from the manifest cannot be scanned. The next round fetches it.
+    lacking.removeIf(
+        partition -> !chosen.contains(partition) || !partition.partition().isScannable());
     if (!lacking.isEmpty()) {
       List<Long> ids = new PartitionSet(lacking).entryIds();
-      // An entry is replaced whole, so it is given again the columns that it had.
+      // An entry is replaced as a whole, so the columns that it already had are scanned too.
       Set<Integer> toScan = new TreeSet<>(positions);
       ids.stream()
           .map(headers::get)
@@ -236,7 +249,10 @@ final class TableAnalysis {
     return deferred;
   }
 
-  /** Empty if files changed under the scan, or another run removed an entry. */
+  /**
+   * Merges the entries into the table's statistics. Empty if an entry is missing, because its files
+   * changed during the scan or another run removed it.
+   */
   private Optional<Publication> compute(
       Store store, PartitionSet listing, Map<Long, EntryHeader> headers, List<Column> columns) {
     Set<Integer> positions = Column.dataPositions(columns);
@@ -263,6 +279,10 @@ final class TableAnalysis {
     }
   }
 
+  /**
+   * Removes the table's entries that this listing does not need, and saves the manifest of a
+   * partitioned table.
+   */
   private void retain(Store store, SparkTable table, PartitionSet listing, Deliveries deliveries) {
     Set<Long> ids = listing.rollup().map(Rollup::ids).orElse(Stream.empty()).collect(toSet());
     if (table.stored().isPartitioned() && !ids.isEmpty()) {
@@ -272,7 +292,10 @@ final class TableAnalysis {
     }
   }
 
-  /** Each batch is stored as it ends, so a run that is killed loses one batch at most. */
+  /**
+   * Scans the partitions in batches. Each batch is stored as it ends, so a killed run loses at most
+   * one. A partition whose files changed during its scan is not stored.
+   */
   private void scan(
       Store store, SparkTable table, List<ListedPartition> partitions, Set<Integer> positions) {
     SketchJob scan = new SketchJob(spark, table, positions);
@@ -291,7 +314,7 @@ final class TableAnalysis {
         if (new PartitionSet(lister.list(plain)).digest() == new PartitionSet(batch).digest()) {
           throw failure;
         }
-        // A writer took files away under the scan.
+        // The files changed during the scan, which explains the failure. The next round retries.
         continue;
       }
       List<ListedPartition> after = lister.list(plain);
@@ -306,7 +329,10 @@ final class TableAnalysis {
     }
   }
 
-  /** Partitions that share a location share an entry, and are scanned once. */
+  /**
+   * Returns the partitions that have no entry with all of these columns. Partitions that share a
+   * location share an entry, so only one of them is returned.
+   */
   private static PartitionSet lacking(
       PartitionSet listing, Map<Long, EntryHeader> headers, Set<Integer> positions) {
     Set<Long> seen = new HashSet<>();
@@ -335,7 +361,7 @@ final class TableAnalysis {
       }
       String field =
           unsupported.keySet().stream()
-              .filter(it -> table.key(it).equals(table.key(columnName)))
+              .filter(candidate -> table.key(candidate).equals(table.key(columnName)))
               .findFirst()
               .orElseThrow(() -> new IllegalStateException("it has no column " + columnName));
       skippedColumns.put(field, unsupported.get(field));

@@ -43,7 +43,8 @@ public abstract class TableResult {
   }
 
   /**
-   * Whether it was skipped for its budget, and not for its kind, which is known before any listing.
+   * Whether the table was skipped because of the scan budget. An ineligible table is skipped before
+   * it is listed, so it has 0 partitions here.
    */
   boolean isDeferred() {
     return status() == Status.SKIPPED && partitions() > 0;

@@ -42,12 +42,10 @@ final class Watch {
 
   private static final int TABLES_AT_A_TIME = 100;
 
-  /**
-   * Reading the fingerprints of a large catalog takes at most one part in this many of the time.
-   */
+  /** Polls are spaced so that they take at most 1 / POLL_SPACING of the time in a large catalog. */
   private static final int POLL_SPACING = 5;
 
-  /** Before the hook with which Spark stops. */
+  /** High enough that our shutdown hook runs before the one that stops Spark. */
   private static final int SHUTDOWN_PRIORITY = FileSystem.SHUTDOWN_HOOK_PRIORITY + 50;
 
   private static final long SHUTDOWN_SECONDS = 20;
@@ -61,7 +59,7 @@ final class Watch {
   private final CountDownLatch stopping = new CountDownLatch(1);
   private final CountDownLatch stopped = new CountDownLatch(1);
 
-  /** What has gone wrong in this round and in the last. Each is said once while it lasts. */
+  /** This round's problems. One is logged only if the previous round did not have it too. */
   private Set<String> problems = new HashSet<>();
 
   private Set<String> lastProblems = emptySet();
@@ -102,13 +100,14 @@ final class Watch {
       pause = interval.toMillis();
       try {
         long start = Threads.now();
-        Map<TableName, Boolean> due = Maps.toMap(tables.due(poll()), name -> false);
+        Map<TableName, Boolean> toAnalyze = Maps.toMap(tables.due(poll()), name -> false);
         long took = Threads.now() - start;
-        // One slow poll, such as the first or one across a restart, says little.
+        // Go by the faster of the last two polls. A single slow one, such as the first or one
+        // during a restart, says little.
         pause = Math.max(pause, (POLL_SPACING - 1) * Math.min(took, lastPollMillis));
         lastPollMillis = took;
-        if (!due.isEmpty()) {
-          run.analyze(due, ScanBudget.shared(budget), this::finish);
+        if (!toAnalyze.isEmpty()) {
+          run.analyze(toAnalyze, ScanBudget.shared(budget), this::finish);
         }
       } catch (SettingException e) {
         throw e;
@@ -143,7 +142,10 @@ final class Watch {
     return polled;
   }
 
-  /** One table that Spark cannot read fails a whole call, so the others are then fetched singly. */
+  /**
+   * Fetches the tables in one call. One table that Spark cannot read fails the whole call, and the
+   * tables are then fetched one by one.
+   */
   private void fetch(
       String database, List<String> names, Map<TableName, WatchedTables.State> into) {
     try {
@@ -189,7 +191,7 @@ final class Watch {
     }
   }
 
-  /** A scan is cancelled, and the batches that it has finished stay in the store. */
+  /** Cancels any running scan and waits for the loop to end. Finished batches stay in the store. */
   private void stop() {
     stopping.countDown();
     for (int waited = 0; waited < SHUTDOWN_SECONDS && stopped.getCount() > 0; waited++) {

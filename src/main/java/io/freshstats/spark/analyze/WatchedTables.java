@@ -12,7 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Which of the watched tables are due for an analysis in each round. Pure. */
+/** Decides which of the watched tables to analyze in each round. Does no I/O. */
 final class WatchedTables {
   /** What a poll has found of a table that has a fingerprint. */
   static final class State {
@@ -28,7 +28,7 @@ final class WatchedTables {
   private static final int MAX_PAUSE_ROUNDS = 128;
   private static final long NEVER = Long.MAX_VALUE;
 
-  /** What is remembered of a table for as long as its files and its definition stay. */
+  /** A table's retry state. It starts afresh when the table's files or definition change. */
   private static final class Progress {
     long version;
     long definition;
@@ -42,7 +42,7 @@ final class WatchedTables {
   private final Map<TableName, Progress> tables = new HashMap<>();
   private long round;
 
-  /** Begins a round. The smallest come first. */
+  /** Begins a round, and returns the tables to analyze in it, smallest first. */
   List<TableName> due(Map<TableName, State> polled) {
     round++;
     tables.keySet().retainAll(polled.keySet());
@@ -84,8 +84,9 @@ final class WatchedTables {
   }
 
   /**
-   * Plans the table's next try, should it not be current by then. False for a result that is no
-   * news.
+   * Records a result, and schedules the next attempt in case the table is still not current then.
+   * Returns whether to report the result: false for a failure or skip with the same message as
+   * before.
    */
   boolean finish(TableName name, TableResult result) {
     Progress progress = requireNonNull(tables.get(name));
@@ -94,7 +95,7 @@ final class WatchedTables {
             || result.status() == TableResult.Status.UNCHANGED;
     progress.redefined &= !done;
     if (result.status() == TableResult.Status.UNCHANGED) {
-      // It has statistics without our mark, such as those of ANALYZE.
+      // The table has the right statistics without our mark, for example from ANALYZE.
       progress.dueRound = NEVER;
     } else if (result.isDeferred() && result.scannedPartitions() > 0) {
       progress.pauseRounds = 1;

@@ -8,14 +8,21 @@ import java.util.Set;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 
-/** Keeps adaptive execution from changing a result on a low estimate of rows. */
+/**
+ * Switches off the rules of adaptive execution that give wrong results if a row estimate is low.
+ */
 final class AdaptiveGuard {
-  /** Kept in the session, so that a copy of the session knows which exclusions are ours too. */
+  /**
+   * Lists the exclusions that we added. It is a session setting, so a cloned session inherits it.
+   */
   private static final String ADDED_RULES = "spark.freshstats.internal.addedRules";
 
   private AdaptiveGuard() {}
 
-  /** Adds the unsafe rules to the user's own exclusions, or takes out those that were added. */
+  /**
+   * Excludes the unsafe rules while the guard is needed, and removes our exclusions when it is not.
+   * The user's own exclusions stay.
+   */
   static void apply(SparkSession session, SparkSettings settings) {
     SQLConf conf = session.sessionState().conf();
     synchronized (conf) {

@@ -29,7 +29,7 @@ final class AgedCache<K, V> {
       long capacity,
       ToIntFunction<V> weigher) {
     this.ticker = ticker;
-    // With more segments, one value could fill only a share of the capacity.
+    // Guava divides the capacity among segments. With one, a single value may use all of it.
     this.cache =
         builder
             .concurrencyLevel(1)

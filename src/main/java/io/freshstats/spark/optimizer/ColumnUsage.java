@@ -19,10 +19,12 @@ final class ColumnUsage {
   final Set<String> read = new HashSet<>();
   final Set<String> joined = new HashSet<>();
 
-  /** Those in a condition whose estimate rests on bounds or nulls, and not on distinct values. */
+  /**
+   * The columns in a filter that Spark estimates from bounds or nulls, not from distinct values.
+   */
   final Set<String> compared = new HashSet<>();
 
-  /** Without a set of read columns, all are read. */
+  /** If {@code reads} is null, every column counts as read. */
   ColumnUsage(
       TableScan scan, @Nullable AttributeSet reads, AttributeSet joins, List<Expression> filters) {
     for (Attribute attribute : SparkShim.output(scan.leaf)) {
@@ -34,12 +36,13 @@ final class ColumnUsage {
         joined.add(name);
       }
       if (filters.stream()
-          .anyMatch(it -> !isMembership(it) && it.references().contains(attribute))) {
+          .anyMatch(filter -> !isMembership(filter) && filter.references().contains(attribute))) {
         compared.add(name);
       }
     }
   }
 
+  /** True for an equality with a literal, an IN, and IS NOT NULL. */
   private static boolean isMembership(Expression condition) {
     if (condition instanceof EqualTo) {
       EqualTo equality = (EqualTo) condition;

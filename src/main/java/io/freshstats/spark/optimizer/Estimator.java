@@ -20,24 +20,24 @@ import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
  * it.
  */
 final class Estimator {
-  /** What is known of the partitions that a scan reads. All but their size is costly to ask. */
+  /** What is known of the partitions that a scan reads. Every method but {@code size} is costly. */
   interface Evidence {
     long size();
 
-    /** The bytes of those that await analysis. */
+    /** The bytes of the partitions that have not been analyzed yet. */
     long pendingSize();
 
-    /** Empty if one of them has no count. */
+    /** The rows of all the partitions; empty if any of them has no count. */
     OptionalLong rows();
 
     /**
-     * The columns that are read and can have statistics, each with those that it has. They come
-     * from the given statistics of the whole table, and without any from the store.
+     * Returns each column that is read and has a supported type, with its statistics if known.
+     * Those come from {@code wholeTable} if it is present, and otherwise from the sketch store.
      */
     Map<String, Optional<CatalogColumnStat>> columns(Optional<CatalogStatistics> wholeTable);
   }
 
-  /** The share of the bytes that may await analysis while the rest still describes the columns. */
+  /** The sketch store is used only if at most this fraction of the bytes is not analyzed yet. */
   private static final double MAX_PENDING = 0.2;
 
   /** What ANALYZE wrote to the catalog, if that has rows and columns. */
@@ -55,16 +55,22 @@ final class Estimator {
       boolean pruned,
       boolean plansOnRows,
       double compressionFactor) {
-    this.published = inCatalog.filter(it -> it.rowCount().isDefined() && !it.colStats().isEmpty());
+    this.published =
+        inCatalog.filter(
+            statistics -> statistics.rowCount().isDefined() && !statistics.colStats().isEmpty());
     this.table = table;
     this.listenersSize =
-        table.target().statistics().fingerprint().map(it -> it.measurement().size());
+        table
+            .target()
+            .statistics()
+            .fingerprint()
+            .map(fingerprint -> fingerprint.measurement().size());
     this.pruned = pruned;
     this.plansOnRows = plansOnRows;
     this.compressionFactor = compressionFactor;
   }
 
-  /** For a scan whose files are not known. */
+  /** Estimates a scan from the catalog alone, without a listing. Empty for a pruned scan. */
   Optional<CatalogStatistics> fromCatalog() {
     if (pruned) {
       return Optional.empty();
@@ -74,11 +80,11 @@ final class Estimator {
     }
     // Where the listener has suppressed the size, its last total is outdated.
     return listenersSize
-        .filter(it -> sparkSize().orElse(0) != BroadcastGuard.UNKNOWN_SIZE)
+        .filter(bytes -> sparkSize().orElse(0) != BroadcastGuard.UNKNOWN_SIZE)
         .flatMap(this::sizeOnly);
   }
 
-  /** Whether the listener's total is in force: no write has taken away the size that it gave. */
+  /** Whether the listener's total is valid: no write has removed or suppressed its size. */
   boolean isSizedByListener() {
     return listenersSize.isPresent()
         && sparkSize().orElse(BroadcastGuard.UNKNOWN_SIZE) != BroadcastGuard.UNKNOWN_SIZE;
@@ -88,6 +94,10 @@ final class Estimator {
     return table.target().statistics().number(StatsParameters.SPARK_TOTAL_SIZE);
   }
 
+  /**
+   * Estimates a scan whose files are known. Rows are given only together with column statistics
+   * that cover every join key; otherwise Spark gets the size alone, or keeps its own estimate.
+   */
   Optional<CatalogStatistics> from(Evidence evidence, Set<String> joinKeys) {
     long size = evidence.size();
     if (!plansOnRows || size == 0) {
@@ -107,19 +117,19 @@ final class Estimator {
     Map<String, Optional<CatalogColumnStat>> read =
         evidence.columns(storeSuffices ? Optional.empty() : published);
     Map<String, CatalogColumnStat> columns = new HashMap<>();
-    read.forEach((name, found) -> found.ifPresent(it -> columns.put(name, it)));
+    read.forEach((name, found) -> found.ifPresent(statistics -> columns.put(name, statistics)));
     // Spark divides by the number of distinct values.
-    columns.values().removeIf(it -> ColumnStatistics.distinctValues(it) <= 0);
+    columns.values().removeIf(statistics -> ColumnStatistics.distinctValues(statistics) <= 0);
     if (!columns.keySet().containsAll(joinKeys) || (columns.isEmpty() && !read.isEmpty())) {
       return sizeOnly(size);
     }
     return Optional.of(ColumnStatistics.ofTable(size, rows, columns));
   }
 
-  /** Whether what ANALYZE published is of today's files, as far as can be told. */
+  /** Whether the statistics in the catalog still describe the files, judging by their size. */
   private boolean isPublishedCurrent(long size) {
     return published
-        .map(it -> it.sizeInBytes().longValue())
+        .map(statistics -> statistics.sizeInBytes().longValue())
         .filter(
             whole ->
                 pruned ? whole >= size && listenersSize.orElse(whole).equals(whole) : whole == size)
@@ -133,7 +143,7 @@ final class Estimator {
     return Optional.of(ColumnStatistics.ofTable(planned, OptionalLong.empty(), emptyMap()));
   }
 
-  /** By how much the listener's guard has raised the size of the whole table. */
+  /** The factor by which the listener's broadcast guard has raised the table's size; 1 if not. */
   double guardFactor() {
     long whole = table.lastMeasuredSize();
     long planned = table.target().statistics().plannedSize().orElse(whole);

@@ -57,7 +57,10 @@ public final class JoinReport {
     this.settings = new SparkSettings(session);
   }
 
-  /** Adds the table function. Its arguments are a {@code Seq}, a type that must not be named. */
+  /**
+   * Registers the table function. Raw types avoid naming {@code Seq}, whose class differs between
+   * Scala 2.12 and 2.13.
+   */
   @SuppressWarnings({"unchecked", "rawtypes"})
   public static void injectInto(SparkSessionExtensions extensions) {
     Function1<scala.collection.Iterable<Expression>, LogicalPlan> builder =
@@ -103,7 +106,10 @@ public final class JoinReport {
     }
   }
 
-  /** The other kinds are copies of a side, for dynamic pruning, or have become joins. */
+  /**
+   * Reports the joins in scalar subqueries. Other subqueries have either become joins already, or
+   * are copies of a join's side for dynamic pruning.
+   */
   private void visitSubqueries(Expression expression) {
     if (expression instanceof ScalarSubquery) {
       visit(((ScalarSubquery) expression).plan());
@@ -116,7 +122,7 @@ public final class JoinReport {
     SideEstimate estimate = SideEstimate.of(side, settings.guard());
     List<LogicalPlan> leaves = SparkShim.leaves(side);
     Optional<Boolean> broadcast =
-        broadcastSide(operator).map(it -> it.equals(BuildLeft$.MODULE$) == left);
+        broadcastSide(operator).map(buildSide -> buildSide.equals(BuildLeft$.MODULE$) == left);
     return RowFactory.create(
         number,
         operator.nodeName() + " " + join.joinType().sql(),

@@ -25,9 +25,9 @@ import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 
 /**
- * Has Spark pick a join's operator on our sizes of its sides, where those lead to another broadcast
- * than its own. Hints, join types and all else stay Spark's to weigh. It runs after the joins have
- * been ordered, and again whenever adaptive execution plans anew.
+ * Makes Spark choose a join's operator with our size estimates of the two sides, if those change
+ * what can be broadcast. Spark still weighs hints, join types and everything else. The strategy
+ * runs after the joins have been ordered, and again each time adaptive execution replans.
  */
 final class JoinStrategy extends Plans.Strategy {
   private final SparkSession session;
@@ -62,7 +62,9 @@ final class JoinStrategy extends Plans.Strategy {
     }
     Iterator<LogicalPlan> next = sized.iterator();
     return Plans.operator(
-            session, join.mapChildren(side -> next.next()), it -> !(it instanceof JoinStrategy))
+            session,
+            join.mapChildren(side -> next.next()),
+            strategy -> !(strategy instanceof JoinStrategy))
         .map(operator -> withOwnSides(operator, sized));
   }
 
@@ -76,7 +78,8 @@ final class JoinStrategy extends Plans.Strategy {
     SideEstimate left = SideEstimate.of(estimable(sides.get(0)), guard);
     SideEstimate right = SideEstimate.of(estimable(sides.get(1)), guard);
     List<Long> sizes = Arrays.asList(left.plannedSize(guard), right.plannedSize(guard));
-    // Of two sides that fit, Spark builds the smaller. What takes time is its hash table.
+    // If both sides fit, Spark broadcasts the smaller. The real cost is the hash table, so the
+    // smaller size goes to the side that takes less memory.
     if (Collections.max(sizes) <= settings.broadcastThreshold() && left.comparesWith(right)) {
       sizes.sort(left.likelyMemory() < right.likelyMemory() ? naturalOrder() : reverseOrder());
     }
@@ -85,8 +88,12 @@ final class JoinStrategy extends Plans.Strategy {
   }
 
   /**
-   * A stage that has run knows its rows but has lost its column statistics, so that a join with it
-   * would count as all pairs. And a broadcast's size is its hash table's, which tells no widths.
+   * Replaces adaptive execution's query stages by plans that we can estimate.
+   *
+   * <p>A finished stage knows its rows but has lost its column statistics, so a join with it would
+   * count as a cross product. It gets the planned column statistics back. A finished broadcast also
+   * gets its logical plan back, because its size is that of a hash table and says nothing of the
+   * columns' widths.
    */
   private static LogicalPlan estimable(LogicalPlan node) {
     if (!(node instanceof LogicalQueryStage)) {
@@ -108,11 +115,14 @@ final class JoinStrategy extends Plans.Strategy {
         .collect(toList());
   }
 
-  /** Adaptive execution finds its way back to a logical plan by identity. */
+  /**
+   * Takes our size wrappers off the operator's sides. Adaptive execution finds a logical plan by
+   * object identity, so it needs the original sides.
+   */
   private static SparkPlan withOwnSides(SparkPlan operator, List<LogicalPlan> sized) {
     if (operator instanceof PlanLater) {
       LogicalPlan later = ((PlanLater) operator).plan();
-      return sized.stream().anyMatch(it -> Equivalence.identity().equivalent(it, later))
+      return sized.stream().anyMatch(side -> Equivalence.identity().equivalent(side, later))
           ? new PlanLater(Plans.children(later).get(0))
           : operator;
     }

@@ -22,17 +22,18 @@ import java.util.TreeSet;
 import org.apache.spark.sql.catalyst.catalog.CatalogColumnStat;
 
 /**
- * What the store has of some partitions: the rows of the analyzed ones, and their merged columns.
+ * What the sketch store holds for a set of partitions: the row count of each analyzed partition,
+ * and the merged statistics of their columns.
  */
 @AutoValue
 abstract class MergedStatistics {
-  /** By the ids of the entries. */
+  /** The row count of each analyzed partition, by the id of its entry. */
   abstract ImmutableMap<Long, Long> rows();
 
   /** The positions of the data columns that have been asked for. */
   abstract ImmutableSet<Integer> asked();
 
-  /** Those of them that every entry covers, and that Spark can plan on. */
+  /** The statistics of the requested columns that every entry has and that Spark can plan on. */
   abstract ImmutableMap<Integer, CatalogColumnStat> columns();
 
   static MergedStatistics nothing(Set<Integer> asked) {
@@ -45,7 +46,9 @@ abstract class MergedStatistics {
     Set<Integer> asked = Column.dataPositions(wanted);
     Map<Long, EntryHeader> headers = store.headers(partitions.entryIds());
     Set<Integer> covered = new TreeSet<>(asked);
-    headers.values().forEach(header -> covered.removeIf(it -> !header.covers(singleton(it))));
+    headers
+        .values()
+        .forEach(header -> covered.removeIf(position -> !header.covers(singleton(position))));
     Optional<Entry> total =
         partitions
             .filter(partition -> headers.containsKey(partition.entryId()))
@@ -68,10 +71,12 @@ abstract class MergedStatistics {
         rows, ImmutableSet.copyOf(asked), ImmutableMap.copyOf(columns));
   }
 
-  /** Roughly in hundreds of bytes. */
+  /** The approximate memory use, in hundreds of bytes, for the cache's limit. */
   int weight() {
     return 2
         + rows().size()
-        + columns().values().stream().mapToInt(it -> it.histogram().isDefined() ? 100 : 5).sum();
+        + columns().values().stream()
+            .mapToInt(column -> column.histogram().isDefined() ? 100 : 5)
+            .sum();
   }
 }

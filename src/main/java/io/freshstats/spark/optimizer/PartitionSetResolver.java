@@ -32,14 +32,18 @@ final class PartitionSetResolver {
   private static final int MAX_CACHED_PARTITIONS = 50_000;
 
   private final AgedCache<Long, Optional<PartitionSet>> cache =
-      new AgedCache<>(MAX_CACHED_PARTITIONS, it -> 1 + it.map(PartitionSet::count).orElse(0));
+      new AgedCache<>(
+          MAX_CACHED_PARTITIONS, listed -> 1 + listed.map(PartitionSet::count).orElse(0));
   private final FileMeasurements files;
 
   PartitionSetResolver(FileMeasurements files) {
     this.files = files;
   }
 
-  /** Empty if the files cannot be known at a fair price, or need not be. */
+  /**
+   * Returns the scan's partitions with their files. Empty if finding them would cost too much, or
+   * if the catalog's statistics make it unnecessary.
+   */
   Optional<PartitionSet> resolve(
       PlanningContext planning, TableScan scan, SparkTable table, boolean catalogSuffices) {
     if (scan.listing().isPresent()) {
@@ -63,7 +67,9 @@ final class PartitionSetResolver {
     if (table.stored().isPartitioned()) {
       List<PartitionPath> found = SparkShim.partitionPaths(index);
       paths = Lists.transform(found, PartitionPath::path);
-      partitions = Lists.transform(found, it -> table.partition(it.path(), it.values()));
+      partitions =
+          Lists.transform(
+              found, directory -> table.partition(directory.path(), directory.values()));
     }
     Map<Path, Measurement> measured =
         KnownFiles.measure(table.stored().target().storage(), paths, SparkShim.files(index));
@@ -89,11 +95,14 @@ final class PartitionSetResolver {
         planning, key, () -> list(planning, table, table.partitions(planning.session, chosen)));
   }
 
-  /** A listing that the listener's fingerprint confirms is kept for as long as that stays. */
+  /**
+   * Lists the whole table. A cached listing is reused at any age while it matches the listener's
+   * fingerprint.
+   */
   private Optional<PartitionSet> ofTable(PlanningContext planning, SparkTable table) {
     long key = Digest.of("all", table.version());
     Optional<PartitionSet> confirmed =
-        cache.get(key).flatMap(it -> it).filter(table::isFingerprintOf);
+        cache.get(key).flatMap(listed -> listed).filter(table::isFingerprintOf);
     return confirmed.isPresent()
         ? confirmed
         : cached(
@@ -105,6 +114,7 @@ final class PartitionSetResolver {
                     : Optional.empty());
   }
 
+  /** False for a table that has too many partitions to list, and no fingerprint to use instead. */
   private static boolean isKnowable(SparkSession session, SparkTable table) {
     if (!table.stored().isPartitioned() || table.listenersTotal().isPresent()) {
       return true;
@@ -123,13 +133,17 @@ final class PartitionSetResolver {
                 cache.put(key, listed);
                 return listed;
               } catch (IllegalStateException failure) {
-                // The next queries do not wait for the same failure.
+                // Cache the failure, so that the next queries do not wait for it again.
                 cache.put(key, Optional.empty());
                 throw failure;
               }
             });
   }
 
+  /**
+   * Lists the partitions if they are few. Otherwise uses their fingerprints, and returns empty if
+   * one has none.
+   */
   private Optional<PartitionSet> list(
       PlanningContext planning, SparkTable table, List<ScanPartition> partitions) {
     if (partitions.size() <= FileMeasurements.MAX_LISTED) {

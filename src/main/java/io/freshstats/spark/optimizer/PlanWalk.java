@@ -31,7 +31,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.jspecify.annotations.Nullable;
 
-/** Goes down a plan, noting what each scan is used for, and puts the scans back with statistics. */
+/** Walks a plan, notes how each scan's columns are used, and replaces scans by estimated copies. */
 final class PlanWalk {
   private final IdentityHashMap<LogicalPlan, TableScan> scans;
   private final BiFunction<TableScan, ColumnUsage, Optional<ScanEstimate>> estimates;
@@ -43,7 +43,10 @@ final class PlanWalk {
     this.estimates = estimates;
   }
 
-  /** One walk learns what is needed, all tables are asked at once, and a second walk uses it. */
+  /**
+   * Returns the plan with statistics on its scans. A first walk collects the scans, which are then
+   * estimated in parallel, one task for each table. A second walk puts the estimates in.
+   */
   static LogicalPlan rewrite(
       PlanningContext planning, LogicalPlan plan, IdentityHashMap<LogicalPlan, TableScan> scans)
       throws IOException {
@@ -70,7 +73,12 @@ final class PlanWalk {
     return visit(plan, null, AttributeSet$.MODULE$.empty());
   }
 
-  /** The read columns are null where the parent may use them all. */
+  /**
+   * Rewrites a subtree.
+   *
+   * @param read the columns that the nodes above use; null if they may use all
+   * @param joined the columns in the conditions of the joins above
+   */
   private LogicalPlan visit(LogicalPlan node, @Nullable AttributeSet read, AttributeSet joined) {
     if (node instanceof Project) {
       return visitChildren(node, node.references(), joined);
@@ -112,12 +120,17 @@ final class PlanWalk {
     LogicalPlan leaf = estimate.get().leaf();
     Expression condition = filter.condition();
     if (scan.isPruned()
-        && estimate.get().statistics.filter(it -> it.rowCount().isDefined()).isPresent()) {
+        && estimate
+            .get()
+            .statistics
+            .filter(statistics -> statistics.rowCount().isDefined())
+            .isPresent()) {
       condition = withoutPruned(condition, leaf, scan);
     }
     Filter result = new Filter(condition, leaf);
     result.copyTagsFrom(filter);
-    // Spark keeps this estimate. If its estimator fails on our statistics, it does so here.
+    // Estimate the filter now; Spark caches the result. If its estimator fails on our statistics,
+    // it then fails inside our rule, which falls back to the original plan.
     result.stats();
     return result;
   }
@@ -130,9 +143,10 @@ final class PlanWalk {
   }
 
   /**
-   * Every row that is left passes the conditions that chose its partition, but Spark would apply
-   * their selectivity again. Those for which that is below 1 become {@code condition <=> true},
-   * which means the same in a filter, and which Spark does not estimate.
+   * Hides the conditions that pruned the partitions from Spark's estimator. Every remaining row
+   * passes them, but Spark would apply their selectivity a second time. Each such condition that
+   * would lower the estimate becomes {@code condition <=> true}, which means the same in a filter
+   * and which Spark does not estimate.
    */
   private static Expression withoutPruned(Expression condition, LogicalPlan leaf, TableScan scan) {
     if (condition instanceof And) {

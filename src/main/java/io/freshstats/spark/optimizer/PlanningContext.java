@@ -16,7 +16,7 @@ import java.util.concurrent.TimeoutException;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.sql.SparkSession;
 
-/** One run of the rule: its session, and the time by which all of its work must have ended. */
+/** One run of {@link StatisticsRule}: its session, and the deadline for all of its work. */
 final class PlanningContext {
   /** What the sessions of one application keep between queries. All of it is bounded. */
   static final class Shared {
@@ -31,7 +31,10 @@ final class PlanningContext {
 
   private static final int WORKERS = 8;
 
-  /** A worker stops waiting a little before the query does, so that it can say for what. */
+  /**
+   * The fraction of the timeout that a worker may wait. It gives up before the query does, so that
+   * the error can name what it was waiting for.
+   */
   private static final double WORKERS_SHARE = 0.9;
 
   final SparkSession session;
@@ -70,7 +73,10 @@ final class PlanningContext {
     }
   }
 
-  /** Runs tasks side by side, each by the name of what it reads, and waits for them all. */
+  /**
+   * Runs the tasks in parallel, and waits for all of them. A key names what its task reads, for the
+   * message of a timeout.
+   */
   void runAll(Map<?, Runnable> tasks) throws IOException {
     Map<Object, Future<?>> running = new LinkedHashMap<>();
     for (Map.Entry<?, Runnable> task : tasks.entrySet()) {
@@ -92,6 +98,7 @@ final class PlanningContext {
     }
   }
 
+  /** Wraps a task to run with the calling thread's user and class loader, and with this session. */
   private Runnable asThisQuery(Runnable task) throws IOException {
     UserGroupInformation user = UserGroupInformation.getCurrentUser();
     ClassLoader loader = Thread.currentThread().getContextClassLoader();

@@ -16,12 +16,15 @@ import java.util.OptionalLong;
 import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
-/** Finds out about one scan, from the cheapest source that will do. */
+/** Estimates one scan's statistics and size, from the cheapest source that is good enough. */
 final class ScanEstimate {
-  /** A table of more files is planned on the listener's total even if that costs some columns. */
+  /**
+   * A table with more files than this is planned from the catalog without a listing, even if the
+   * catalog lacks statistics for some columns.
+   */
   private static final int FEW_FILES = 1000;
 
-  /** Empty to leave them as Spark has them. */
+  /** The statistics to give the scan; empty to keep Spark's own. */
   final Optional<CatalogStatistics> statistics;
 
   private final PlanningContext planning;
@@ -40,7 +43,7 @@ final class ScanEstimate {
     this.estimator =
         new Estimator(
             table.stored(),
-            Scala.optional(table.catalogTable().stats()).filter(it -> fitsColumns(it, table)),
+            Scala.optional(table.catalogTable().stats()).filter(stats -> fitsColumns(stats, table)),
             scan.isPruned(),
             planning.settings.plansOnRows(),
             scan.compressionFactor(planning.settings));
@@ -55,13 +58,14 @@ final class ScanEstimate {
     this.size = size();
   }
 
-  /** The scan's leaf with all that was found. */
+  /** Returns the scan's leaf node with our statistics and size attached. */
   LogicalPlan leaf() {
-    return size.map(it -> scan.with(statistics, it)).orElse(scan.leaf);
+    return size.map(scanSize -> scan.with(statistics, scanSize)).orElse(scan.leaf);
   }
 
   /**
-   * Whether no column has been changed under the statistics. Of ANALYZE's, only the bounds tell.
+   * Whether the statistics still fit the table's columns. Our job's mark shows any change of the
+   * columns. For ANALYZE's statistics, we can only check that the bounds suit each column's type.
    */
   private static boolean fitsColumns(CatalogStatistics statistics, SparkTable table) {
     return !PublicationMark.isOfOtherColumns(table.stored())
@@ -69,7 +73,7 @@ final class ScanEstimate {
             .allMatch(
                 column ->
                     Scala.optional(statistics.colStats().get(column.name()))
-                        .map(it -> ColumnStatistics.fit(column, it))
+                        .map(columnStats -> ColumnStatistics.fit(column, columnStats))
                         .orElse(true));
   }
 
@@ -79,7 +83,11 @@ final class ScanEstimate {
             .anyMatch(column -> column.histogram().isDefined());
   }
 
-  /** The listener keeps a whole table's size true, and removes outdated column statistics. */
+  /**
+   * Whether the catalog is enough for this scan, so that no listing is needed. That is possible
+   * only for a whole table with a fingerprint: the listener keeps its size correct, and removes its
+   * outdated column statistics.
+   */
   private boolean catalogSuffices() {
     Optional<Measurement> total = table.listenersTotal();
     if (!total.isPresent() || scan.isPruned()) {
@@ -105,7 +113,7 @@ final class ScanEstimate {
                     published.colStats().contains(name) || !supported.containsKey(table.key(name)));
   }
 
-  /** The listener's total, if it is of just the files that are read. */
+  /** The listener's total, if it describes exactly the files that the scan reads. */
   private Optional<Measurement> listenersTotal() {
     return table
         .listenersTotal()
@@ -125,9 +133,9 @@ final class ScanEstimate {
                 .orElseGet(() -> statistics.get().sizeInBytes().longValue());
     OptionalLong rows =
         statistics
-            .flatMap(it -> Scala.optional(it.rowCount()))
+            .flatMap(stats -> Scala.optional(stats.rowCount()))
             .map(count -> OptionalLong.of(count.longValue()))
-            .orElse(total.map(it -> it.rows().value()).orElse(OptionalLong.empty()));
+            .orElse(total.map(measured -> measured.rows().value()).orElse(OptionalLong.empty()));
     Optional<DecodedSize> decoded = Optional.empty();
     boolean decode = readsUnknownLengths();
     if (partitions.isPresent() && couldBeBroadcast(bytes) && (decode || !rows.isPresent())) {
@@ -140,12 +148,16 @@ final class ScanEstimate {
       if (contents.isPresent()) {
         rows =
             OptionalLong.of(
-                contents.get().stream().mapToLong(it -> it.rows().value().getAsLong()).sum());
+                contents.get().stream()
+                    .mapToLong(measured -> measured.rows().value().getAsLong())
+                    .sum());
         decoded =
             contents.get().stream()
-                .map(it -> it.decodedSize().orElse(DecodedSize.assumedFor(it.size())))
+                .map(
+                    measured ->
+                        measured.decodedSize().orElse(DecodedSize.assumedFor(measured.size())))
                 .reduce(DecodedSize::plus)
-                .filter(it -> !it.isAssumed());
+                .filter(sum -> !sum.isAssumed());
       }
     }
     String source =
@@ -161,14 +173,19 @@ final class ScanEstimate {
             source));
   }
 
+  /** Whether the scan reads a variable-width column that has no statistics. */
   private boolean readsUnknownLengths() {
     return Arrays.stream(table.catalogTable().dataSchema().fields())
         .filter(field -> usage.read.contains(field.name()) && !Width.isFixed(field.dataType()))
         .anyMatch(
-            field -> !statistics.filter(it -> it.colStats().contains(field.name())).isPresent());
+            field ->
+                !statistics.filter(stats -> stats.colStats().contains(field.name())).isPresent());
   }
 
-  /** Whether one narrow column of it would fit, which makes its files worth opening. */
+  /**
+   * Whether a projection of one narrow column would fit the broadcast threshold. Only then is it
+   * worth opening the files.
+   */
   private boolean couldBeBroadcast(long bytes) {
     double share = 12.0 / Width.assumedRow(table.catalogTable().schema());
     return (double) bytes * share <= (double) planning.settings.broadcastThreshold();

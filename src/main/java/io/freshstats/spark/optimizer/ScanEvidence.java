@@ -17,7 +17,9 @@ import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.catalog.CatalogColumnStat;
 import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
 
-/** Answers the {@link Estimator} from listings and the store, each read only once it is asked. */
+/**
+ * Answers the {@link Estimator} from listings and the sketch store. Reads are made on first use.
+ */
 final class ScanEvidence implements Estimator.Evidence {
   private final PartitionSet partitions;
   private final ColumnUsage usage;
@@ -59,7 +61,7 @@ final class ScanEvidence implements Estimator.Evidence {
 
   private PartitionSet pending() {
     Map<Long, Long> analyzed = stored.get().rows();
-    return partitions.filter(it -> !analyzed.containsKey(it.entryId()));
+    return partitions.filter(partition -> !analyzed.containsKey(partition.entryId()));
   }
 
   @Override
@@ -91,12 +93,12 @@ final class ScanEvidence implements Estimator.Evidence {
                   ? ColumnStatistics.narrowed(wholeTable.get(), column, rows)
                   : Optional.ofNullable(stored.get().columns().get(column.position()));
           if (!allAnalyzed) {
-            // Files that no entry describes may hold any value, whatever the table's statistics
-            // say.
+            // Files that were not analyzed may hold any value, so the known bounds cannot be
+            // trusted.
             known =
                 usage.compared.contains(name)
                     ? Optional.empty()
-                    : known.flatMap(it -> ColumnStatistics.widened(column, it));
+                    : known.flatMap(statistics -> ColumnStatistics.widened(column, statistics));
           }
           found.put(name, known);
         });

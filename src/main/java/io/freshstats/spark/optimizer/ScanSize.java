@@ -13,24 +13,24 @@ import java.util.OptionalLong;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 
 /**
- * What Spark never knows together of a scan: its bytes on disk, its rows and their size in memory.
- * It travels from the optimizer to the planner among the properties that Spark ignores.
+ * A scan's bytes on disk, rows and decoded size, which Spark's own statistics cannot hold together.
+ * It travels from the optimizer to the planner in the catalog table's {@code ignoredProperties}.
  */
 @AutoValue
 abstract class ScanSize {
   private static final String KEY = "freshstats.scan";
 
-  /** Of all columns, in the partitions that are read. */
+  /** The bytes on disk of the partitions that are read, including all columns. */
   abstract long bytes();
 
   abstract OptionalLong rows();
 
   abstract Optional<DecodedSize> decoded();
 
-  /** By how much the listener's guard has raised the size of the whole table. */
+  /** The factor by which the listener's broadcast guard has raised the whole table's size. */
   abstract double guardFactor();
 
-  /** Where the figures came from, for a person. */
+  /** Where the figures came from, in words for the join report. */
   abstract String source();
 
   static ScanSize of(

@@ -35,8 +35,9 @@ import org.apache.spark.sql.types.DataType;
 import scala.math.BigInt;
 
 /**
- * The size of one side of a join, both on disk and in memory. Rows are the cost-based optimizer's
- * where it has any; otherwise a filter keeps everything, and a join all pairs.
+ * The size of one side of a join, both on disk and in memory. The row count is the cost-based
+ * optimizer's, if it has one. Otherwise a filter is assumed to keep every row, and a join to
+ * produce every pair.
  */
 final class SideEstimate {
   /** A broadcast must fit in memory even if the estimate of its rows is this many times too low. */
@@ -44,14 +45,21 @@ final class SideEstimate {
 
   final double rows;
 
-  /** Whether the extension knows any scan below. If not, this says no more than Spark does. */
+  /** Whether any scan below has our {@link ScanSize}. If not, we know no more than Spark does. */
   final boolean isInformed;
 
-  /** Whether the rows are real ones. Without a count they are only a unit for the bytes. */
+  /**
+   * Whether {@link #rows} rests on real row counts. If not, it is just bytes divided by row width.
+   */
   final boolean isCounted;
 
   private final LogicalPlan plan;
+
+  /**
+   * A cautious row count: the optimizer's estimates times {@link #MARGIN}, within {@link #bound}.
+   */
   private final double mostRows;
+
   private final Map<ExprId, Width> widths;
 
   private SideEstimate(
@@ -126,7 +134,7 @@ final class SideEstimate {
     for (Attribute column : SparkShim.output(leaf)) {
       Optional<Object> length =
           Scala.optional(leaf.stats().attributeStats().get(column))
-              .flatMap(it -> Scala.optional(it.avgLen()));
+              .flatMap(stats -> Scala.optional(stats.avgLen()));
       Width width = variable;
       if (!counted) {
         width = unknown;
@@ -144,8 +152,8 @@ final class SideEstimate {
 
   private static SideEstimate ofOperator(LogicalPlan plan, List<SideEstimate> children) {
     double estimated = rowCount(plan).orElse(Double.MAX_VALUE);
-    double rows = Math.min(estimated, bound(plan, children, it -> it.rows));
-    double mostRows = Math.min(estimated * MARGIN, bound(plan, children, it -> it.mostRows));
+    double rows = Math.min(estimated, bound(plan, children, child -> child.rows));
+    double mostRows = Math.min(estimated * MARGIN, bound(plan, children, child -> child.mostRows));
     Map<ExprId, Width> below = new HashMap<>();
     children.forEach(child -> below.putAll(child.widths));
     Map<ExprId, Width> widths = new HashMap<>();
@@ -155,7 +163,10 @@ final class SideEstimate {
       Attribute column = output.get(i);
       Width width =
           plan instanceof Union
-              ? children.stream().map(it -> it.columns().get(position)).reduce(Width::or).get()
+              ? children.stream()
+                  .map(child -> child.columns().get(position))
+                  .reduce(Width::or)
+                  .get()
               : below.get(column.exprId());
       widths.put(
           column.exprId(),
@@ -168,11 +179,13 @@ final class SideEstimate {
         rows,
         mostRows,
         widths,
-        children.stream().anyMatch(it -> it.isInformed),
-        children.stream().allMatch(it -> it.isCounted));
+        children.stream().anyMatch(child -> child.isInformed),
+        children.stream().allMatch(child -> child.isCounted));
   }
 
-  /** The most rows that an operator makes of its children's, if it explodes no values. */
+  /**
+   * The most rows that an operator can produce from its children's, not counting {@code explode}.
+   */
   private static double bound(
       LogicalPlan plan, List<SideEstimate> children, ToDoubleFunction<SideEstimate> rowsOf) {
     double first = rowsOf.applyAsDouble(children.get(0));
@@ -191,16 +204,20 @@ final class SideEstimate {
     return children.stream().mapToDouble(rowsOf).sum();
   }
 
+  /** Estimates the width of a column that the operator computes, from the columns that it uses. */
   private static Width computed(
       LogicalPlan plan, Attribute column, Map<ExprId, Width> below, double rowsInGroup) {
     Optional<Expression> definition =
         Plans.expressions(plan).stream()
-            .filter(it -> it instanceof Alias && ((Alias) it).exprId().equals(column.exprId()))
-            .map(it -> ((Alias) it).child())
+            .filter(
+                expression ->
+                    expression instanceof Alias
+                        && ((Alias) expression).exprId().equals(column.exprId()))
+            .map(alias -> ((Alias) alias).child())
             .findFirst();
     List<Width> sources =
         Scala.list(definition.map(Expression::references).orElseGet(plan::references)).stream()
-            .map(it -> below.get(it.exprId()))
+            .map(reference -> below.get(reference.exprId()))
             .filter(Objects::nonNull)
             .collect(toList());
     if (definition.filter(Attribute.class::isInstance).isPresent() && sources.size() == 1) {
@@ -211,7 +228,8 @@ final class SideEstimate {
     if (plan instanceof Aggregate && !(type instanceof AtomicType)) {
       copies = Math.max(1, rowsInGroup);
     } else if (Width.isFixed(type) && !(plan instanceof Generate)) {
-      // The rows that a generator makes are not counted, so each keeps the content of its source.
+      // A fixed-width result needs only its word. A generator's result is the exception: its extra
+      // rows are not counted, so it must keep the content of its source.
       copies = 0;
     }
     return Width.derived(
@@ -219,7 +237,7 @@ final class SideEstimate {
   }
 
   private static double density(Collection<Width> widths) {
-    return widths.stream().mapToDouble(it -> it.density).max().orElse(1);
+    return widths.stream().mapToDouble(width -> width.density).max().orElse(1);
   }
 
   private List<Width> columns() {
@@ -228,15 +246,19 @@ final class SideEstimate {
         .collect(toList());
   }
 
-  /** Whether the cost-based optimizer has weighed its filters and joins. */
+  /** Whether the cost-based optimizer has estimated this side's rows. */
   boolean isEstimated() {
     return rowCount(plan).isPresent();
   }
 
-  /** The share of the files' bytes that is left, or the optimizer's estimate if that is less. */
+  /**
+   * The bytes on disk of this side's rows and columns. If Spark knows the rows and every column's
+   * width, its own estimate is used where that is smaller.
+   */
   double bytes() {
-    // Column by column, as a join would multiply the footers that make up most of a tiny table.
-    return isEstimated() && columns().stream().allMatch(it -> it.isKnownToSpark)
+    // Each column is capped at the size of its values. Otherwise a join would multiply the file
+    // footers that make up most of a tiny table.
+    return isEstimated() && columns().stream().allMatch(width -> width.isKnownToSpark)
         ? Math.min(rows * rowOnDisk(true), plan.stats().sizeInBytes().doubleValue())
         : rows * rowOnDisk(false);
   }
@@ -252,12 +274,12 @@ final class SideEstimate {
     return bytes;
   }
 
-  /** What a hash table of it may take. */
+  /** The memory that this side may take as a hash table, even if its rows were underestimated. */
   double memory() {
     return mostRows * rowInMemory();
   }
 
-  /** The same if the estimate of its rows is right. */
+  /** The memory that this side takes as a hash table if its row estimate is right. */
   double likelyMemory() {
     return rows * rowInMemory();
   }
@@ -270,17 +292,23 @@ final class SideEstimate {
   private double rowInMemory() {
     List<Width> columns = columns();
     Map<Optional<Width>, Double> contents =
-        columns.stream().collect(groupingBy(it -> it.partOf, summingDouble(it -> it.content)));
+        columns.stream()
+            .collect(groupingBy(width -> width.partOf, summingDouble(width -> width.content)));
     double row = BroadcastGuard.HASH_ENTRY_BYTES + BroadcastGuard.WORD * (1.0 + columns.size());
     for (Map.Entry<Optional<Width>, Double> group : contents.entrySet()) {
       row +=
-          Math.min(group.getValue(), group.getKey().map(it -> it.content).orElse(Double.MAX_VALUE));
+          Math.min(
+              group.getValue(),
+              group.getKey().map(whole -> whole.content).orElse(Double.MAX_VALUE));
     }
-    double expansion = columns.stream().mapToDouble(it -> it.expansion).max().orElse(0);
+    double expansion = columns.stream().mapToDouble(width -> width.expansion).max().orElse(0);
     return Math.max(row, expansion * rowOnDisk(false));
   }
 
-  /** What to compare with the threshold. */
+  /**
+   * The size to compare with the broadcast threshold. That is Spark's own size if we know no
+   * better, or if adaptive execution has measured it.
+   */
   long plannedSize(BroadcastGuard guard) {
     return (long)
         (isInformed && !plan.stats().isRuntime()

@@ -16,9 +16,11 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 
 /**
- * Runs just before Spark prunes partitions and reorders joins. Spark's pruning would overwrite what
- * this rule sets, so it is done here first, by Spark's own rules, and then finds nothing left to
- * do. Whatever goes wrong, the plan goes on as it came.
+ * Gives each table scan in a plan our statistics. On any failure, the plan is returned unchanged.
+ *
+ * <p>The rule runs just before Spark prunes partitions and reorders joins. That pruning would
+ * overwrite our statistics. So this rule applies Spark's own pruning rules first, which leaves the
+ * later pass nothing to do.
  */
 public final class StatisticsRule extends Rule<LogicalPlan> {
   private static final Pattern PRUNING_RULE =
@@ -32,7 +34,10 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
     this.shared = shared;
   }
 
-  /** Spark makes the rule anew for each query, so all that is remembered lies outside it. */
+  /**
+   * Registers the rule and the join strategy. Spark creates the rule anew for each query, so the
+   * caches live in a shared object.
+   */
   public static void injectInto(SparkSessionExtensions extensions) {
     PlanningContext.Shared shared = new PlanningContext.Shared();
     extensions.injectPreCBORule(session -> new StatisticsRule(session, shared));
@@ -56,7 +61,7 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
     IdentityHashMap<LogicalPlan, TableScan> scans = new IdentityHashMap<>();
     Set<LogicalPlan> seen = Sets.newIdentityHashSet();
     addScans(plan, seen, scans);
-    // Those are the scans of a subquery, which has been through the optimizer already.
+    // A scan that is already pruned belongs to a subquery, which has been optimized before.
     scans.values().removeIf(TableScan::isPruned);
     if (scans.isEmpty()) {
       return plan;
@@ -80,7 +85,11 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
     }
   }
 
-  /** A subquery may yet become a join. Only the stack tells that costs are being explained. */
+  /**
+   * Whether statistics can matter to this plan. They do if it has a join, or if it is or contains a
+   * subquery, which may become a join. They also do for EXPLAIN COST, which only the call stack
+   * reveals.
+   */
   private static boolean usesStatistics(LogicalPlan plan) {
     return plan instanceof Subquery
         || plan.containsPattern(TreePattern.JOIN())

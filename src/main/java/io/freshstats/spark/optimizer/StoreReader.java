@@ -24,8 +24,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Reads the store on a thread of its own, so that a query can stop waiting, and remembers the
- * answers. They are keyed by the files that they describe, so a complete one never goes stale.
+ * Reads the sketch store on background threads, so that a query can stop waiting, and caches the
+ * answers. An answer's key identifies the files that it describes, so a complete answer never goes
+ * stale.
  */
 final class StoreReader {
   /** The store is slow, down or of another format. */
@@ -37,7 +38,7 @@ final class StoreReader {
 
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
 
-  /** Some 30 MB. */
+  /** The cache's limit in units of {@link MergedStatistics#weight}: about 30 MB. */
   private static final int CAPACITY = 300_000;
 
   private static final int READERS = 4;
@@ -53,7 +54,8 @@ final class StoreReader {
       CacheBuilder.newBuilder()
           .concurrencyLevel(1)
           .maximumSize(READERS)
-          .<StoreAddress, Store>removalListener(it -> requireNonNull(it.getValue()).close())
+          .<StoreAddress, Store>removalListener(
+              removed -> requireNonNull(removed.getValue()).close())
           .build();
 
   private final ExecutorService readers =
@@ -104,7 +106,10 @@ final class StoreReader {
         });
   }
 
-  /** Empty if there is no store yet. */
+  /**
+   * Runs a read on the store; empty if no store exists yet. An embedded store is closed afterwards,
+   * so that other processes can open it.
+   */
   private Optional<MergedStatistics> use(
       StoreAddress address, Function<Store, MergedStatistics> read) {
     if (address.isEmbedded()) {
@@ -112,11 +117,15 @@ final class StoreReader {
         return Optional.ofNullable(store).map(read);
       }
     }
-    Store kept = open.asMap().computeIfAbsent(address, it -> Store.openIfExists(it).orElse(null));
+    Store kept =
+        open.asMap().computeIfAbsent(address, absent -> Store.openIfExists(absent).orElse(null));
     return Optional.ofNullable(kept).map(read);
   }
 
-  /** A read that the query has given up on goes on, and serves the next query if it ends well. */
+  /**
+   * Runs a read in the background, and waits for it until the query's deadline. A late read goes
+   * on; if it succeeds, the next query finds its answer in the cache.
+   */
   private MergedStatistics inTime(
       PlanningContext planning, StoreAddress address, Supplier<MergedStatistics> read) {
     if (failed.getIfPresent(address) != null) {

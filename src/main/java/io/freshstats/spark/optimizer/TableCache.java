@@ -22,9 +22,10 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 
 /**
- * Tables as the catalog had them a moment ago, with the statistics that Spark hides. Spark keeps a
- * file table's metadata and listing until the session itself writes to it, so those are dropped
- * when another writer has been there.
+ * Caches recent copies of tables from the catalog, including the statistics that Spark hides.
+ *
+ * <p>Spark keeps a file table's metadata and listing until the session itself writes to the table.
+ * This class drops Spark's copies when it finds that another writer has changed the table.
  */
 final class TableCache {
   private static final int MAX_TABLES = 1000;
@@ -34,7 +35,7 @@ final class TableCache {
     final long digest;
     final SparkTable shown;
 
-    /** With what Spark hides. */
+    /** The same table as {@code shown}, plus the parameters that Spark hides. */
     final SparkTable whole;
 
     Loaded(long digest, Optional<HiveCatalog.RawTable> raw, SparkTable shown) {
@@ -45,7 +46,7 @@ final class TableCache {
     }
   }
 
-  private final AgedCache<TableName, Loaded> loaded = new AgedCache<>(MAX_TABLES, it -> 1);
+  private final AgedCache<TableName, Loaded> loaded = new AgedCache<>(MAX_TABLES, table -> 1);
 
   /**
    * The version of the table when an index was last checked. Weak keys are compared by identity, as
@@ -53,20 +54,22 @@ final class TableCache {
    */
   private final AgedCache<FileIndex, Long> checked =
       new AgedCache<>(
-          CacheBuilder.newBuilder().weakKeys(), Ticker.systemTicker(), MAX_TABLES, it -> 1);
+          CacheBuilder.newBuilder().weakKeys(), Ticker.systemTicker(), MAX_TABLES, index -> 1);
 
   /**
-   * Asks the catalog about the tables whose interval has lapsed, in one call if none has changed.
+   * Checks the tables that were not checked within the refresh interval against the catalog. If
+   * none has changed, that takes one call for each database.
    */
   void check(PlanningContext planning, Collection<TableScan> scans) throws IOException {
-    List<TableScan> due = scans.stream().filter(it -> isDue(planning, it)).collect(toList());
-    if (due.isEmpty()) {
+    List<TableScan> toCheck =
+        scans.stream().filter(scan -> needsCheck(planning, scan)).collect(toList());
+    if (toCheck.isEmpty()) {
       return;
     }
     Map<TableName, SparkTable> tables = new LinkedHashMap<>();
-    due.forEach(scan -> tables.put(scan.table.name(), scan.table));
+    toCheck.forEach(scan -> tables.put(scan.table.name(), scan.table));
     planning.runAll(singletonMap(tables.keySet(), () -> reload(planning.session, tables)));
-    for (TableScan scan : due) {
+    for (TableScan scan : toCheck) {
       Optional<Loaded> now = loaded.get(scan.table.name());
       if (scan.index.isPresent() && now.isPresent()) {
         dropStaleListing(planning.session, scan.table, scan.index.get(), now.get());
@@ -74,21 +77,27 @@ final class TableCache {
     }
   }
 
-  /** Without an index it is a SerDe table, whose metadata Spark has just read. */
-  private boolean isDue(PlanningContext planning, TableScan scan) {
+  /**
+   * Whether the scan's table needs a check. A scan without a file index is of a SerDe table, whose
+   * metadata Spark has just read; a changed version then also calls for a check.
+   */
+  private boolean needsCheck(PlanningContext planning, TableScan scan) {
     Duration interval = planning.settings.refreshInterval();
     return scan.index.isPresent()
         ? !checked.getIfYoungerThan(interval, scan.index.get()).isPresent()
         : !loaded
             .getIfYoungerThan(interval, scan.table.name())
-            .filter(it -> it.shown.version() == scan.table.version())
+            .filter(cached -> cached.shown.version() == scan.table.version())
             .isPresent();
   }
 
-  /** Spark has one connection to the metastore, so these calls cannot overlap. */
+  /**
+   * Loads the tables whose digests have changed. They are loaded one after another, since Spark has
+   * only one connection to the metastore.
+   */
   private void reload(SparkSession session, Map<TableName, SparkTable> tables) {
     Map<TableName, Long> digests =
-        HiveCatalog.of(session).map(it -> it.digests(tables.keySet())).orElse(emptyMap());
+        HiveCatalog.of(session).map(catalog -> catalog.digests(tables.keySet())).orElse(emptyMap());
     tables.forEach(
         (name, planned) ->
             loaded.put(
@@ -105,7 +114,11 @@ final class TableCache {
                                 SparkTable.load(session, name)))));
   }
 
-  /** Only a listener's fingerprint can tell that the files are the same. */
+  /**
+   * Makes Spark list the files again if the table has changed. A table without a fingerprint is
+   * listed again at every check after the first, since nothing else shows that its files are the
+   * same.
+   */
   private void dropStaleListing(
       SparkSession session, SparkTable planned, FileIndex index, Loaded now) {
     Optional<Long> last = checked.get(index);
@@ -122,12 +135,15 @@ final class TableCache {
     checked.put(index, now.whole.version());
   }
 
-  /** The table as the catalog had it at the last check, unless it has since become another. */
+  /**
+   * Returns the table as of the last check. If that copy is missing, or has another layout than the
+   * scan's table, the hidden parameters are fetched now.
+   */
   SparkTable latest(PlanningContext planning, TableScan scan) {
     return loaded
         .get(scan.table.name())
-        .filter(it -> it.shown.hasLayoutOf(scan.table))
-        .map(it -> it.whole)
+        .filter(cached -> cached.shown.hasLayoutOf(scan.table))
+        .map(cached -> cached.whole)
         .orElseGet(() -> scan.table.with(scan.table.raw(planning.session)));
   }
 }

@@ -37,10 +37,10 @@ final class TableScan {
     this.index = Optional.ofNullable(index);
   }
 
-  /** Empty for any other leaf, and for the tables that the listener skips too. */
+  /** Empty if the leaf reads no catalog table, or one of a kind that the listener skips too. */
   static Optional<TableScan> of(SparkSession session, LogicalPlan leaf) {
     return recognize(session, leaf)
-        .filter(it -> !Eligibility.ALL_NAMES.skip(it.table.stored()).isPresent());
+        .filter(scan -> !Eligibility.ALL_NAMES.skip(scan.table.stored()).isPresent());
   }
 
   private static Optional<TableScan> recognize(SparkSession session, LogicalPlan leaf) {
@@ -64,7 +64,7 @@ final class TableScan {
         .map(table -> new TableScan(session, leaf, table, files.location()));
   }
 
-  /** Whether the partitions that it reads have been chosen. */
+  /** Whether Spark has already chosen the partitions that this scan reads. */
   boolean isPruned() {
     return table.stored().isPartitioned()
         && (listing().isPresent() || prunedPartitions().isPresent());
@@ -81,12 +81,15 @@ final class TableScan {
         : Optional.empty();
   }
 
-  /** Spark scales the bytes of files by it, but only where the catalog has no statistics. */
+  /**
+   * The factor by which Spark scales a file table's bytes when the catalog has no statistics. It is
+   * 1 for a SerDe table.
+   */
   double compressionFactor(SparkSettings settings) {
     return index.isPresent() ? settings.fileCompressionFactor() : 1;
   }
 
-  /** Whether it is one of the leaf's partition columns, however the query spells it. */
+  /** Whether the attribute is one of the leaf's partition columns, however the query spells it. */
   boolean isPartitioning(Attribute column) {
     List<String> keys = Arrays.asList(table.catalogTable().partitionSchema().fieldNames());
     return SparkShim.output(leaf).stream()

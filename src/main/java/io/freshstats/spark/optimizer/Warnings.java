@@ -7,7 +7,7 @@ import io.freshstats.support.Failures;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells of each kind of trouble once, and not with every query. */
+/** Logs each kind of failure once, and not for every query. */
 final class Warnings {
   private static final Logger LOG =
       LoggerFactory.getLogger("io.freshstats.spark.FreshStatsExtension");
@@ -24,7 +24,7 @@ final class Warnings {
     }
   }
 
-  /** After the store has answered, its next failure is news again. */
+  /** Notes that the sketch store has answered, so that its next failure is logged again. */
   void storeRecovered() {
     told.invalidate("store");
   }

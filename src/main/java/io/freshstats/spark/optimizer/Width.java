@@ -15,13 +15,18 @@ final class Width {
   /** The bytes in memory beyond the column's word in the row. */
   final double content;
 
-  /** Where the content is not known, how many times its bytes on disk a row may take; else 0. */
+  /**
+   * If the content is unknown, the assumed ratio of a row's memory to its bytes on disk; else 0.
+   */
   final double expansion;
 
-  /** Whether Spark's own estimate of the width is as good. */
+  /** Whether Spark's own estimate of this width is as good as ours. */
   final boolean isKnownToSpark;
 
-  /** Columns that were measured only together take at most this row's content together. */
+  /**
+   * For columns whose size is known only as a total, the width that holds that total for one row.
+   * The sum of their contents is capped at it.
+   */
   final Optional<Width> partOf;
 
   private Width(
@@ -45,21 +50,22 @@ final class Width {
     return new Width(density, 0, expansion, false, Optional.empty());
   }
 
-  /** Of a value that is computed from others, and holds so many of each. */
+  /** The width of a value that is computed from the sources, and holds {@code copies} of each. */
   static Width derived(DataType type, List<Width> sources, double density, double copies) {
     if (copies == 0) {
       return known(density, 0);
     }
-    double content = sources.stream().mapToDouble(it -> it.content + BroadcastGuard.WORD).sum();
+    double content =
+        sources.stream().mapToDouble(source -> source.content + BroadcastGuard.WORD).sum();
     return new Width(
         density,
         Math.max(type.defaultSize(), content * copies),
-        sources.stream().mapToDouble(it -> it.expansion).max().orElse(0),
-        copies == 1 && sources.stream().allMatch(it -> it.isKnownToSpark),
+        sources.stream().mapToDouble(source -> source.expansion).max().orElse(0),
+        copies == 1 && sources.stream().allMatch(source -> source.isKnownToSpark),
         Optional.empty());
   }
 
-  /** Of a column that has the values of both. */
+  /** The width of a column that holds values of either kind, as in a union. */
   Width or(Width other) {
     return new Width(
         Math.max(density, other.density),
@@ -73,7 +79,7 @@ final class Width {
     return UnsafeRow.isMutable(type);
   }
 
-  /** What Spark assumes of a row when it scales a size for a projection. */
+  /** The bytes that Spark assumes for a row when it scales a size for a projection. */
   static int assumedRow(StructType columns) {
     return BroadcastGuard.WORD + columns.defaultSize();
   }

@@ -13,7 +13,11 @@ public final class Causes {
 
   private Causes() {}
 
-  /** Our own messages are complete. Spark's bury the reason under wrappers and pasted traces. */
+  /**
+   * Returns our own exceptions' messages as they are. Spark buries the reason under wrappers and
+   * pasted stack traces, so for other failures the first useful message and the root cause are
+   * used.
+   */
   public static String describe(Throwable thrown) {
     Throwable failure = Failures.unwrap(thrown);
     if (failure instanceof StoreException

@@ -31,7 +31,7 @@ public abstract class Column implements Serializable {
 
   public abstract String name();
 
-  /** It counts among the data columns, or among the partition columns. */
+  /** The index among the data columns, or among the partition columns for a partition column. */
   public abstract int position();
 
   public abstract boolean isPartitioning();
@@ -59,7 +59,7 @@ public abstract class Column implements Serializable {
         : Optional.empty();
   }
 
-  /** The positions of those that are no partition columns. */
+  /** The positions of the data columns among these; partition columns are left out. */
   public static Set<Integer> dataPositions(Collection<Column> columns) {
     return columns.stream()
         .filter(column -> !column.isPartitioning())
@@ -71,7 +71,7 @@ public abstract class Column implements Serializable {
     return new Collector(type().scale());
   }
 
-  /** Adds one field of a row, as the value of so many rows. */
+  /** Adds one field of a row to the collector, counting its value {@code rows} times. */
   public void collect(InternalRow row, int field, long rows, Collector into) {
     if (row.isNullAt(field)) {
       into.addNull(rows);
@@ -120,7 +120,7 @@ public abstract class Column implements Serializable {
     }
   }
 
-  /** A bound of a sketch as Spark holds such a value. */
+  /** Converts a sketch's minimum or maximum to Spark's internal value for this column's type. */
   Object toSpark(BigDecimal bound) {
     switch (type().kind()) {
       case BOOLEAN:

@@ -31,7 +31,7 @@ public final class ColumnStatistics {
 
   private ColumnStatistics() {}
 
-  /** The complete statistics of a column, with a histogram unless it is to have 0 bins. */
+  /** Returns a column's complete statistics, with a histogram if {@code bins} is above 0. */
   public static CatalogColumnStat of(Column column, ColumnSketch sketch, int bins)
       throws UnsafeException {
     Optional<BigDecimal> min = sketch.min();
@@ -72,7 +72,7 @@ public final class ColumnStatistics {
     }
   }
 
-  /** As {@link #of}, for a caller that has no use for the reason. */
+  /** Like {@link #of}, but returns empty instead of throwing. */
   public static Optional<CatalogColumnStat> ifSafe(Column column, ColumnSketch sketch, int bins) {
     try {
       return Optional.of(of(column, sketch, bins));
@@ -82,8 +82,9 @@ public final class ColumnStatistics {
   }
 
   /**
-   * The statistics for a column that also has values of which nothing is known: its bounds are
-   * those of its type. Spark needs some, or it takes every comparison for false.
+   * Widens the bounds to the whole range of the type, for a column that also has unanalyzed values.
+   * The bounds cannot just be dropped, because Spark would then take every comparison to be false.
+   * Empty for a floating-point column, whose type has no usable range.
    */
   public static Optional<CatalogColumnStat> widened(Column column, CatalogColumnStat known) {
     if (column.type().hasLength()) {
@@ -107,7 +108,7 @@ public final class ColumnStatistics {
     return Optional.of(statistics.toCatalogColumnStat(column.name(), column.sparkType()));
   }
 
-  /** The statistics of a whole table, for some of its rows. */
+  /** Scales a column's statistics from the whole table down to {@code rows} of its rows. */
   public static Optional<CatalogColumnStat> narrowed(
       CatalogStatistics table, Column column, long rows) {
     double share = Math.min(1, (double) rows / Math.max(1, table.rowCount().get().longValue()));
@@ -134,7 +135,7 @@ public final class ColumnStatistics {
     return fields;
   }
 
-  /** Whether the statistics can be of a column of this type. */
+  /** Whether the statistics suit the column's type, judging by their bounds. */
   public static boolean fit(Column column, CatalogColumnStat statistics) {
     try {
       statistics.toPlanStat(column.name(), column.sparkType());

@@ -10,11 +10,13 @@ import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.SparkPlan;
 
 /**
- * A node above a command's physical plan, which decides when that is executed. Scala 2.13 has other
- * classes behind {@code Seq} and {@code IndexedSeq}, so those methods exist in both forms.
+ * A plan node that wraps a command, so that our code can run after it or instead of it.
+ *
+ * <p>{@code Seq} and {@code IndexedSeq} are different classes in Scala 2.12 and 2.13, so the
+ * methods that use them exist in both forms.
  */
 public final class FreshStatsExec extends SparkPlan {
-  /** Is given the command's own execution, and returns its rows. */
+  /** Receives the command's execution, may run it, and returns the statement's rows. */
   public interface Around {
     InternalRow[] execute(Supplier<InternalRow[]> command);
   }

@@ -22,9 +22,9 @@ import org.apache.spark.sql.catalyst.catalog.ExternalCatalog;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogWithListener;
 
 /**
- * The metastore behind Spark's catalog, with the parameters that Spark hides. Its classes are known
- * by name, since a Spark without Hive support lacks them and any other has Hive's in a loader of
- * their own.
+ * The metastore behind Spark's catalog, with the parameters that Spark hides. All calls use
+ * reflection: a Spark without Hive support lacks these classes, and one with it keeps Hive's in a
+ * separate class loader.
  */
 public final class HiveCatalog {
   private final Object client;
@@ -42,7 +42,7 @@ public final class HiveCatalog {
         : Optional.empty();
   }
 
-  /** Many tables in one call, which has none of them checked against its files. */
+  /** Fetches many tables in one call, which does not trigger the listener's check on read. */
   @SuppressWarnings("unchecked")
   public List<CatalogTable> tables(String database, List<String> names) {
     return Scala.list(
@@ -50,7 +50,7 @@ public final class HiveCatalog {
             callClient("getTablesByName", database, Scala.seq(names)));
   }
 
-  /** For each table a number that any alter changes, and any change of its statistics. */
+  /** Returns for each table a digest that changes with its definition or its statistics. */
   public Map<TableName, Long> digests(Collection<TableName> names) {
     Map<TableName, Long> digests = new HashMap<>();
     Multimaps.index(names, TableName::database)
@@ -77,7 +77,10 @@ public final class HiveCatalog {
     return new RawTable(callClient("getRawHiveTable", name.database(), name.table()));
   }
 
-  /** Through its interface, since the class itself names types that Hive 3 no longer has. */
+  /**
+   * Calls Spark's Hive client through its interface. Reflection on the class itself would fail,
+   * because it names types that Hive 3 no longer has.
+   */
   private Object callClient(String method, Object... arguments) {
     Class<?> api =
         Arrays.stream(client.getClass().getInterfaces())
@@ -107,7 +110,10 @@ public final class HiveCatalog {
       }
     }
 
-    /** Writes all of it back with other statistics, as ANALYZE does, unless it has these. */
+    /**
+     * Writes the whole table back with these statistics, as ANALYZE does. Returns false without a
+     * write if the table already has them.
+     */
     public boolean replace(Map<String, String> wanted) {
       if (wanted.equals(statistics.asMap())) {
         return false;

@@ -10,7 +10,7 @@ public abstract class ListedPartition {
 
   public abstract Measurement files();
 
-  /** In milliseconds since 1970; 0 if that is not known. */
+  /** The newest file's modification time in milliseconds since 1970; 0 if unknown. */
   public abstract long newestFile();
 
   public String name() {

@@ -17,7 +17,7 @@ import org.apache.spark.sql.types.StructType;
 import scala.Option;
 
 /**
- * Between a table's partition values and the metastore's names for them, such as {@code
+ * Converts between a table's partition values and the metastore's names for them, such as {@code
  * dt=2024-01-01/h=3}.
  */
 public final class PartitionNames {
@@ -42,7 +42,7 @@ public final class PartitionNames {
         .collect(joining("/"));
   }
 
-  /** Also takes Spark's names, whose keys keep their case. */
+  /** Parses a partition's name. Keys are matched by position, so their case does not matter. */
   public Map<String, String> values(String name) {
     List<String> parts = Splitter.on('/').splitToList(name);
     Map<String, String> values = new HashMap<>();

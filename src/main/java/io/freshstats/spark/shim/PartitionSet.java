@@ -61,7 +61,7 @@ public final class PartitionSet {
     return all;
   }
 
-  /** What the listener's fingerprint of a table with these partitions has for its files. */
+  /** The files digest that the listener would record for a table with exactly these partitions. */
   public long filesDigest() {
     if (all.size() == 1 && all.get(0).name().isEmpty()) {
       return all.get(0).files().filesDigest();
@@ -75,18 +75,24 @@ public final class PartitionSet {
     return filled.stream().mapToLong(partition -> partition.files().size()).sum();
   }
 
-  /** Equal for two sets that hold the same data. */
+  /** A digest that is equal for two sets with the same partitions, files and read options. */
   public long digest() {
-    return filled.stream().mapToLong(it -> Digest.of(it.name(), it.entryId())).sum();
+    return filled.stream()
+        .mapToLong(partition -> Digest.of(partition.name(), partition.entryId()))
+        .sum();
   }
 
-  /** The tree over its entries; none if it has no data. */
+  /** The tree over the partitions' entries; empty if no partition has data. */
   public Optional<Rollup> rollup() {
-    List<Rollup> leaves = Lists.transform(filled, it -> Rollup.leaf(it.entryId(), it.location()));
+    List<Rollup> leaves =
+        Lists.transform(
+            filled, partition -> Rollup.leaf(partition.entryId(), partition.location()));
     return filled.isEmpty() ? Optional.empty() : Optional.of(Rollup.over(leaves));
   }
 
-  /** The sketch of a partition column, which needs no scan: only the rows of each partition. */
+  /**
+   * Builds a partition column's sketch without a scan, from each partition's value and row count.
+   */
   public ColumnSketch sketch(Column column, ToLongFunction<ListedPartition> rowsOf) {
     Collector collector = column.newCollector();
     for (ListedPartition each : filled) {

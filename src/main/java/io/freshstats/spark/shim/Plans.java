@@ -25,7 +25,7 @@ import scala.math.BigInt;
 
 /** The part of {@link SparkShim} that takes plans apart and hands them to Spark's planner. */
 public final class Plans {
-  /** A planner strategy that both Scalas can call. */
+  /** A planner strategy that Spark can call under both Scala 2.12 and 2.13. */
   public abstract static class Strategy extends SparkStrategy {
     /** Empty to leave the node to the next strategy. */
     protected abstract Optional<SparkPlan> plan(LogicalPlan node);
@@ -52,12 +52,12 @@ public final class Plans {
     return callForList(expression, "children");
   }
 
-  /** How many rows it makes of each. */
+  /** The number of rows that the node produces from each input row. */
   public static int projections(Expand expand) {
     return callForList(expand, "projections").size();
   }
 
-  /** Runs no command, and no job. */
+  /** Parses and optimizes a query, without running a command or a job. */
   public static LogicalPlan optimize(SparkSession session, String query) throws ParseException {
     SessionState state = session.sessionState();
     return state
@@ -65,7 +65,7 @@ public final class Plans {
         .optimizedPlan();
   }
 
-  /** The operator that the first willing one of some of the session's strategies picks. */
+  /** Asks the session's strategies that pass the filter, in order, and returns the first plan. */
   public static Optional<SparkPlan> operator(
       SparkSession session, LogicalPlan node, Predicate<Object> strategies) {
     return callForList(session.sessionState().planner(), "strategies").stream()
@@ -76,12 +76,14 @@ public final class Plans {
         .findFirst();
   }
 
-  /** A plan with the same rows, of which the planner believes that it has this size. */
+  /** Wraps a plan in a filter that keeps every row, and that reports this size to the planner. */
   public static LogicalPlan withSize(LogicalPlan plan, long bytes) {
     return withStatistics(plan, plan.stats(), "sizeInBytes", BigInt.apply(bytes));
   }
 
-  /** The same for the size and rows of one set of statistics, and the columns of another. */
+  /**
+   * Wraps a plan to report the bytes and rows of {@code size}, and the columns of {@code columns}.
+   */
   public static LogicalPlan withStatistics(LogicalPlan plan, Statistics size, Statistics columns) {
     return withStatistics(plan, size, "attributeStats", columns.attributeStats());
   }

@@ -49,7 +49,7 @@ final class ReadSettings {
               "legacy.json.enableDateTimeParsingFallback")
           .build();
 
-  /** Hadoop's, which a session can set too. */
+  /** For each kind of reader, its Hadoop settings, which a session can override too. */
   private static final ImmutableListMultimap<String, String> HADOOP_BY_READER =
       ImmutableListMultimap.<String, String>builder()
           .putAll(
@@ -82,7 +82,7 @@ final class ReadSettings {
     return conf.caseSensitiveAnalysis();
   }
 
-  /** Such as {@code parquet}; {@code serde} for all that Spark reads through Hive's classes. */
+  /** Names the table's reader, such as {@code parquet}, or {@code serde} if Spark uses Hive's. */
   String readerOf(CatalogTable table) {
     String provider = Scala.optional(table.provider()).orElse("hive").toLowerCase(Locale.ROOT);
     if (!provider.equals("hive")) {
@@ -99,7 +99,10 @@ final class ReadSettings {
         conf.getConfString(SQL + "hive.convertMetastore" + format, "true").trim());
   }
 
-  /** Those that matter to the table and are not at their defaults, and a time zone if it does. */
+  /**
+   * Returns the settings that affect this table's reader and differ from their defaults. The time
+   * zone is included if it affects how the table's timestamps are read.
+   */
   Map<String, String> of(CatalogTable table) {
     String reader = readerOf(table);
     Map<String, String> changed = new HashMap<>();
@@ -118,7 +121,7 @@ final class ReadSettings {
     }
     boolean hasTimes =
         Arrays.stream(table.dataSchema().fields())
-            .anyMatch(it -> it.dataType().equals(DataTypes.TimestampType));
+            .anyMatch(field -> field.dataType().equals(DataTypes.TimestampType));
     if (hasTimes && reader.matches("csv|json|serde")) {
       changed.put(
           "time zone",

@@ -37,7 +37,9 @@ final class Reflection {
     return callAs(target.getClass(), target, name, arguments);
   }
 
-  /** The same through a supertype, for a class whose own methods name types that may be missing. */
+  /**
+   * Calls a method as a supertype declares it, for a class whose own methods name missing types.
+   */
   static Object callAs(Class<?> type, Object target, String name, Object... arguments) {
     return reflect(
         () -> {
@@ -72,7 +74,11 @@ final class Reflection {
               }
               return constructor.newInstance(
                   fields.stream()
-                      .map(it -> changes.containsKey(it) ? changes.get(it) : call(original, it))
+                      .map(
+                          field ->
+                              changes.containsKey(field)
+                                  ? changes.get(field)
+                                  : call(original, field))
                       .toArray());
             }));
   }
@@ -93,7 +99,7 @@ final class Reflection {
     }
   }
 
-  /** Scala declares no exceptions, so a direct call would let any through too. */
+  /** Throws any exception unwrapped, even a checked one, as a direct call into Scala would. */
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
   private static <E extends Throwable> E rethrow(Throwable thrown) throws E {
     throw (E) thrown;

@@ -15,7 +15,8 @@ public final class Scala {
   private Scala() {}
 
   /**
-   * Calls a method that returns a {@code Seq}. Only {@link SparkShim} and tests of plans should.
+   * Calls a method that returns a {@code Seq}, and converts the result. Meant only for this package
+   * and for tests of plans.
    */
   public static <T> List<T> callForList(Object target, String method, Object... arguments) {
     return list((scala.collection.Iterable<T>) Reflection.call(target, method, arguments));
@@ -25,7 +26,7 @@ public final class Scala {
     return new ArrayList<>(JavaConverters.asJavaCollection(items));
   }
 
-  /** A list that is a {@code Seq} in either sense. */
+  /** Converts to a Scala list, which is a {@code Seq} under both Scala 2.12 and 2.13. */
   static Object seq(List<?> items) {
     return JavaConverters.asScalaBuffer(items).toList();
   }

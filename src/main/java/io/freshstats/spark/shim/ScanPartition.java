@@ -35,7 +35,9 @@ public abstract class ScanPartition {
     return new Path(target().storage().location());
   }
 
-  /** Whether it came from the catalog with all that a scan needs. */
+  /**
+   * False for a partition that was not fetched from the catalog, and so lacks what a scan needs.
+   */
   public boolean isScannable() {
     return inCatalog().isPresent() || !table().stored().isPartitioned();
   }
@@ -49,7 +51,7 @@ public abstract class ScanPartition {
         EntryId.serde(
             table().isReadThroughSerde,
             target().storage(),
-            inCatalog().map(it -> Scala.javaMap(it.storage().properties())));
+            inCatalog().map(partition -> Scala.javaMap(partition.storage().properties())));
     String location = path().toUri().getPath();
     return ListedPartition.of(
         this,
@@ -59,7 +61,7 @@ public abstract class ScanPartition {
         EntryId.of(table().layoutDigest, serde, location, files));
   }
 
-  /** As an earlier listing found it. */
+  /** Pairs this partition with the files that the manifest has for it, without a new listing. */
   public ListedPartition asIn(Manifest.Item item) {
     return ListedPartition.of(
         this, item.files(), item.newestFile(), path().toUri().getPath(), item.entryId());

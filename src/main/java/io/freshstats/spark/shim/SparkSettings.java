@@ -36,7 +36,7 @@ public final class SparkSettings {
     this.conf = session.sessionState().conf();
   }
 
-  /** The internals that we use can differ in any other line of releases. */
+  /** Rejects any Spark but 3.5 and 4, because the internals that we use may differ there. */
   public static void checkVersion(String version) {
     if (!version.matches("(3\\.5|4)\\..*")) {
       throw new IllegalStateException("FreshStats knows Spark 3.5 and 4, and this is " + version);
@@ -70,7 +70,7 @@ public final class SparkSettings {
     return read("refresh.interval", "10s", Units.DURATION, Units::duration);
   }
 
-  /** In bytes; below 0 if nothing is to be broadcast. */
+  /** Spark's broadcast threshold in bytes; negative if broadcasts are switched off. */
   public long broadcastThreshold() {
     return conf.autoBroadcastJoinThreshold();
   }
@@ -79,7 +79,9 @@ public final class SparkSettings {
     return conf.fileCompressionFactor();
   }
 
-  /** How many times the threshold a broadcast may take in memory. */
+  /**
+   * A guard with the session's ratio: how many times the threshold a broadcast may take in memory.
+   */
   public BroadcastGuard guard() {
     return new BroadcastGuard(Long.MAX_VALUE, positive("guard.ratio", 20));
   }
@@ -89,7 +91,7 @@ public final class SparkSettings {
     return read("timeout", "5s", Units.DURATION, Units::duration);
   }
 
-  /** Partitions times columns that one Spark job of an analysis returns to the driver. */
+  /** The most sketches (partitions times columns) that one Spark job returns to the driver. */
   public int batchSketches() {
     return positive("batch.sketches", 4000);
   }
@@ -125,7 +127,10 @@ public final class SparkSettings {
         name,
         String.valueOf(fallback),
         "a whole number from 1",
-        text -> Optional.of(text).filter(it -> it.matches("[1-9]\\d{0,8}")).map(Integer::valueOf));
+        text ->
+            Optional.of(text)
+                .filter(digits -> digits.matches("[1-9]\\d{0,8}"))
+                .map(Integer::valueOf));
   }
 
   private boolean flag(String name, boolean fallback) {

@@ -53,9 +53,9 @@ import scala.Option;
 import scala.collection.Iterable;
 
 /**
- * What differs between the Sparks, behind typed methods. Scala 2.13 changed the class behind {@code
- * Seq}, and Spark 4 that of the session and the fields of some case classes, so a method that has
- * one of them in its signature cannot be linked by one jar.
+ * Typed methods for the calls that differ between Spark versions. Scala 2.13 changed the class
+ * behind {@code Seq}. Spark 4 changed the session's class and the fields of some case classes. One
+ * jar cannot link to both forms of such a method, so these calls use reflection.
  */
 public final class SparkShim {
   private SparkShim() {}
@@ -90,7 +90,7 @@ public final class SparkShim {
     return callForList(catalog.externalCatalog(), "listTables", database);
   }
 
-  /** Those that have these values, or all. */
+  /** Fetches the partitions that have these values, or all of them if no value is given. */
   static List<CatalogTablePartition> partitions(
       SparkSession session, TableName name, Map<String, String> values) {
     return callForList(
@@ -104,11 +104,11 @@ public final class SparkShim {
     return callForList(catalog(session), "listPartitionNames", identifier(name), Option.empty());
   }
 
-  /** None for all columns. */
+  /** The columns that the statement names; empty for {@code FOR ALL COLUMNS}. */
   @SuppressWarnings("unchecked") // To say its type would be to name Seq.
   public static List<String> columnNames(AnalyzeColumnCommand command) {
     Option<?> names = command.columnNames();
-    return Scala.optional(names).map(it -> list((Iterable<String>) it)).orElse(emptyList());
+    return Scala.optional(names).map(given -> list((Iterable<String>) given)).orElse(emptyList());
   }
 
   public static List<LogicalPlan> leaves(LogicalPlan plan) {
@@ -122,7 +122,8 @@ public final class SparkShim {
   @SuppressWarnings("unchecked") // To say its type would be to name Seq.
   public static Optional<List<CatalogTablePartition>> prunedPartitions(HiveTableRelation table) {
     Option<?> pruned = table.prunedPartitions();
-    return Scala.optional(pruned).map(it -> list((Iterable<CatalogTablePartition>) it));
+    return Scala.optional(pruned)
+        .map(partitions -> list((Iterable<CatalogTablePartition>) partitions));
   }
 
   public static List<Path> rootPaths(InMemoryFileIndex index) {
@@ -150,7 +151,7 @@ public final class SparkShim {
             : Optional.empty();
   }
 
-  /** A copy of either kind of relation, with more properties that Spark ignores. */
+  /** Copies a Hive or file relation, with these statistics and added {@code ignoredProperties}. */
   public static LogicalPlan withStatistics(
       LogicalPlan relation,
       CatalogTable table,
@@ -196,7 +197,7 @@ public final class SparkShim {
             "prunedPartitions", Option.apply(seq(numbered))));
   }
 
-  /** The same for a file table. The copy has neither buckets nor a catalog table. */
+  /** Does the same for a file table. The copy has neither buckets nor a catalog table. */
   public static LogicalPlan numbered(
       LogicalRelation table,
       List<ScanPartition> partitions,
@@ -221,7 +222,7 @@ public final class SparkShim {
         ImmutableMap.of("relation", files, "output", seq(output), "catalogTable", Option.empty()));
   }
 
-  /** Lists these partitions now, past Spark's cache. */
+  /** Lists these partitions now, bypassing Spark's cache of listings. */
   private static InMemoryFileIndex numberedIndex(
       SparkSession session, StructType schema, List<ScanPartition> partitions) {
     Configuration hadoop = session.sessionState().newHadoopConf();

@@ -50,7 +50,7 @@ public final class SparkTable {
     this(ReadSettings.of(session), table, StatsParameters.NONE, emptyMap());
   }
 
-  /** As a session with the default settings reads it. */
+  /** Wraps the table as a session with default settings would read it. */
   public SparkTable(CatalogTable table) {
     this(new ReadSettings(new SQLConf(), key -> null), table, StatsParameters.NONE, emptyMap());
   }
@@ -112,14 +112,14 @@ public final class SparkTable {
     }
   }
 
-  /** The table as the metastore holds it, if there is one. It costs a call. */
+  /** Fetches the table from the metastore, with all parameters. Empty without a Hive metastore. */
   public Optional<HiveCatalog.RawTable> raw(SparkSession session) {
     return HiveCatalog.of(session).map(catalog -> catalog.read(name()));
   }
 
   /** The same table with what Spark hides: the listener's fingerprint, and the job's mark. */
   public SparkTable with(Optional<HiveCatalog.RawTable> raw) {
-    return raw.map(it -> new SparkTable(settings, catalogTable, it.statistics, it.columns))
+    return raw.map(table -> new SparkTable(settings, catalogTable, table.statistics, table.columns))
         .orElse(this);
   }
 
@@ -142,7 +142,10 @@ public final class SparkTable {
     return stored;
   }
 
-  /** Whether the same files would give the same statistics for both. */
+  /**
+   * Whether both have the same columns and read options, so that the same files would give the same
+   * statistics.
+   */
   public boolean hasLayoutOf(SparkTable other) {
     return layout() == other.layout();
   }
@@ -151,23 +154,28 @@ public final class SparkTable {
     return Digest.of(catalogTable.partitionSchema().catalogString(), layoutDigest);
   }
 
-  /** What the listener last found in its files. Only a table {@link #with} raw statistics knows. */
+  /**
+   * The listener's last measurement of the whole table. Spark hides the fingerprint, so this is
+   * present only on a copy made by {@link #with}.
+   */
   public Optional<Measurement> listenersTotal() {
     return stored.target().statistics().fingerprint().map(Fingerprint::measurement);
   }
 
-  /** Whether the listener last found just these files in the whole table. */
+  /** Whether the listener's fingerprint of the table describes exactly these files. */
   public boolean isFingerprintOf(PartitionSet all) {
-    return listenersTotal().filter(it -> it.filesDigest() == all.filesDigest()).isPresent();
+    return listenersTotal().filter(total -> total.filesDigest() == all.filesDigest()).isPresent();
   }
 
-  /** Differs after any change of the table that the catalog has heard of. */
+  /** A digest of the table's statistics, location, layout and time of last alter. */
   public long version() {
     return Digest.of(
         stored.target().statistics() + " " + stored.target().storage().location(),
         layoutDigest,
         stored.lastAlteredAt(),
-        Scala.optional(catalogTable.stats()).map(it -> it.sizeInBytes().longValue()).orElse(-1L));
+        Scala.optional(catalogTable.stats())
+            .map(stats -> stats.sizeInBytes().longValue())
+            .orElse(-1L));
   }
 
   /** The columns that can have statistics, by the {@link #key} of their names. */
@@ -178,7 +186,7 @@ public final class SparkTable {
     return columns;
   }
 
-  /** Names that the session takes for the same column have one key. */
+  /** Normalizes a column's name: lower case, unless the session is case-sensitive. */
   public String key(String column) {
     return settings.isCaseSensitive() ? column : column.toLowerCase(Locale.ROOT);
   }
@@ -199,7 +207,7 @@ public final class SparkTable {
     return columns;
   }
 
-  /** The other columns, each with the reason. */
+  /** The columns that cannot have statistics, each with the reason. */
   public Map<String, String> unsupportedColumns() {
     Map<String, String> reasons = new LinkedHashMap<>();
     for (StructField field : catalogTable.schema().fields()) {
@@ -208,7 +216,7 @@ public final class SparkTable {
     return reasons;
   }
 
-  /** All partitions, from the catalog; an unpartitioned table is its own one. */
+  /** Fetches all partitions from the catalog. An unpartitioned table counts as one partition. */
   public List<ScanPartition> partitions(SparkSession session) {
     return stored.isPartitioned() ? partitionsWith(session, emptyMap()) : singletonList(whole());
   }
@@ -246,7 +254,7 @@ public final class SparkTable {
     return ScanPartition.of(this, stored.target(), InternalRow::empty, Optional.empty());
   }
 
-  /** A partition of which only the place and the values are known, in the table's format. */
+  /** Describes a partition known only by location and values. It is given the table's format. */
   public ScanPartition partition(Path location, InternalRow values) {
     return partition(values.toString(), location.toString(), () -> values);
   }

@@ -19,7 +19,9 @@ import org.apache.spark.sql.execution.command.LoadDataCommand;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import scala.Option;
 
-/** What a command says of the files or partitions of a catalog table that it changes. */
+/**
+ * A command that changes a catalog table's files or partitions, and what it reveals of the change.
+ */
 public final class TableWrite {
   /** The commands that name their table in {@code tableName}, and only change its partitions. */
   private static final ImmutableSet<String> PARTITION_COMMANDS =
@@ -34,7 +36,9 @@ public final class TableWrite {
 
   public final TableName table;
 
-  /** The values that all the partitions which it writes have. */
+  /**
+   * The partition values that the statement fixes, and that every written partition therefore has.
+   */
   public final Map<String, String> staticValues;
 
   private final LongSupplier bytes;
@@ -67,17 +71,19 @@ public final class TableWrite {
             && ((InsertIntoHadoopFsRelationCommand) command).catalogTable().isDefined());
   }
 
-  /** Ask before the command runs. Empty for any other command. */
+  /**
+   * Describes the command, or returns empty if it is no write. Call this before the command runs.
+   */
   public static Optional<TableWrite> of(SparkSession session, Object command) {
     String kind = command.getClass().getSimpleName();
     if (command instanceof InsertIntoHadoopFsRelationCommand) {
       InsertIntoHadoopFsRelationCommand insert = (InsertIntoHadoopFsRelationCommand) command;
       return Scala.optional(insert.catalogTable())
           .map(
-              it ->
+              table ->
                   new TableWrite(
                       session,
-                      it.identifier(),
+                      table.identifier(),
                       Scala.javaMap(insert.staticPartitions()),
                       () -> written(insert)));
     }
@@ -88,7 +94,7 @@ public final class TableWrite {
               session, table, staticValues(command), () -> written((DataWritingCommand) command)));
     }
     if (command instanceof CreateDataSourceTableAsSelectCommand) {
-      // Into a table that exists it nests an insert, which tells its own bytes.
+      // If the table exists, this command runs a nested insert, which reports its own bytes.
       TableIdentifier table = ((CreateDataSourceTableAsSelectCommand) command).table().identifier();
       long bytes = SparkShim.catalog(session).tableExists(table) ? 0 : Long.MAX_VALUE;
       return Optional.of(new TableWrite(session, table, emptyMap(), () -> bytes));
@@ -113,7 +119,7 @@ public final class TableWrite {
   private static Map<String, String> staticValues(Object hiveInsert) {
     Map<String, String> values = new HashMap<>();
     Scala.javaMap((scala.collection.Map<String, Option<String>>) call(hiveInsert, "partition"))
-        .forEach((key, value) -> Scala.optional(value).ifPresent(it -> values.put(key, it)));
+        .forEach((key, value) -> Scala.optional(value).ifPresent(fixed -> values.put(key, fixed)));
     return values;
   }
 
@@ -122,13 +128,13 @@ public final class TableWrite {
   }
 
   /**
-   * The bytes that it has written, as far as it tells; Long.MAX_VALUE if that is the whole table.
+   * The bytes that the command reports as written; Long.MAX_VALUE if it wrote a whole new table.
    */
   public long bytes() {
     return Math.max(bytes.getAsLong(), nestedBytes.get());
   }
 
-  /** Takes a write that has been carried out as part of this one. */
+  /** Adds the bytes of a write that ran nested inside this one. */
   public void include(TableWrite nested) {
     nestedBytes.addAndGet(nested.bytes());
   }
