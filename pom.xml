@@ -25,6 +25,9 @@
     <spark.version>3.5.10</spark.version>
     <!-- True turns a test that lacks a program or the corpus from skipped into failed. -->
     <freshstats.test.strict>false</freshstats.test.strict>
+    <!-- The profile "all" lifts these two. -->
+    <freshstats.test.all>false</freshstats.test.all>
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <dependencies>
@@ -534,6 +537,7 @@
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>
             <freshstats.test.strict>${freshstats.test.strict}</freshstats.test.strict>
+            <freshstats.test.all>${freshstats.test.all}</freshstats.test.all>
             <freshstats.test.brief>true</freshstats.test.brief>
             <maven.home>${maven.home}</maven.home>
             <maven.repo.local>${settings.localRepository}</maven.repo.local>
@@ -619,6 +623,15 @@
   </build>
 
   <profiles>
+    <!-- Adds the tests that are tagged "slow", and the further versions of Hive and Spark. -->
+    <profile>
+      <id>all</id>
+      <properties>
+        <freshstats.test.all>true</freshstats.test.all>
+        <excludedGroups/>
+      </properties>
+    </profile>
+
     <!-- The formatter check, Error Prone on all code, and NullAway on the source. -->
     <profile>
       <id>checks</id>

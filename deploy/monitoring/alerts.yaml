@@ -99,10 +99,10 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: Readers keep getting small tables without a size on {{ $labels.instance }}, and Spark will not broadcast them.
+          summary: Readers keep getting small tables unchecked on {{ $labels.instance }}, so a write by path can go unseen.
           description: >-
             For check_unfinished, look at the file system or raise hive.freshstats.wait. For
-            check_refused, look for a crawler or raise hive.freshstats.check.rate and check.readers.
+            check_refused, raise hive.freshstats.check.object.store.rate, or for HDFS check.rate.
       - alert: FreshStatsNotSweeping
         # One of the metastores on a database sweeps for all. This is four default periods.
         expr: min by (job) (freshstats_seconds_since_sweep and freshstats_active == 1) > 86400

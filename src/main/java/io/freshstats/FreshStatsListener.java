@@ -1,6 +1,7 @@
 package io.freshstats;
 
 import io.freshstats.alter.AlterGuard;
+import io.freshstats.hive.ClientCall;
 import io.freshstats.hive.HiveEvents;
 import io.freshstats.hive.HiveObjects;
 import io.freshstats.metrics.Outcomes;
@@ -107,7 +108,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
           }
           boolean endsWrite = activeGuard.get().filter(AlterGuard::takeEndOfWrite).isPresent();
           HiveEvents.ofAlter(event.getOldTable(), event.getNewTable(), endsWrite)
-              .ifPresent(queue::submit);
+              .ifPresent(found -> queue.submit(found, ClientCall::claimWait));
         });
   }
 
@@ -152,7 +153,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
           Iterator<List<Partition>> batches = event.getNewPartsIterator(PARTITIONS_AT_A_TIME);
           while (batches.hasNext()) {
             HiveEvents.ofPartitions(event.getTable(), batches.next().iterator())
-                .ifPresent(queue::submit);
+                .ifPresent(found -> queue.submit(found, ClientCall::claimWait));
           }
         });
   }
@@ -181,7 +182,9 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event,
         event.getStatus(),
         () -> HiveEvents.tableOf(event),
-        queue -> HiveEvents.ofInsert(event).ifPresent(queue::submit));
+        queue ->
+            HiveEvents.ofInsert(event)
+                .ifPresent(found -> queue.submit(found, ClientCall::claimWait)));
   }
 
   @Override
@@ -217,7 +220,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event,
         succeeded,
         () -> HiveObjects.name(table.get()),
-        queue -> change.call().ifPresent(queue::submit));
+        queue -> change.call().ifPresent(found -> queue.submit(found, ClientCall::claimWait)));
   }
 
   /** Adds our other hooks to the metastore's handler, at the first event. */

@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * A driver of 1 GB joins tables that are small on disk and hundreds of megabytes in memory, as it
  * does on a stock metastore. Ordinary small tables are still broadcast.
  */
+@Tag("slow")
 class BroadcastGuardIT {
   enum Format {
     PARQUET("PARQUET"),

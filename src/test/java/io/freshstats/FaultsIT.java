@@ -68,9 +68,11 @@ class FaultsIT {
     client.create(textTable("hung", faulty("hung/whole")));
     long expired = metastore.jmx().outcome("wait_expired");
     assertThat(expired).isPositive();
+    // With the second that the create has waited, its listing is then outstanding for two waits.
+    Thread.sleep(1100);
     client.announceWrite("hung");
     assertThat(metastore.jmx().outcome("wait_expired"))
-        .as("waits for a look known to be slow")
+        .as("waits for a listing that is long overdue")
         .isEqualTo(expired);
 
     writeRows(data.resolve("healthy/a"), 3);

@@ -50,7 +50,7 @@ class FreshStatsListenerTest {
 
   @Test
   void nothingThrownReachesTheClient() {
-    doThrow(new NoSuchMethodError("injected")).when(queue).submit(any());
+    doThrow(new NoSuchMethodError("injected")).when(queue).submit(any(), any());
     listener.onCreateTable(new CreateTableEvent(table, true, null, false));
 
     CreateTableEvent unreadable = mock(CreateTableEvent.class);
@@ -65,7 +65,7 @@ class FreshStatsListenerTest {
     Table renamed = partitionedTable("archive.orders", "/orders");
     listener.onAlterTable(new AlterTableEvent(table, renamed, false, true, null, null, false));
     verify(queue).cancel(TableName.of("hive", "sales", "orders"));
-    verify(queue).submit(change.capture());
+    verify(queue).submit(change.capture(), any());
     assertThat(change.getValue().table()).hasToString("archive.orders");
   }
 
@@ -74,7 +74,7 @@ class FreshStatsListenerTest {
     listener.onAlterPartition(
         new AlterPartitionEvent(
             partitionOf(table, "a/b"), partitionOf(table, "c"), table, false, true, null, null));
-    verify(queue).submit(change.capture());
+    verify(queue).submit(change.capture(), any());
     assertThat(change.getValue().partitions()).containsExactly("p=a%2Fb", "p=c");
   }
 
@@ -82,7 +82,7 @@ class FreshStatsListenerTest {
   void aLoadThatNamesNoPartitionMeansTheWholeTable() {
     listener.onLoadPartitionDone(
         new LoadPartitionDoneEvent(true, table, Map.of("other", "1"), null));
-    verify(queue).submit(change.capture());
+    verify(queue).submit(change.capture(), any());
     assertThat(change.getValue().partitions()).isEmpty();
   }
 

@@ -27,6 +27,7 @@ import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -73,10 +74,10 @@ class LifecycleIT {
   static Stream<Arguments> versions() {
     return Matrix.of(
         List.of(
+            Arguments.of("V4_1", 0),
             Arguments.of("V2_3", 8),
             Arguments.of("V3_1", 8),
             Arguments.of("V4_0", 8),
-            Arguments.of("V4_1", 0),
             Arguments.of("V4_2", 0)),
         List.of(Arguments.of("V3_1", 0), Arguments.of("V4_0", 0)));
   }
@@ -267,7 +268,8 @@ class LifecycleIT {
 
     client.addPartitions(client.create(table), List.of(2));
     await(() -> client.parameters("scratch.again"), ofTable(1, 2));
-    // A large table is polled for a minute after a change. This file takes no room on disk.
+    // A large table has follow-ups planned for a minute after a change. This file takes no room on
+    // disk.
     Path large = Files.createDirectories(data.resolve("large"));
     try (RandomAccessFile file = new RandomAccessFile(large.resolve("a").toFile(), "rw")) {
       file.setLength(2L << 30);
@@ -277,7 +279,7 @@ class LifecycleIT {
     eventually().until(() -> metrics.getQueuedTables() == 0 && metrics.getWatchedTables() > 0);
     int watched = metrics.getWatchedTables();
     client.thrift.drop_database("scratch", false, true);
-    assertThat(metrics.getWatchedTables()).isLessThan(watched);
+    eventually().atMost(Duration.ofSeconds(30)).until(() -> metrics.getWatchedTables() < watched);
   }
 
   @Test

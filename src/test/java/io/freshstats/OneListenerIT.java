@@ -22,14 +22,14 @@ import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Either listener brings the other. */
 class OneListenerIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
   @ParameterizedTest
-  @EnumSource
+  @MethodSource("io.freshstats.testing.Matrix#hiveVersions")
   void thePreEventListenerBringsTheEventListener(HiveVersion version) throws Exception {
     Metastore metastore =
         servers.start(

@@ -33,14 +33,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * The pre-event listener as the event listener attaches it, on every version and behind an
  * authorizer.
  */
 @ParameterizedClass(name = "Hive {0}")
-@EnumSource(HiveVersion.class)
+@MethodSource("io.freshstats.testing.Matrix#hiveVersions")
 class PreListenerIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
@@ -97,13 +97,18 @@ class PreListenerIT {
   }
 
   @Test
-  void aCopyThatCouldNotBeCheckedHasNoSizeAndLosesNothingWhenWrittenBack() throws Exception {
+  void onlyAnUnmeasuredChangeHidesTheSizeAndSuchACopyLosesNothingWhenWrittenBack()
+      throws Exception {
     createWithOneRow("dark");
     Map<String, String> analysis =
         Map.of(SPARK + "numRows", "1", SPARK + "colStats.line.nullCount", "0");
     client.alter("dark", table -> table.getParameters().putAll(analysis));
     await(() -> client.parameters("dark"), analysis);
     Files.createFile(data.resolve(".list-fails"));
+    assertThat(client.parametersAsRead("dark"))
+        .as("after a check that failed")
+        .containsEntry(SPARK_SIZE, "10");
+    client.fire("dark", List.of(), Client.insertEvent(metastore.version()));
 
     assertThat(client.parametersAsRead("dark"))
         .containsEntry(SPARK_SIZE, "" + Long.MAX_VALUE)

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import org.apache.hadoop.hive.metastore.api.Partition;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * A seeded sequence of DDL, file writes and kills must converge to what the JDK counts on disk.
  * {@code -Dfreshstats.test.seed} picks another sequence.
  */
+@Tag("slow")
 class RandomSequenceIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

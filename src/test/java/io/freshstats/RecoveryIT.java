@@ -23,10 +23,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What the sweep and the retries make good after a crash, an outage or a full queue. */
+@Tag("slow")
 class RecoveryIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

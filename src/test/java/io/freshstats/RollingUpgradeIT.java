@@ -17,12 +17,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.hive.metastore.api.Table;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
  * From release 0.2.0 to this one, one metastore at a time, on a warehouse that 0.2.0 has filled.
  */
+@Tag("slow")
 class RollingUpgradeIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

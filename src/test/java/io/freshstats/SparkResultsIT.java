@@ -8,6 +8,7 @@ import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 import io.freshstats.testing.Client;
 import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Matrix;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
@@ -16,10 +17,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** With the cost-based optimizer on and no extension, no count of ours changes a result. */
 class SparkResultsIT {
@@ -38,7 +40,7 @@ class SparkResultsIT {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"V3_3", "V3_4", "V3_5", "V4_1"})
+  @MethodSource("versions")
   void aLimitHoldsOverAPartitionThatHasGrownOrIsExploded(Spark.Version version) throws Exception {
     String name = "t_" + version.name().toLowerCase(Locale.ROOT);
     Path data = servers.newDirectory("data");
@@ -75,5 +77,9 @@ class SparkResultsIT {
               .as("the count that Spark sees")
               .isEqualTo(-1);
         });
+  }
+
+  static Stream<String> versions() {
+    return Matrix.of(List.of("V3_5", "V3_3", "V3_4", "V4_1"), List.of());
   }
 }

@@ -33,10 +33,12 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.Table;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Tables on HDFS, with and without Kerberos, and on S3. */
+@Tag("slow")
 class StorageIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

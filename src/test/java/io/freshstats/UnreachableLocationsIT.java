@@ -23,12 +23,14 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Locations that vanish with their mount, or are moved to where they cannot be listed. */
+@Tag("slow")
 class UnreachableLocationsIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

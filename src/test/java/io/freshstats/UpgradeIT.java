@@ -28,10 +28,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** From a build of release 0.1.0 to this one, on a warehouse that the release has filled. */
+@Tag("slow")
 class UpgradeIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

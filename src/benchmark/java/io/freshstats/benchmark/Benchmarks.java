@@ -22,8 +22,12 @@ public final class Benchmarks {
     all.put("counting", CountingBenchmark::run);
     all.put("ddl", DdlBenchmark::run);
     all.put("read", ReadBenchmark::run);
+    all.put("wide", ChecksBenchmark::wideTables);
+    all.put("joins", ChecksBenchmark::joins);
+    all.put("clients", ChecksBenchmark::manyClients);
     all.put("idle", IdleBenchmark::run);
     all.put("scale", ScaleBenchmark::run);
+    all.put("million", ScaleBenchmark::millionPartitions);
     all.put("restart", RestartBenchmark::run);
     all.put("insert", InsertBenchmark::run);
     all.put("fill", FillBenchmark::run);

@@ -155,7 +155,7 @@ final class Lake implements AutoCloseable {
   }
 
   /** Creates a table on each of the directories that {@link #writePartitions} made, as quickly. */
-  void createUnpartitioned(Path root, int tables) throws Exception {
+  void createUnpartitioned(Object root, int tables) throws Exception {
     create("peer_model", root, tables);
     execute(
         """

@@ -5,6 +5,7 @@ import static io.freshstats.testing.Client.partitionOf;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.Release;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -40,13 +41,37 @@ final class ScaleBenchmark {
     }
   }
 
-  private static void backfill(Lake lake, int partitions) throws Exception {
-    Metastore metastore = lake.metastore;
+  /** The first sweep of a catalog of a million partitions, in ten tables over the same files. */
+  static void millionPartitions(Path directory) throws Exception {
+    Path data = Lake.writePartitions(directory.resolve("data"), 100_000);
+    try (Lake lake = new Lake(directory, MetastoreConfig::withoutListener)) {
+      for (int table = 0; table < 10; table++) {
+        lake.create("t" + table, data, 100_000);
+      }
+      long stockHeap = restartWithListener(lake.metastore);
+      AtomicLong heap = new AtomicLong();
+      double millis = Samples.millis(() -> awaitSweep(lake, heap));
+      for (int table = 0; table < 10; table++) {
+        lake.awaitRows("t" + table, 100_000);
+      }
+      Report.table("Partitions", "Backfill", "Our heap at most, MB");
+      Report.row("1,000,000", millis, (heap.get() - stockHeap) / MEGABYTE);
+    }
+  }
+
+  /** Returns the heap that the metastore needs without the listener. */
+  private static long restartWithListener(Metastore metastore) throws IOException {
     metastore.restart();
     long stockHeap = metastore.jmx().liveHeapBytes();
     // At the default rate the time would only repeat the setting.
     metastore.config().withListener().set("hive.freshstats.sweep.rate", "1000000");
     metastore.restart();
+    return stockHeap;
+  }
+
+  private static void backfill(Lake lake, int partitions) throws Exception {
+    Metastore metastore = lake.metastore;
+    long stockHeap = restartWithListener(metastore);
     AtomicLong heap = new AtomicLong();
     double first = Samples.millis(() -> awaitSweep(lake, heap));
     lake.awaitRows("large", partitions);

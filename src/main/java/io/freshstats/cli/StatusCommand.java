@@ -117,7 +117,7 @@ final class StatusCommand implements Callable<Integer> {
         if (reason.isPresent()) {
           Optional<SizeState> state = status.sizeState(name);
           terminal.row(
-              name.toString(), Json.nameOf(list), state.map(Json::nameOf).orElse(""), reason.get());
+              name.toString(), state.map(Json::nameOf).orElse(Json.nameOf(list)), reason.get());
           tables.add(
               new Json()
                   .put("table", name.toString())

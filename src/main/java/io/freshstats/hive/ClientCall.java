@@ -14,15 +14,36 @@ public final class ClientCall {
   private static final Optional<Field> TIMERS = field("DEADLINE_THREAD_LOCAL");
   private static final Optional<Field> METHOD = field("method");
 
+  private static final Optional<Field> START = field("startTime");
+
+  /** The start time of the last call on this thread that has waited for statistics. */
+  private static final ThreadLocal<Object> LAST_WAITED = new ThreadLocal<>();
+
   private ClientCall() {}
+
+  /**
+   * Returns true the first time that it is asked in a call. Only then may the call wait for
+   * statistics, so a call that fires several events, such as a truncate, waits once.
+   */
+  public static boolean claimWait() {
+    Object call = ofTimer(METHOD).flatMap(running -> ofTimer(START)).orElseGet(Object::new);
+    boolean isFirst = !call.equals(LAST_WAITED.get());
+    LAST_WAITED.set(call);
+    return isFirst;
+  }
 
   /** Whether the table of a read event goes to the client. Calls for partitions fire one too. */
   public static boolean returnsTable() {
-    return read(TIMERS, null)
-        .map(timers -> ((ThreadLocal<?>) timers).get())
-        .flatMap(timer -> read(METHOD, timer))
+    return ofTimer(METHOD)
         .map(method -> method.equals("get_table") || method.equals("get_table_req"))
         .orElse(true);
+  }
+
+  /** A field of this thread's timer, if the thread has a timer and the field is set. */
+  private static Optional<Object> ofTimer(Optional<Field> field) {
+    return read(TIMERS, null)
+        .map(timers -> ((ThreadLocal<?>) timers).get())
+        .flatMap(timer -> read(field, timer));
   }
 
   private static Optional<Object> read(Optional<Field> field, @Nullable Object owner) {

@@ -29,6 +29,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -119,16 +120,20 @@ public final class RefreshQueue {
     this.shared = new TableSchedule.Shared(settings, clock, executor, refresher);
   }
 
-  /** Queues the work for an event, and returns when the client's call may return. */
-  public void submit(TableChange change) {
-    block(enqueue(change));
+  /**
+   * Queues the work for an event, and returns when the client's call may return.
+   *
+   * @param mayWait is asked, if the event is one to wait for, whether this call may still wait
+   */
+  public void submit(TableChange change, BooleanSupplier mayWait) {
+    block(enqueue(change, mayWait));
   }
 
   /**
    * Queues the work for an event. The future completes when the client's call may return, which is
    * at once unless the call has created or altered the table.
    */
-  CompletableFuture<?> enqueue(TableChange change) {
+  CompletableFuture<?> enqueue(TableChange change, BooleanSupplier mayWait) {
     Cause cause = change.cause();
     synchronized (shared) {
       // A table can be renamed out of the covered ones, and must still have its rows renamed.
@@ -154,7 +159,9 @@ public final class RefreshQueue {
           cause.isAwaited()
               && cause != Cause.NEW_FILES
               && !(cause == Cause.WRITE && table.isSlowAfterWrites);
-      return waits ? await(table, millisWorthWaiting(table)) : completedFuture(true);
+      return waits && mayWait.getAsBoolean()
+          ? await(table, millisWorthWaiting(table))
+          : completedFuture(true);
     }
   }
 

@@ -285,8 +285,8 @@ final class TableSchedule {
     if (failed && request.kind != RefreshKind.COUNTS) {
       lastFailure = result.failure;
     }
-    if (request.cause == Cause.READ || (request.kind == RefreshKind.TABLE && !failed)) {
-      lastCheckFailed = failed;
+    if (request.cause != Cause.OUTDATED_COPY) {
+      lastCheckFailed = failed && request.cause == Cause.READ;
     }
     if (result.skip.isPresent()) {
       checkedAt = now + SKIPPED_MILLIS;

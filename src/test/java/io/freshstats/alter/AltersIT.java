@@ -37,11 +37,11 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What becomes of clients' alters on every version of the metastore. */
 @ParameterizedClass(name = "Hive {0}")
-@EnumSource(HiveVersion.class)
+@MethodSource("io.freshstats.testing.Matrix#hiveVersions")
 class AltersIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

@@ -32,10 +32,12 @@ import org.apache.hadoop.hive.metastore.api.ColumnStatisticsObj;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.metastore.api.LongColumnStatsData;
 import org.apache.hadoop.hive.metastore.api.Table;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A client writes and deletes column statistics while we store and remove ours. */
+@Tag("slow")
 class ColumnStatisticsRaceIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

@@ -24,10 +24,12 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Write-backs that meet an alter in progress, mostly on two metastores with one PostgreSQL. */
+@Tag("slow")
 class LongAlterIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

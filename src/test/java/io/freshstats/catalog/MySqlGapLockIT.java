@@ -30,11 +30,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Another session locks the gap where a new parameter belongs, and MySQL's INSERT must wait. */
+@Tag("slow")
 class MySqlGapLockIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

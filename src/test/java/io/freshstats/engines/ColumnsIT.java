@@ -19,11 +19,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What Trino and Hive make of the column statistics that Spark has computed. */
+@Tag("slow")
 class ColumnsIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

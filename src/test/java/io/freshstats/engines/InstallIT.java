@@ -21,10 +21,12 @@ import org.apache.commons.io.FileUtils;
 import org.apache.thrift.TException;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Installing FreshStats on a warehouse that Trino and Hive have filled and analyzed. */
+@Tag("slow")
 class InstallIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

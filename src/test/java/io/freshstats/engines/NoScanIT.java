@@ -14,11 +14,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Hive's ANALYZE with NOSCAN flags whatever count it finds, and Hive then answers from it. */
+@Tag("slow")
 class NoScanIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

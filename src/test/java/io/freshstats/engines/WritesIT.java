@@ -27,12 +27,14 @@ import java.util.stream.IntStream;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Trino and Hive write and plan while FreshStats runs. */
+@Tag("slow")
 class WritesIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

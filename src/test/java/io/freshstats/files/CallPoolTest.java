@@ -89,6 +89,13 @@ class CallPoolTest {
   }
 
   @Test
+  void aCallThatIsSubmittedAfterItsGroupWasCancelledDoesNotRun() {
+    CallPool.Group table = new CallPool.Group("dropped");
+    pool.cancel(table);
+    assertThat(hang(table, "a://x/late")).isCancelled();
+  }
+
+  @Test
   void aStuckCallIsNotJoinedUntilItHasEnded() {
     CompletableFuture<Boolean> call = hang(new CallPool.Group("table"), "a://x/stuck");
     pool.expire();

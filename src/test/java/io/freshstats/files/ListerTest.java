@@ -1,10 +1,14 @@
 package io.freshstats.files;
 
 import static io.freshstats.testing.Directories.writeRows;
+import static io.freshstats.testing.Tables.stored;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.settings.Settings;
+import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.Storage;
+import io.freshstats.testing.Client;
 import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -26,7 +30,7 @@ import org.apache.hadoop.fs.RemoteIterator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Directories that move while they are listed, as a rename or an INSERT OVERWRITE makes them. */
+/** Directories that move while they are listed, and file systems that list in unusual ways. */
 class ListerTest {
   private static final int ENTRIES = 100;
 
@@ -89,6 +93,79 @@ class ListerTest {
     assertThatThrownBy(() -> size(failingAfterOneFile(new IOException("down")), "hdfs://nn/t"))
         .hasMessage("down");
     assertThat(metrics.listings()).isEqualTo(1);
+  }
+
+  @Test
+  void aMountPointOfViewFsIsListedAsTheDirectoryThatIsMountedThere() throws IOException {
+    writeRows(directory.toPath().resolve("mounted/a"), 3);
+    Configuration configuration = new Configuration();
+    configuration.set("fs.viewfs.mounttable.lake.link./t/2024", "file:" + directory + "/mounted");
+    configuration.set("hive.freshstats.schemes", "viewfs");
+    configuration.setBoolean("fs.viewfs.impl.disable.cache", true);
+    assertThat(sizeThroughMeasurer(configuration, "viewfs://lake/t")).isEqualTo(30);
+  }
+
+  /**
+   * A local directory as an observer NameNode shows it: empty until the client has called msync.
+   */
+  public static final class Observer extends RawLocalFileSystem {
+    private volatile boolean caughtUp;
+
+    @Override
+    public URI getUri() {
+      return URI.create("hdfs://ns");
+    }
+
+    @Override
+    public void msync() {
+      caughtUp = true;
+    }
+
+    @Override
+    public FileStatus[] listStatus(Path path) {
+      FileStatus file = new FileStatus(10, false, 1, 0, 1, new Path(path, "a"));
+      return caughtUp ? new FileStatus[] {file} : new FileStatus[0];
+    }
+  }
+
+  @Test
+  void aListingThroughAnObserverNameNodeShowsTheLatestWrites() {
+    Configuration configuration = new Configuration();
+    configuration.set("fs.hdfs.impl", Observer.class.getName());
+    configuration.setBoolean("fs.hdfs.impl.disable.cache", true);
+    configuration.set(
+        "dfs.client.failover.proxy.provider.ns",
+        "org.apache.hadoop.hdfs.server.namenode.ha.ObserverReadProxyProvider");
+    assertThat(sizeThroughMeasurer(configuration, "hdfs://ns/t")).isEqualTo(10);
+  }
+
+  @Test
+  void abfsIsListedWithoutTheIteratorThatWouldBlockAThreadIfItWereAbandoned() throws IOException {
+    FileSystem abfs =
+        new RawLocalFileSystem() {
+          @Override
+          public RemoteIterator<FileStatus> listStatusIterator(Path path) {
+            throw new AssertionError("the iterator was used");
+          }
+
+          @Override
+          public FileStatus[] listStatus(Path path) {
+            return new FileStatus[] {new FileStatus(10, false, 1, 0, 1, new Path(path, "a"))};
+          }
+        };
+    assertThat(size(abfs, "abfss://box@account/t")).isEqualTo(10);
+  }
+
+  private static long sizeThroughMeasurer(Configuration configuration, String location) {
+    StatsTarget table = stored(Client.textTable("t", location)).target();
+    try (Measurer measurer = new Measurer(new Settings(configuration), configuration)) {
+      MeasureResult result =
+          measurer
+              .measure("t", List.of(table), CountMode.SIZES_ONLY, TableListing.NONE)
+              .join()
+              .get(0);
+      return result.measurement().orElseThrow(() -> new AssertionError(result.problem())).size();
+    }
   }
 
   private long size(FileSystem fileSystem, String location) throws IOException {

@@ -43,8 +43,7 @@ class LockedRowsTest {
   }
 
   private void announce(List<String> names) {
-    assertThat(metastore.queue.enqueue(TableChange.ofFiles(InMemoryCatalog.name("t"), names)))
-        .isDone();
+    assertThat(metastore.send(TableChange.ofFiles(InMemoryCatalog.name("t"), names))).isDone();
   }
 
   private int failedWritesIn(long millis) {

@@ -59,7 +59,7 @@ class ObjectStoreTest {
   }
 
   private void send(TableChange change) {
-    CompletableFuture<?> returned = metastore.queue.enqueue(change);
+    CompletableFuture<?> returned = metastore.send(change);
     clock.advance(MINUTE);
     assertThat(returned).isDone();
   }

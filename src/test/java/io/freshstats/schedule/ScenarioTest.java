@@ -42,7 +42,7 @@ class ScenarioTest {
   }
 
   private void send(TableChange change) {
-    CompletableFuture<?> returned = metastore.queue.enqueue(change);
+    CompletableFuture<?> returned = metastore.send(change);
     clock.advance(returned.isDone() ? 0 : SECOND);
     assertThat(returned).isDone();
   }
@@ -154,8 +154,7 @@ class ScenarioTest {
       List<String> names = IntStream.range(added, added + batch).mapToObj(p -> "p=" + p).toList();
       names.forEach(name -> files.add(catalog.addPartition("t", name).location, "a.gz", 10));
       added += batch;
-      assertThat(metastore.queue.enqueue(TableChange.ofFiles(InMemoryCatalog.name("t"), names)))
-          .isDone();
+      assertThat(metastore.send(TableChange.ofFiles(InMemoryCatalog.name("t"), names))).isDone();
       var read = metastore.reads.start(catalog.stored("t"));
       clock.advance(SECOND);
       assertThat(read.join().number(SPARK_TOTAL_SIZE)).hasValue(10L * added);

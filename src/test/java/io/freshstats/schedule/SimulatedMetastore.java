@@ -6,9 +6,11 @@ import io.freshstats.metrics.Outcomes;
 import io.freshstats.refresh.RefreshContext;
 import io.freshstats.refresh.Refresher;
 import io.freshstats.settings.Settings;
+import io.freshstats.stats.TableChange;
 import io.freshstats.support.Clock;
 import io.freshstats.testing.FakeClock;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 
 /** The real queue, sweep and refresh of one metastore, with nothing real around them. */
 final class SimulatedMetastore {
@@ -44,6 +46,11 @@ final class SimulatedMetastore {
   SimulatedMetastore sweeping() {
     sweep.start();
     return this;
+  }
+
+  /** Fires an event. The future completes when the client's call would return. */
+  CompletableFuture<?> send(TableChange change) {
+    return queue.enqueue(change, () -> true);
   }
 
   boolean isAlive() {

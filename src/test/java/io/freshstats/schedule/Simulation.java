@@ -298,7 +298,7 @@ final class Simulation {
 
   private void send(TableChange change, Runnable onReturn) {
     SimulatedMetastore metastore = anyMetastore();
-    CompletableFuture<?> returned = metastore.queue.enqueue(change).thenRun(onReturn);
+    CompletableFuture<?> returned = metastore.send(change).thenRun(onReturn);
     clock.schedule(
         change.cause() == Cause.NEW_FILES ? 0 : WAIT + 1,
         () -> check(returned.isDone() || !metastore.isAlive(), "a client waits too long"));

@@ -53,7 +53,7 @@ final class Warehouse {
   }
 
   CompletableFuture<?> send(TableChange change) {
-    return metastore.queue.enqueue(change);
+    return metastore.send(change);
   }
 
   CompletableFuture<?> alter(String table) {

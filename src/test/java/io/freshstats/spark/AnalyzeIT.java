@@ -27,6 +27,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -39,6 +40,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The job beside Spark's own ANALYZE, on a metastore with the listener. */
 @ParameterizedClass(name = "Spark {0}")
 @MethodSource("versions")
+@Tag("slow")
 class AnalyzeIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -31,6 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What Spark plans with the extension, beside what the same Spark plans with it switched off. */
 @ParameterizedClass(name = "Spark {0}")
 @EnumSource(names = {"V3_5", "V4_3"})
+@Tag("slow")
 class ExtensionIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Matrix;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
@@ -14,6 +15,7 @@ import java.net.SocketTimeoutException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -21,12 +23,12 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which sides are broadcast with the extension, beside the same Spark with it switched off. */
 @ParameterizedClass(name = "Spark {0}")
-@EnumSource(names = {"V3_5", "V4_3"})
+@MethodSource("versions")
 class JoinsIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
@@ -210,5 +212,9 @@ class JoinsIT {
       store.setSoTimeout(1);
       assertThatThrownBy(store::accept).isInstanceOf(SocketTimeoutException.class);
     }
+  }
+
+  static Stream<String> versions() {
+    return Matrix.of(List.of("V3_5", "V4_3"), List.of());
   }
 }

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.apache.hadoop.hive.metastore.api.LongColumnStatsData;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -29,6 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The analyses that statements lead to, and what decides whether a partition is scanned again. */
 @ParameterizedClass(name = "Spark {0}")
 @EnumSource(names = {"V3_5", "V4_3"})
+@Tag("slow")
 class OnWriteIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

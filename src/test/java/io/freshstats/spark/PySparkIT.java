@@ -24,10 +24,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** PySpark as it is installed from conda-forge, with the calls that the manual gives. */
+@Tag("slow")
 class PySparkIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

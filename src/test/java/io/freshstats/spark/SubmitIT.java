@@ -32,10 +32,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The job as operators run it: through spark-submit, on shared stores, and killed half-way. */
+@Tag("slow")
 class SubmitIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

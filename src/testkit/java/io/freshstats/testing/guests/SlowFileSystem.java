@@ -14,8 +14,9 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 
 /**
- * Local files under the scheme {@code slow}, where each listing, status and open takes 20 ms, as on
- * an object store. Each call adds one byte to the file that {@code fs.slow.calls} names.
+ * Local files under the scheme {@code slow}, where each listing, status and open takes 20 ms or
+ * {@code fs.slow.millis}, as on an object store. Each call adds one byte to the file that {@code
+ * fs.slow.calls} names.
  */
 public final class SlowFileSystem extends RawLocalFileSystem {
   private interface Call<T> {
@@ -62,7 +63,7 @@ public final class SlowFileSystem extends RawLocalFileSystem {
       return call.run();
     }
     Files.write(Paths.get(getConf().get("fs.slow.calls")), new byte[1], APPEND);
-    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
+    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(getConf().getLong("fs.slow.millis", 20)));
     INSIDE.set(true);
     try {
       return call.run();
