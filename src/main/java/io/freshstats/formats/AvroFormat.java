@@ -20,7 +20,7 @@ final class AvroFormat extends Format {
   }
 
   @Override
-  protected FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize, ReadBudget budget) throws IOException {
     if (needsExtension && !file.name().endsWith(".avro")) {
       return FileSummary.empty();
     }
@@ -29,7 +29,7 @@ final class AvroFormat extends Format {
       throw new UncountableException("not an Avro container file of version 1.3 or later");
     }
     AvroHeader header = AvroHeader.read(in, /* withSchema= */ withSize);
-    BlockSizes blocks = withSize ? header.blockSizes(file) : BlockSizes.unknown();
+    BlockSizes blocks = withSize ? header.blockSizes(file, budget) : BlockSizes.unknown();
     byte[] sync = in.readBytes(SYNC_BYTES);
 
     long rows = 0;

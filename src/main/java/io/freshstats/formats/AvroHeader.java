@@ -62,7 +62,7 @@ final class AvroHeader {
     return compressed;
   }
 
-  BlockSizes blockSizes(Source file) {
+  BlockSizes blockSizes(Source file, ReadBudget budget) {
     if (!compressed) {
       return BlockSizes.uncompressed();
     }
@@ -74,9 +74,9 @@ final class AvroHeader {
         return BlockSizes.of(
             block -> Limits.checkLength("a block", block.readVarint(), Integer.MAX_VALUE), file);
       case "bzip2":
-        return BlockSizes.of(Codec.BZIP2, file);
+        return BlockSizes.of(Codec.BZIP2, file, budget);
       case "zstandard":
-        return BlockSizes.of(Codec.ZSTD, file);
+        return BlockSizes.of(Codec.ZSTD, file, budget);
       default:
         return BlockSizes.unknown();
     }

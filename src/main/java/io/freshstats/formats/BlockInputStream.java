@@ -9,27 +9,41 @@ abstract class BlockInputStream extends BulkInputStream {
   interface Decoder {
     int decode(byte[] input, int length, byte[] output, int capacity) throws IOException;
 
+    /** The heap that decoding may take besides the input and the output, if that is large. */
+    default long heapBytes() {
+      return 0;
+    }
+
     static Decoder of(Decompressor decompressor) {
       return (input, length, output, capacity) ->
           decompressor.decompress(input, 0, length, output, 0, capacity);
     }
   }
 
+  private final ReadBudget budget;
   private byte[] input = new byte[0];
   private byte[] output = new byte[0];
   private int next;
   private int limit;
+
+  protected BlockInputStream(ReadBudget budget) {
+    this.budget = budget;
+  }
 
   /** Loads the next block through {@link #load}, or returns false at the end. */
   protected abstract boolean nextBlock() throws IOException;
 
   /** Makes the next {@code length} bytes the current block, and returns its decompressed size. */
   final int load(ByteInput in, int length, Decoder decoder, long expectedSize) throws IOException {
-    if (input.length < Limits.checkLength("a compressed block", length, Limits.BLOCK_BYTES)) {
+    Limits.checkLength("a compressed block", length, Limits.BLOCK_BYTES);
+    int capacity = (int) Math.min(expectedSize, Limits.BLOCK_BYTES);
+    budget.reserve(
+        ReadBudget.Holder.DECOMPRESSOR,
+        decoder.heapBytes() + Math.max(input.length, length) + Math.max(output.length, capacity));
+    if (input.length < length) {
       input = new byte[length];
     }
     in.readFully(input, 0, length);
-    int capacity = (int) Math.min(expectedSize, Limits.BLOCK_BYTES);
     if (output.length < capacity) {
       output = new byte[capacity];
     }

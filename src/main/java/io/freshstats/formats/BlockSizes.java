@@ -52,8 +52,8 @@ final class BlockSizes {
     return new BlockSizes(measure, file.length(), /* known= */ true);
   }
 
-  static BlockSizes of(Codec codec, Source file) {
-    return of(block -> drain(new Decompressed(codec, block)), file);
+  static BlockSizes of(Codec codec, Source file, ReadBudget budget) {
+    return of(block -> drain(new Decompressed(codec, block, budget)), file);
   }
 
   /** Reads and closes a block's content, and returns its length. */

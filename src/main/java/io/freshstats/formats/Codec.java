@@ -41,6 +41,9 @@ public enum Codec {
   /** Spark decompresses these since 4.1; Hive and older Spark read them as they are. */
   private static final Set<String> NEW_SPARK_SUFFIXES = ImmutableSet.of(".gzip", ".zstd");
 
+  /** Five bytes for each byte of bzip2's largest block, which any member of a file may have. */
+  private static final int BZIP2_HEAP_BYTES = 5 * 900_000;
+
   private final String suffix;
   private final String className;
 
@@ -90,20 +93,21 @@ public enum Codec {
   }
 
   /** Use through {@link Decompressed}, which guards against what these streams may do. */
-  InputStream open(ByteInput in) throws IOException {
+  InputStream open(ByteInput in, ReadBudget budget) throws IOException {
     switch (this) {
       case GZIP:
         return new DeflateMembers(in, /* gzip= */ true);
       case DEFLATE:
         return new DeflateMembers(in, /* gzip= */ false);
       case BZIP2:
+        budget.reserve(ReadBudget.Holder.DECOMPRESSOR, BZIP2_HEAP_BYTES);
         return Bzip2.open(in);
       case SNAPPY:
-        return new HadoopBlocks(in, Decoder.of(new SnappyDecompressor()));
+        return new HadoopBlocks(in, Decoder.of(new SnappyDecompressor()), budget);
       case LZ4:
-        return new HadoopBlocks(in, Decoder.of(new Lz4Decompressor()));
+        return new HadoopBlocks(in, Decoder.of(new Lz4Decompressor()), budget);
       case ZSTD:
-        return new ZstdInputStream(new ZstdFrames(in));
+        return new ZstdInputStream(new ZstdFrames(in, budget));
     }
     throw new AssertionError(this);
   }

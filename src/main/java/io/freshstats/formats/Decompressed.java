@@ -14,22 +14,26 @@ import org.jspecify.annotations.Nullable;
 public final class Decompressed extends BulkInputStream {
   private final Codec codec;
   private final ByteInput compressed;
+  private final ReadBudget budget;
   private @Nullable InputStream content;
   private long inflated;
+  private boolean inflatedPastLimit;
 
   /** Thrown again at every later read, in case a parser has swallowed it. */
   private @Nullable UncountableException refusal;
 
-  Decompressed(Codec codec, ByteInput compressed) {
+  Decompressed(Codec codec, ByteInput compressed, ReadBudget budget) {
+    this.budget = budget;
     this.codec = codec;
     this.compressed = compressed;
   }
 
   /** The content of a text file, which is decompressed if its name says so. */
-  public static InputStream open(Source file, Storage.Engine engine) throws IOException {
+  public static InputStream open(Source file, Storage.Engine engine, ReadBudget budget)
+      throws IOException {
     Optional<Codec> codec = Codec.ofFile(file.name(), engine);
     return codec.isPresent()
-        ? new Decompressed(codec.get(), ByteInput.of(file))
+        ? new Decompressed(codec.get(), ByteInput.of(file), budget)
         : file.streamFrom(0);
   }
 
@@ -47,7 +51,7 @@ public final class Decompressed extends BulkInputStream {
   public UncountableException withSizePastLimit(UncountableException cause, long fileLength) {
     long consumed = Math.max(1, compressed.position());
     long bytes = (long) ((double) inflated / consumed * fileLength);
-    return Limits.inflatesTooFar(consumed, inflated)
+    return inflatedPastLimit
         ? new UncountableException(String.valueOf(cause.getMessage()), DecodedSize.of(bytes, bytes))
         : cause;
   }
@@ -59,11 +63,10 @@ public final class Decompressed extends BulkInputStream {
     }
     try {
       if (content == null) {
-        content = codec.open(compressed);
+        content = codec.open(compressed, budget);
       }
       int read = content.read(buffer, offset, length);
-      inflated += Math.max(0, read);
-      Limits.checkInflation(compressed.position(), inflated);
+      addInflated(Math.max(0, read));
       return read;
     } catch (UncountableException e) {
       refusal = e;
@@ -73,6 +76,19 @@ public final class Decompressed extends BulkInputStream {
       refusal = new UncountableException("the content is not " + name + ", or is damaged");
     }
     throw refusal;
+  }
+
+  private void addInflated(int bytes) throws UncountableException {
+    inflated += bytes;
+    try {
+      Limits.checkInflation(compressed.position(), inflated);
+      if (codec == Codec.BZIP2) {
+        budget.spend(Work.BZIP2_BYTES, bytes);
+      }
+    } catch (UncountableException e) {
+      inflatedPastLimit = true;
+      throw e;
+    }
   }
 
   @Override

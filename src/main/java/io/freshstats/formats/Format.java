@@ -41,8 +41,8 @@ public abstract class Format {
     }
     WatchedSource watched = new WatchedSource(file);
     FileSummary summary;
-    try {
-      summary = read(watched, withSize);
+    try (ReadBudget budget = new ReadBudget(watched)) {
+      summary = read(watched, withSize, budget);
     } catch (IOException | RuntimeException e) {
       watched.rethrowFailure();
       throw e;
@@ -52,7 +52,8 @@ public abstract class Format {
   }
 
   /** Counts a file of at least one byte. {@code withSize} changes neither count nor refusal. */
-  protected abstract FileSummary read(Source file, boolean withSize) throws IOException;
+  protected abstract FileSummary read(Source file, boolean withSize, ReadBudget budget)
+      throws IOException;
 
   protected void checkReadableWhenEmpty(String name) throws UncountableException {}
 

@@ -11,7 +11,8 @@ final class HadoopBlocks extends BlockInputStream {
   private final Decoder decoder;
   private int missingBytes;
 
-  HadoopBlocks(ByteInput in, Decoder decoder) {
+  HadoopBlocks(ByteInput in, Decoder decoder, ReadBudget budget) {
+    super(budget);
     this.in = in;
     this.decoder = decoder;
   }

@@ -4,8 +4,11 @@ package io.freshstats.formats;
 public final class Limits {
   private static final int MEBIBYTE = 1 << 20;
 
-  /** A footer, after decompression. It is never held, so this bounds time only. */
+  /** A footer as it is stored. A footer is streamed, so this limits time and not heap. */
   static final int FOOTER_BYTES = 256 * MEBIBYTE;
+
+  /** An ORC footer after decompression. A few KB can inflate to this, so the limit is lower. */
+  static final int ORC_FOOTER_BYTES = 32 * MEBIBYTE;
 
   /** A block or window that a decompressor holds. ORC's chunk header cannot describe more. */
   static final int BLOCK_BYTES = 8 * MEBIBYTE;
@@ -20,7 +23,7 @@ public final class Limits {
   public static final int DELIMITER_BYTES = 256;
 
   private static final long FREE_INFLATION_BYTES = 256 * MEBIBYTE;
-  private static final int INFLATION_RATIO = 250;
+  static final int INFLATION_RATIO = 250;
 
   private Limits() {}
 
@@ -34,14 +37,10 @@ public final class Limits {
 
   /** Takes running totals, so that a bomb is refused at its start, however long the file is. */
   static void checkInflation(long compressed, long inflated) throws UncountableException {
-    if (inflatesTooFar(compressed, inflated)) {
+    if (inflated > FREE_INFLATION_BYTES + INFLATION_RATIO * compressed) {
       throw new UncountableException(
           "the content inflates past the limit of " + INFLATION_RATIO + " times its size");
     }
-  }
-
-  static boolean inflatesTooFar(long compressed, long inflated) {
-    return inflated > FREE_INFLATION_BYTES + INFLATION_RATIO * compressed;
   }
 
   /** Adds a count that was read from a file to a total. */

@@ -49,7 +49,7 @@ final class OrcFormat extends Format {
   }
 
   @Override
-  protected FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize, ReadBudget budget) throws IOException {
     FileTail tail = new FileTail(file);
     int postscriptLength = tail.range(file.length() - 1, 1).readUnsignedByte();
     long postscriptStart = file.length() - 1 - postscriptLength;
@@ -67,13 +67,14 @@ final class OrcFormat extends Format {
     if (withSize) {
       try {
         OrcSizes sizes = new OrcSizes();
-        long rows = sumStripes(postscript.openFooter(tail.range(start, length)), start, sizes);
+        long rows =
+            sumStripes(postscript.openFooter(tail.range(start, length), budget), start, sizes);
         return FileSummary.of(rows, sizes.estimate());
       } catch (UncountableException e) {
         // The fault may lie in types or statistics, which a plain count steps over.
       }
     }
-    long rows = sumStripes(postscript.openFooter(tail.range(start, length)), start, null);
+    long rows = sumStripes(postscript.openFooter(tail.range(start, length), budget), start, null);
     return FileSummary.of(rows, Optional.empty());
   }
 
@@ -145,8 +146,8 @@ final class OrcFormat extends Format {
       }
     }
 
-    ProtobufReader openFooter(ByteInput stored) throws UncountableException {
-      return new ProtobufReader(OrcChunks.decompress(stored, compression, blockSize));
+    ProtobufReader openFooter(ByteInput stored, ReadBudget budget) throws UncountableException {
+      return new ProtobufReader(OrcChunks.decompress(stored, compression, blockSize, budget));
     }
 
     private void readField(ProtobufReader message) throws IOException {

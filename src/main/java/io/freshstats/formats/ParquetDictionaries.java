@@ -32,12 +32,14 @@ final class ParquetDictionaries {
 
   private final Source file;
   private final FileTail tail;
+  private final ReadBudget budget;
 
   private long inflated;
 
-  ParquetDictionaries(Source file, FileTail tail) {
+  ParquetDictionaries(Source file, FileTail tail, ReadBudget budget) {
     this.file = file;
     this.tail = tail;
+    this.budget = budget;
   }
 
   /** Sets the measured bytes of each chunk whose dictionary can be read. */
@@ -101,7 +103,7 @@ final class ParquetDictionaries {
       if (dictionary != null) {
         if (inflated + dictionary.pageBytes() <= MAX_INFLATED_BYTES) {
           inflated += dictionary.pageBytes();
-          dictionary.findLongestEntry(page, chunk.codec());
+          dictionary.findLongestEntry(page, chunk.codec(), budget);
         }
         chunk.measuredBytes = dictionary.bytesOf(chunk.nonNullValues());
       }

@@ -65,8 +65,8 @@ final class ParquetDictionary {
   }
 
   /** Reads as many of the entries that follow the header as can be read. */
-  void findLongestEntry(ByteInput page, long codec) throws IOException {
-    try (InputStream content = open(page.slice(storedBytes), codec)) {
+  void findLongestEntry(ByteInput page, long codec, ReadBudget budget) throws IOException {
+    try (InputStream content = open(page.slice(storedBytes), codec, budget)) {
       ByteInput in = new ByteInput(content, pageBytes);
       for (long left = entries; left > 0; left--) {
         long length = in.readLittleEndian(Integer.BYTES);
@@ -88,27 +88,28 @@ final class ParquetDictionary {
     return once + Math.max(0, values - entries) * repeat;
   }
 
-  private InputStream open(ByteInput stored, long codec) throws UncountableException {
+  private InputStream open(ByteInput stored, long codec, ReadBudget budget)
+      throws UncountableException {
     switch ((int) codec) {
       case UNCOMPRESSED:
         return stored;
       case SNAPPY:
-        return oneBlock(stored, new SnappyDecompressor());
+        return oneBlock(stored, new SnappyDecompressor(), budget);
       case LZ4_RAW:
-        return oneBlock(stored, new Lz4Decompressor());
+        return oneBlock(stored, new Lz4Decompressor(), budget);
       case GZIP:
-        return new Decompressed(Codec.GZIP, stored);
+        return new Decompressed(Codec.GZIP, stored, budget);
       case LZ4:
-        return new Decompressed(Codec.LZ4, stored);
+        return new Decompressed(Codec.LZ4, stored, budget);
       case ZSTD:
-        return new Decompressed(Codec.ZSTD, stored);
+        return new Decompressed(Codec.ZSTD, stored, budget);
       default:
         throw new UncountableException("the page's codec is not supported");
     }
   }
 
-  private InputStream oneBlock(ByteInput stored, Decompressor decompressor) {
-    return new BlockInputStream() {
+  private InputStream oneBlock(ByteInput stored, Decompressor decompressor, ReadBudget budget) {
+    return new BlockInputStream(budget) {
       @Override
       protected boolean nextBlock() throws IOException {
         return !stored.atEnd()

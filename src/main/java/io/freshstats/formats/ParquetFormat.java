@@ -39,7 +39,7 @@ final class ParquetFormat extends Format {
   }
 
   @Override
-  protected FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize, ReadBudget budget) throws IOException {
     if (file.length() < MAGIC_BYTES + TRAILER_BYTES) {
       throw notParquet();
     }
@@ -59,7 +59,7 @@ final class ParquetFormat extends Format {
     ParquetSizes sizes = withSize ? new ParquetSizes() : null;
     long rows = new Footer(tail.range(start, length), start - MAGIC_BYTES, sizes).countRows();
     return FileSummary.of(
-        rows, sizes == null ? Optional.empty() : sizes.estimate(rows, file, tail));
+        rows, sizes == null ? Optional.empty() : sizes.estimate(rows, file, tail, budget));
   }
 
   private static UncountableException notParquet() {

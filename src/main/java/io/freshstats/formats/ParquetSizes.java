@@ -43,7 +43,8 @@ final class ParquetSizes {
     }
   }
 
-  Optional<DecodedSize> estimate(long rows, Source file, FileTail tail) throws IOException {
+  Optional<DecodedSize> estimate(long rows, Source file, FileTail tail, ReadBudget budget)
+      throws IOException {
     if (!known || !schema.isComplete()) {
       return Optional.empty();
     }
@@ -52,7 +53,7 @@ final class ParquetSizes {
       sizes.add(leaf.topLevel, rows * leaf.bytesPerRow);
       mostElements = Math.max(mostElements, leaf.isElement ? leaf.values : 0);
     }
-    new ParquetDictionaries(file, tail).measure(held);
+    new ParquetDictionaries(file, tail, budget).measure(held);
     Map<Leaf, Double> lengths = new HashMap<>();
     for (ParquetChunk chunk : held) {
       if (chunk.measuredBytes >= 0) {

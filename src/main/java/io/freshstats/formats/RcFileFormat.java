@@ -23,7 +23,7 @@ final class RcFileFormat extends Format {
   }
 
   @Override
-  protected FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize, ReadBudget budget) throws IOException {
     ByteInput in = ByteInput.of(file);
     Optional<Codec> codec = readUpToCodec(in);
     Writables.skipMetadata(in);
@@ -39,7 +39,8 @@ final class RcFileFormat extends Format {
       inflated += keyLength;
       Limits.checkInflation(in.position() + Math.max(0, storedKeyLength), inflated);
       ByteInput stored = in.slice(storedKeyLength);
-      try (InputStream key = codec.isPresent() ? new Decompressed(codec.get(), stored) : stored) {
+      try (InputStream key =
+          codec.isPresent() ? new Decompressed(codec.get(), stored, budget) : stored) {
         ByteInput content = new ByteInput(key, keyLength);
         int groupRows = Writables.readSize(content);
         sized = sized && addColumns(content, keyLength, sizes);

@@ -18,7 +18,7 @@ final class SequenceFileFormat extends Format {
   }
 
   @Override
-  protected FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize, ReadBudget budget) throws IOException {
     ByteInput in = ByteInput.of(file);
     if (!in.matches(MAGIC_AND_VERSION)) {
       throw new UncountableException("not a SequenceFile of version 6");
@@ -33,7 +33,8 @@ final class SequenceFileFormat extends Format {
     if (compressed) {
       Optional<byte[]> codec =
           in.readIfWithin(Writables.readSize(in), Writables.MAX_CLASS_NAME_LENGTH);
-      values = withSize && codec.isPresent() ? sizesIn(codec.get(), file) : BlockSizes.unknown();
+      values =
+          withSize && codec.isPresent() ? sizesIn(codec.get(), file, budget) : BlockSizes.unknown();
     }
     Writables.skipMetadata(in);
     byte[] sync = in.readBytes(Writables.SYNC_BYTES);
@@ -43,9 +44,9 @@ final class SequenceFileFormat extends Format {
     return FileSummary.of(rows, values.decodedSize(/* growth= */ 1, /* extraBytes= */ 0));
   }
 
-  private static BlockSizes sizesIn(byte[] codecClass, Source file) {
+  private static BlockSizes sizesIn(byte[] codecClass, Source file, ReadBudget budget) {
     try {
-      return BlockSizes.of(Codec.ofClass(new String(codecClass, UTF_8)), file);
+      return BlockSizes.of(Codec.ofClass(new String(codecClass, UTF_8)), file, budget);
     } catch (UncountableException e) {
       return BlockSizes.unknown();
     }

@@ -19,4 +19,14 @@ public interface Source {
    * latest stream of a source may be used, and closing it does nothing.
    */
   InputStream streamFrom(long position) throws IOException;
+
+  /**
+   * Tells the source that its reader is waiting for memory, so that the pause is not taken for a
+   * file system that hangs. The default is a read of no bytes, for a source that times its reads.
+   *
+   * @throws IOException if the file is no longer wanted
+   */
+  default void keepAlive() throws IOException {
+    readFully(0, new byte[0], 0, 0);
+  }
 }

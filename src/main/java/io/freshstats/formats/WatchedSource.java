@@ -12,12 +12,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class WatchedSource implements Source {
 
-  private interface Call {
+  interface Call {
     long run() throws IOException;
   }
 
   private final Source source;
   private @Nullable Exception failure;
+  private long streamedBytes;
 
   WatchedSource(Source source) {
     this.source = source;
@@ -29,6 +30,16 @@ final class WatchedSource implements Source {
       Throwables.throwIfInstanceOf(failure, IOException.class);
       Throwables.throwIfUnchecked(failure);
     }
+  }
+
+  /** The bytes that this source's streams have returned so far. Skipped bytes do not count. */
+  long streamedBytes() {
+    return streamedBytes;
+  }
+
+  @Override
+  public void keepAlive() throws IOException {
+    source.keepAlive();
   }
 
   @Override
@@ -52,7 +63,8 @@ final class WatchedSource implements Source {
     return new WatchedStream(source.streamFrom(position), source.length() - position);
   }
 
-  private long watch(Call call) throws IOException {
+  /** Runs a call, and records what it throws as the failure of this source. */
+  long watch(Call call) throws IOException {
     rethrowFailure();
     try {
       return call.run();
@@ -78,6 +90,7 @@ final class WatchedSource implements Source {
       }
       int read = (int) watch(() -> readListed(buffer, offset, (int) Math.min(length, remaining)));
       remaining -= read;
+      streamedBytes += read;
       return read;
     }
 

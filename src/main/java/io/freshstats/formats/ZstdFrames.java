@@ -15,10 +15,18 @@ final class ZstdFrames extends BulkInputStream {
   private static final int HAS_DICTIONARY = 0x03;
   private static final int BLOCK_HEADER_BYTES = 3;
   private static final int REPEATED_BYTE_BLOCK = 1;
+  private static final int COMPRESSED_BLOCK = 2;
   private static final int LARGEST_BLOCK = 128 * 1024;
   private static final int LARGEST_HEADER = 18;
 
+  /** A frame with no more content than this is charged for its content and not for its window. */
+  private static final int SHORT_FRAME_BYTES = 2 * LARGEST_BLOCK;
+
+  /** Above this size, the decompressor's buffer has room for little more than the window. */
+  private static final int LARGE_WINDOW_BYTES = Limits.BLOCK_BYTES / 2;
+
   private final ByteInput in;
+  private final ReadBudget budget;
 
   // What is to be passed on next: a header that was read for checking, then a body.
   private final byte[] header = new byte[LARGEST_HEADER];
@@ -28,9 +36,14 @@ final class ZstdFrames extends BulkInputStream {
 
   private boolean insideFrame;
   private int checksumBytes;
+  private int windowBytes;
 
-  ZstdFrames(ByteInput in) {
+  /** The most that the current frame's blocks so far can inflate to. */
+  private long maxContentBytes;
+
+  ZstdFrames(ByteInput in, ReadBudget budget) {
     this.in = in;
+    this.budget = budget;
   }
 
   @Override
@@ -81,7 +94,8 @@ final class ZstdFrames extends BulkInputStream {
       // Here the smallest width means that the size is absent.
       readHeaderField(contentSizeBytes == 1 ? 0 : contentSizeBytes);
     }
-    Limits.checkLength("the zstd window", window, Limits.BLOCK_BYTES);
+    windowBytes = Limits.checkLength("the zstd window", window, Limits.BLOCK_BYTES);
+    maxContentBytes = 0;
     checksumBytes = (descriptor & HAS_CHECKSUM) == 0 ? 0 : Integer.BYTES;
     insideFrame = true;
   }
@@ -89,11 +103,28 @@ final class ZstdFrames extends BulkInputStream {
   private void readBlockHeader() throws IOException {
     int block = (int) readHeaderField(BLOCK_HEADER_BYTES);
     int size = Limits.checkLength("a zstd block", block >>> 3, LARGEST_BLOCK);
-    bodyLength = (block >>> 1 & 3) == REPEATED_BYTE_BLOCK ? 1 : size;
+    int type = block >>> 1 & 3;
+    chargeBlock(type == COMPRESSED_BLOCK ? LARGEST_BLOCK : size);
+    bodyLength = type == REPEATED_BYTE_BLOCK ? 1 : size;
     boolean last = (block & 1) != 0;
     if (last) {
       bodyLength += checksumBytes;
       insideFrame = false;
+    }
+  }
+
+  /**
+   * Charges the budget for a block before the decompressor sees the block. The decompressor's
+   * buffer grows with the content, up to about twice the window. Streaming writers state a large
+   * window even for a few bytes, so a short frame is not charged for its window.
+   */
+  private void chargeBlock(int maxInflatedBytes) throws IOException {
+    maxContentBytes += maxInflatedBytes;
+    long keptBytes =
+        maxContentBytes <= SHORT_FRAME_BYTES ? maxContentBytes : windowBytes + LARGEST_BLOCK;
+    budget.reserve(ReadBudget.Holder.DECOMPRESSOR, 2 * keptBytes);
+    if (windowBytes > LARGE_WINDOW_BYTES && maxContentBytes > windowBytes) {
+      budget.spend(Work.ZSTD_WINDOW_COPIES, 1);
     }
   }
 

@@ -12,6 +12,7 @@ public final class MemorySource implements Source {
   private final byte[] bytes;
   private final int mostPerRead;
   private int requests;
+  private long bytesRead;
 
   MemorySource(String name, byte[] bytes) {
     this(name, bytes, Integer.MAX_VALUE);
@@ -31,6 +32,10 @@ public final class MemorySource implements Source {
     return requests;
   }
 
+  long bytesRead() {
+    return bytesRead;
+  }
+
   @Override
   public String name() {
     return name;
@@ -44,6 +49,7 @@ public final class MemorySource implements Source {
   @Override
   public void readFully(long position, byte[] buffer, int offset, int length) {
     requests++;
+    bytesRead += length;
     System.arraycopy(bytes, Math.toIntExact(position), buffer, offset, length);
   }
 
@@ -53,7 +59,9 @@ public final class MemorySource implements Source {
     return new ByteArrayInputStream(bytes, (int) position, bytes.length - (int) position) {
       @Override
       public synchronized int read(byte[] buffer, int offset, int length) {
-        return super.read(buffer, offset, Math.min(length, mostPerRead));
+        int read = super.read(buffer, offset, Math.min(length, mostPerRead));
+        bytesRead += Math.max(0, read);
+        return read;
       }
     };
   }

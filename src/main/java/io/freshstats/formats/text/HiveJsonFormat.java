@@ -1,5 +1,6 @@
 package io.freshstats.formats.text;
 
+import io.freshstats.formats.ReadBudget;
 import io.freshstats.formats.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
@@ -25,8 +26,8 @@ public final class HiveJsonFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
-    JsonRecords records = new JsonRecords(Collections.emptySet());
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
+    JsonRecords records = new JsonRecords(Collections.emptySet(), budget);
     long rows = 0;
     for (Lines line = delimiter.split(content); line.next(); rows++) {
       if (!startsObject(line) || records.rows(line) != 1) {

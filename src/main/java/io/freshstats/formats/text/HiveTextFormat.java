@@ -3,6 +3,7 @@ package io.freshstats.formats.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.freshstats.formats.Codec;
+import io.freshstats.formats.ReadBudget;
 import io.freshstats.formats.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
@@ -90,7 +91,7 @@ public final class HiveTextFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
     if (header == 0 && footer == 0) {
       return delimiter.countLines(content);
     }

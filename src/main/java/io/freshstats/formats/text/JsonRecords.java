@@ -10,7 +10,9 @@ import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import io.freshstats.formats.Limits;
+import io.freshstats.formats.ReadBudget;
 import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.Work;
 import java.io.CharConversionException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,22 +31,29 @@ final class JsonRecords {
   private static final int MAX_NAME_LENGTH = 50_000;
 
   /** Jackson holds a number before it checks the limit on numbers; this one applies as it reads. */
-  private static final int MAX_TOKEN_LENGTH = 1 << 20;
+  private static final int MAX_TOKEN_LENGTH = 1 << 17;
 
   /** Jackson keeps up to about 50,000 distinct field names, however long, for the whole file. */
   private static final int SHORT_NAME = 32;
 
   private static final int LONG_NAMES_LENGTH = 2 << 20;
 
-  /** Each costs an exception, which makes it a hundred times as slow as a sound record. */
-  private static final int MAX_MALFORMED = 1_000_000;
+  // Up to this many distinct names, of this length together, take too little heap to reserve it.
+  private static final int FEW_NAMES = 2048;
+  private static final int FEW_NAMES_LENGTH = 64 * 1024;
+
+  /** Jackson's table of names when it is full, and the long names that this class keeps. */
+  private static final int MANY_NAMES_HEAP_BYTES = 12 << 20;
 
   private final JsonFactory factory;
+  private final ReadBudget budget;
+  private final Set<String> firstNames = new HashSet<>();
   private final Set<String> longNames = new HashSet<>();
   private long longNamesLength;
-  private int malformed;
+  private boolean hasManyNames;
 
-  JsonRecords(Iterable<JsonReadFeature> features) {
+  JsonRecords(Iterable<JsonReadFeature> features, ReadBudget budget) {
+    this.budget = budget;
     JsonFactoryBuilder builder =
         new JsonFactoryBuilder()
             .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
@@ -78,6 +87,20 @@ final class JsonRecords {
   }
 
   private long rows(JsonParser parser) throws IOException {
+    budget.spend(Work.PARSED_RECORDS, 1);
+    try {
+      return countObjects(parser);
+    } catch (JsonProcessingException e) {
+      // Jackson also keeps a name that it read just before the error.
+      String name = parser.getParsingContext().getCurrentName();
+      if (name != null) {
+        noteName(name);
+      }
+      throw e;
+    }
+  }
+
+  private long countObjects(JsonParser parser) throws IOException {
     JsonToken first = parser.nextToken();
     if (first == null) {
       return 0;
@@ -114,10 +137,17 @@ final class JsonRecords {
     return true;
   }
 
-  private void noteName(String name) throws UncountableException {
+  /** Accounts for the heap that Jackson takes to keep a field name. */
+  private void noteName(String name) throws IOException {
     if (name.length() > SHORT_NAME && longNames.add(name)) {
       longNamesLength += name.length();
       Limits.checkLength("the set of long JSON field names", longNamesLength, LONG_NAMES_LENGTH);
+    }
+    if (!hasManyNames && firstNames.add(name)) {
+      hasManyNames = firstNames.size() > FEW_NAMES || longNamesLength > FEW_NAMES_LENGTH;
+      if (hasManyNames) {
+        budget.reserve(ReadBudget.Holder.PARSER, MANY_NAMES_HEAP_BYTES);
+      }
     }
   }
 
@@ -126,9 +156,7 @@ final class JsonRecords {
     if (cause instanceof StreamConstraintsException) {
       throw new UncountableException("a JSON record is past a limit on nesting, names or numbers");
     }
-    if (++malformed > MAX_MALFORMED) {
-      throw new UncountableException("more than " + MAX_MALFORMED + " records are not JSON");
-    }
+    budget.spend(Work.JSON_ERRORS, 1);
     return MALFORMED;
   }
 }

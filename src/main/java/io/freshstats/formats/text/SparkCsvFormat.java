@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.freshstats.formats.Format;
 import io.freshstats.formats.Limits;
+import io.freshstats.formats.ReadBudget;
 import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.Work;
 import io.freshstats.stats.Storage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -24,6 +26,11 @@ public final class SparkCsvFormat extends TextualFormat {
               + " ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace maxColumns maxCharsPerColumn"
               + " columnPruning enforceSchema preferDate nullValue emptyValue nanValue positiveInf"
               + " negativeInf escapeQuotes quoteAll extension");
+
+  private static final int SHORT_LINE_BYTES = 64 * 1024;
+
+  /** The longest line as bytes, as characters and as a string. */
+  private static final int LONG_LINE_HEAP_BYTES = 5 * Limits.RECORD_LENGTH;
 
   private final Charset charset;
   private final Delimiter delimiter;
@@ -74,13 +81,13 @@ public final class SparkCsvFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
     boolean bytesSuffice = charset.equals(UTF_8) && comment < 0x80;
     long records = 0;
     ByteArrayOutputStream held = new ByteArrayOutputStream();
     byte[] buffer = new byte[1024];
     for (Lines line = delimiter.split(content); line.next(); ) {
-      if (bytesSuffice ? isRecord(line) : isRecord(decode(line, buffer, held))) {
+      if (bytesSuffice ? isRecord(line) : isRecord(decode(line, buffer, held, budget))) {
         records++;
       }
     }
@@ -103,10 +110,15 @@ public final class SparkCsvFormat extends TextualFormat {
   }
 
   /** Spark splits bytes first and then decodes each line on its own, even in UTF-16. */
-  private String decode(Lines line, byte[] buffer, ByteArrayOutputStream held) throws IOException {
+  private String decode(Lines line, byte[] buffer, ByteArrayOutputStream held, ReadBudget budget)
+      throws IOException {
+    budget.spend(Work.PARSED_RECORDS, 1);
     held.reset();
     for (int read; (read = line.read(buffer)) >= 0; ) {
       Limits.checkLength("a line", held.size() + read, Limits.RECORD_LENGTH);
+      if (held.size() + read > SHORT_LINE_BYTES) {
+        budget.reserve(ReadBudget.Holder.PARSER, LONG_LINE_HEAP_BYTES);
+      }
       held.write(buffer, 0, read);
     }
     return held.toString(charset.name());

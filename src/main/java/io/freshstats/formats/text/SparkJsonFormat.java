@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import io.freshstats.formats.ReadBudget;
 import io.freshstats.formats.UncountableException;
 import io.freshstats.formats.text.SparkOptions.Mode;
 import io.freshstats.stats.Storage;
@@ -87,8 +88,8 @@ public final class SparkJsonFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
-    JsonRecords records = new JsonRecords(allowed.values());
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
+    JsonRecords records = new JsonRecords(allowed.values(), budget);
     if (multiLine) {
       return applyMode(
           charset == null

@@ -7,7 +7,9 @@ import com.univocity.parsers.csv.CsvParser;
 import com.univocity.parsers.csv.CsvParserSettings;
 import com.univocity.parsers.csv.UnescapedQuoteHandling;
 import io.freshstats.formats.Limits;
+import io.freshstats.formats.ReadBudget;
 import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.Work;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;
@@ -134,13 +136,20 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
-    RecordReader reader = new RecordReader(new InputStreamReader(content, charset));
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
+    // The parser has a buffer of characters, and an array with a reference for each column.
+    long parserBytes =
+        (long) Character.BYTES * settings.getInputBufferSize()
+            + (long) Long.BYTES * settings.getMaxColumns();
+    budget.reserve(ReadBudget.Holder.PARSER, parserBytes);
+    RecordReader reader =
+        new RecordReader(new InputStreamReader(content, charset), budget, parserBytes);
     long records = 0;
     try {
       CsvParser parser = new CsvParser(settings.clone());
       parser.beginParsing(reader);
       for (String[] record; (record = parser.parseNext()) != null; records++) {
+        budget.spend(Work.PARSED_RECORDS, 1);
         checkColumnLengths(record);
         if (parser.getContext().currentParsedContent() == null) {
           // Spark takes a record's text for granted when it has the wrong number of columns.
@@ -169,12 +178,19 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
 
   /** Feeds the parser, and stops it before one record, which it holds, outgrows the limit. */
   private static final class RecordReader extends Reader {
+    /** The parser copies a record as it grows, and keeps both its text and its values. */
+    private static final int HEAP_BYTES_PER_CHARACTER = 8;
+
     private final Reader in;
+    private final ReadBudget budget;
+    private final long parserBytes;
     private long sinceRecordStart;
     private @Nullable IOException failure;
 
-    RecordReader(Reader in) {
+    RecordReader(Reader in, ReadBudget budget, long parserBytes) {
       this.in = in;
+      this.budget = budget;
+      this.parserBytes = parserBytes;
     }
 
     void startRecord() {
@@ -200,6 +216,8 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
           read = in.read(buffer, offset + filled, length - filled);
         }
         sinceRecordStart += filled;
+        budget.reserve(
+            ReadBudget.Holder.PARSER, parserBytes + HEAP_BYTES_PER_CHARACTER * sinceRecordStart);
         return filled == 0 ? -1 : filled;
       } catch (IOException e) {
         failure = e;

@@ -2,6 +2,7 @@ package io.freshstats.formats.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.freshstats.formats.ReadBudget;
 import io.freshstats.formats.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
@@ -28,7 +29,7 @@ public final class SparkTextFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
     return wholeText ? 1 : delimiter.countLines(content);
   }
 }

@@ -5,6 +5,7 @@ import io.freshstats.formats.Codec;
 import io.freshstats.formats.Decompressed;
 import io.freshstats.formats.FileSummary;
 import io.freshstats.formats.Format;
+import io.freshstats.formats.ReadBudget;
 import io.freshstats.formats.Source;
 import io.freshstats.formats.UncountableException;
 import io.freshstats.stats.Storage;
@@ -31,12 +32,13 @@ abstract class TextualFormat extends Format {
   }
 
   @Override
-  protected final FileSummary read(Source file, boolean withSize) throws IOException {
-    try (InputStream content = Decompressed.open(file, engine)) {
+  protected final FileSummary read(Source file, boolean withSize, ReadBudget budget)
+      throws IOException {
+    try (InputStream content = Decompressed.open(file, engine, budget)) {
       TextSample sample = withSize ? new TextSample(content, file.length()) : null;
       InputStream text = sample == null ? content : sample;
       try {
-        long rows = count(text, file.name());
+        long rows = count(text, file.name(), budget);
         // A parser may stop early, and a file that is damaged further on is not to be counted.
         ByteStreams.exhaust(text);
         return FileSummary.of(
@@ -49,5 +51,5 @@ abstract class TextualFormat extends Format {
     }
   }
 
-  abstract long count(InputStream content, String fileName) throws IOException;
+  abstract long count(InputStream content, String fileName, ReadBudget budget) throws IOException;
 }
