@@ -29,9 +29,14 @@ class ArchitectureTest {
       jdbc:
       hive: stats support
       catalog: jdbc stats support
-      formats: formats.text stats
-      formats.text: formats stats
-      files: formats settings stats support
+      formats.io: stats
+      formats.core: formats.io stats
+      formats.codec: formats.io stats
+      formats.parquet: formats.codec formats.core formats.io stats
+      formats.orc: formats.codec formats.core formats.io stats
+      formats.text: formats.codec formats.core formats.io stats
+      formats: formats.codec formats.core formats.io formats.orc formats.parquet formats.text stats
+      files: formats formats.core formats.io settings stats support
       refresh: catalog files settings stats support
       schedule: refresh settings stats support
       alter: catalog hive jdbc refresh settings stats support

@@ -2,9 +2,9 @@ package io.freshstats.benchmark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.freshstats.formats.Format;
 import io.freshstats.formats.Formats;
-import io.freshstats.formats.Source;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.Source;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,8 +1,8 @@
 package io.freshstats.files;
 
-import io.freshstats.formats.Format;
 import io.freshstats.formats.Formats;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.DecodedSize;
 import io.freshstats.stats.Digest;

@@ -2,9 +2,9 @@ package io.freshstats.files;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import io.freshstats.formats.FileSummary;
-import io.freshstats.formats.Format;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.DecodedSize;
 import io.freshstats.stats.RowCount;

@@ -1,6 +1,6 @@
 package io.freshstats.files;
 
-import io.freshstats.formats.Source;
+import io.freshstats.formats.io.Source;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

@@ -3,8 +3,8 @@ package io.freshstats.files;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.freshstats.formats.Format;
 import io.freshstats.formats.Formats;
+import io.freshstats.formats.core.Format;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.RowCount;
 import io.freshstats.stats.Skip;

@@ -1,5 +1,12 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 
 /** Sums the block headers of an Avro container file, and steps over the blocks' content. */

@@ -1,6 +1,12 @@
 package io.freshstats.formats;
 
 import com.google.common.io.ByteStreams;
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
 import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,5 +1,8 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.formats.text.CustomaryOptions;
 import io.freshstats.stats.Storage;
 import java.util.Optional;

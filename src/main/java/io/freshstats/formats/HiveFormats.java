@@ -1,6 +1,10 @@
 package io.freshstats.formats;
 
 import com.google.common.collect.ImmutableSet;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.UncountableException;
+import io.freshstats.formats.orc.OrcFormat;
+import io.freshstats.formats.parquet.ParquetFormat;
 import io.freshstats.formats.text.HiveJsonFormat;
 import io.freshstats.formats.text.HiveTextFormat;
 import io.freshstats.stats.Storage;

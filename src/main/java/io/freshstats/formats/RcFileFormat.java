@@ -1,5 +1,15 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
+import io.freshstats.formats.core.ColumnSizes;
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;

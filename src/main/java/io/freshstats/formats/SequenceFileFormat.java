@@ -2,6 +2,14 @@ package io.freshstats.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.util.Optional;
 

@@ -2,6 +2,9 @@ package io.freshstats.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 
 /** The pieces of Hadoop's serialization that SequenceFile and RCFile have in common. */

@@ -6,6 +6,7 @@ import static io.freshstats.formats.Tables.count;
 import static io.freshstats.formats.Writers.concatenate;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.Format;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;

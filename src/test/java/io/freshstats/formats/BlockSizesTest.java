@@ -4,6 +4,8 @@ import static io.freshstats.formats.Sizes.assertNear;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
 import io.freshstats.stats.DecodedSize;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -2,6 +2,8 @@ package io.freshstats.formats;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.testing.Needs;
 import java.io.IOException;
 import java.nio.file.Files;

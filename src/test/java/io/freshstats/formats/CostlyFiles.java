@@ -16,7 +16,7 @@ import org.apache.avro.io.EncoderFactory;
 import org.apache.orc.OrcProto;
 
 /** Builds short files that take much heap or processor time to read. */
-final class CostlyFiles {
+public final class CostlyFiles {
   static final int MEBIBYTE = 1 << 20;
 
   private CostlyFiles() {}
@@ -27,7 +27,7 @@ final class CostlyFiles {
     return concatenate(parts);
   }
 
-  static byte[] repeat(String text, int times) {
+  public static byte[] repeat(String text, int times) {
     return text.repeat(times).getBytes(UTF_8);
   }
 

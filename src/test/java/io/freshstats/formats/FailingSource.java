@@ -1,18 +1,20 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.io.BulkInputStream;
+import io.freshstats.formats.io.Source;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 
 /** A file of which only the first bytes arrive. Then it throws the failure, or without one ends. */
-final class FailingSource implements Source {
+public final class FailingSource implements Source {
   private final String name;
   private final byte[] bytes;
   private final int readable;
   private final IOException failure;
 
-  FailingSource(String name, byte[] bytes, int readable, IOException failure) {
+  public FailingSource(String name, byte[] bytes, int readable, IOException failure) {
     this.name = name;
     this.bytes = bytes;
     this.readable = readable;

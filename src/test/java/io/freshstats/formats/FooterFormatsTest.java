@@ -7,6 +7,9 @@ import static io.freshstats.formats.Writers.concatenate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.orc.OrcFormat;
+import io.freshstats.formats.parquet.ParquetFormat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

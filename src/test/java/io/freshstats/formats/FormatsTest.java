@@ -7,6 +7,9 @@ import static io.freshstats.formats.Tables.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

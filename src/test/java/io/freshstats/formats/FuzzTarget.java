@@ -2,6 +2,8 @@ package io.freshstats.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

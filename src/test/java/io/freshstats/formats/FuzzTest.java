@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.formats.io.Source;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.Arrays;

@@ -15,6 +15,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.freshstats.formats.io.Source;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -6,6 +6,7 @@ import static io.freshstats.formats.Tables.hiveText;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.Format;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,5 +1,6 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.io.Source;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,7 +15,7 @@ public final class MemorySource implements Source {
   private int requests;
   private long bytesRead;
 
-  MemorySource(String name, byte[] bytes) {
+  public MemorySource(String name, byte[] bytes) {
     this(name, bytes, Integer.MAX_VALUE);
   }
 

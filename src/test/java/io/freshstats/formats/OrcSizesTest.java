@@ -5,6 +5,9 @@ import static io.freshstats.formats.Sizes.letters;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.orc.OrcFormat;
 import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
 import java.util.HexFormat;

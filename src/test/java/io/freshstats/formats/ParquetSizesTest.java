@@ -4,6 +4,8 @@ import static io.freshstats.formats.Sizes.assertNear;
 import static io.freshstats.formats.Sizes.letters;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.parquet.ParquetFormat;
 import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
 import java.util.Arrays;
@@ -25,6 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ParquetSizesTest {
+  private static final int MAX_DICTIONARY_REQUESTS = 8;
   private static final Format PARQUET = new ParquetFormat();
   private static final int ROWS = 4000;
   private static final String STRING = "optional binary s (STRING);";
@@ -151,7 +154,7 @@ class ParquetSizesTest {
     assertNear(Sizes.of(PARQUET, source).largestColumn(), ROWS * 9000);
     MemorySource counted = new MemorySource("part", file);
     PARQUET.countRows(counted);
-    assertThat(source.requests()).isEqualTo(counted.requests() + ParquetDictionaries.MAX_REQUESTS);
+    assertThat(source.requests()).isEqualTo(counted.requests() + MAX_DICTIONARY_REQUESTS);
   }
 
   @Test

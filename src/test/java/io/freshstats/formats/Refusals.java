@@ -2,6 +2,9 @@ package io.freshstats.formats;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

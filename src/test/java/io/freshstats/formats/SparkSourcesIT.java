@@ -3,6 +3,7 @@ package io.freshstats.formats;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.Format;
 import io.freshstats.testing.Spark;
 import java.io.IOException;
 import java.nio.charset.Charset;

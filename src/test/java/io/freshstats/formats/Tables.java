@@ -2,6 +2,8 @@ package io.freshstats.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.util.Map;
@@ -26,7 +28,7 @@ public final class Tables {
     return Formats.of(storage, new Configuration(false));
   }
 
-  static Format hiveText(String... properties) throws UncountableException {
+  public static Format hiveText(String... properties) throws UncountableException {
     return hive(TEXT, LAZY_SERDE, properties);
   }
 

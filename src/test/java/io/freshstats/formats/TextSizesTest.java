@@ -5,6 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
 import java.util.Arrays;

@@ -15,6 +15,10 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.stream.IntStream;

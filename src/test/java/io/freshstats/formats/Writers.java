@@ -40,7 +40,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
 
 /** Files made by the formats' real writers, with small blocks so that a few rows make several. */
-final class Writers {
+public final class Writers {
   interface Writing {
     void to(org.apache.hadoop.fs.Path file) throws IOException;
   }
@@ -108,7 +108,7 @@ final class Writers {
         });
   }
 
-  static byte[] avro(int rows, int width, String codec) throws IOException {
+  public static byte[] avro(int rows, int width, String codec) throws IOException {
     ByteArrayOutputStream file = new ByteArrayOutputStream();
     try (DataFileWriter<String> writer = new DataFileWriter<>(new GenericDatumWriter<String>())) {
       writer.setCodec(CodecFactory.fromString(codec)).setSyncInterval(256);
@@ -167,7 +167,7 @@ final class Writers {
   }
 
   /** Through Hadoop's codec, or for zstd the reference library, which that codec wraps. */
-  static byte[] compress(String suffix, byte[] content) throws IOException {
+  public static byte[] compress(String suffix, byte[] content) throws IOException {
     ByteArrayOutputStream file = new ByteArrayOutputStream();
     try (OutputStream out =
         suffix.equals(".zst")

@@ -1,6 +1,6 @@
 package io.freshstats.formats.text;
 
-import io.freshstats.formats.ColumnSizes;
+import io.freshstats.formats.core.ColumnSizes;
 import io.freshstats.stats.Storage;
 import java.util.stream.Stream;
 

@@ -1,7 +1,7 @@
 package io.freshstats.formats.text;
 
-import io.freshstats.formats.Limits;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;

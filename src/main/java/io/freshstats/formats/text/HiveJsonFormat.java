@@ -1,7 +1,7 @@
 package io.freshstats.formats.text;
 
-import io.freshstats.formats.ReadBudget;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;

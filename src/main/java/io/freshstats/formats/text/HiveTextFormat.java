@@ -2,9 +2,9 @@ package io.freshstats.formats.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.freshstats.formats.Codec;
-import io.freshstats.formats.ReadBudget;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,6 @@
 package io.freshstats.formats.text;
 
-import io.freshstats.formats.ColumnSizes;
+import io.freshstats.formats.core.ColumnSizes;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -1,6 +1,6 @@
 package io.freshstats.formats.text;
 
-import io.freshstats.formats.BulkInputStream;
+import io.freshstats.formats.io.BulkInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

@@ -1,8 +1,8 @@
 package io.freshstats.formats.text;
 
 import com.google.common.io.ByteStreams;
-import io.freshstats.formats.BulkInputStream;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.io.BulkInputStream;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PushbackInputStream;

@@ -2,11 +2,11 @@ package io.freshstats.formats.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.freshstats.formats.Format;
-import io.freshstats.formats.Limits;
-import io.freshstats.formats.ReadBudget;
-import io.freshstats.formats.UncountableException;
-import io.freshstats.formats.Work;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.UncountableException;
+import io.freshstats.formats.io.Work;
 import io.freshstats.stats.Storage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

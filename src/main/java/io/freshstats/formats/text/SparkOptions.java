@@ -1,7 +1,7 @@
 package io.freshstats.formats.text;
 
 import com.google.common.collect.ImmutableSortedSet;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.nio.charset.Charset;
 import java.util.Arrays;

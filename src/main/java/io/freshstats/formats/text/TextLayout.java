@@ -1,6 +1,6 @@
 package io.freshstats.formats.text;
 
-import io.freshstats.formats.ColumnSizes;
+import io.freshstats.formats.core.ColumnSizes;
 
 /** How a table's text divides into columns. It serves estimates only, so it need not be exact. */
 interface TextLayout {

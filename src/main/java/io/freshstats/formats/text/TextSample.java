@@ -2,8 +2,8 @@ package io.freshstats.formats.text;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.freshstats.formats.BulkInputStream;
-import io.freshstats.formats.ColumnSizes;
+import io.freshstats.formats.core.ColumnSizes;
+import io.freshstats.formats.io.BulkInputStream;
 import io.freshstats.stats.DecodedSize;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

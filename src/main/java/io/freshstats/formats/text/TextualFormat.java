@@ -1,13 +1,13 @@
 package io.freshstats.formats.text;
 
 import com.google.common.io.ByteStreams;
-import io.freshstats.formats.Codec;
-import io.freshstats.formats.Decompressed;
-import io.freshstats.formats.FileSummary;
-import io.freshstats.formats.Format;
-import io.freshstats.formats.ReadBudget;
-import io.freshstats.formats.Source;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;

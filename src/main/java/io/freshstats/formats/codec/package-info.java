@@ -1,0 +1,2 @@
+/** Decompresses content in pure Java, within the limits on heap and processor time. */
+package io.freshstats.formats.codec;

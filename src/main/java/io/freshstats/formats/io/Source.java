@@ -1,0 +1,32 @@
+package io.freshstats.formats.io;
+
+import java.io.IOException;
+import java.io.InputStream;
+
+/** The bytes of one file. It is opened at the first read, and closed by whoever made it. */
+public interface Source {
+  /** The last part of the file's path, whose suffix names its compression. */
+  String name();
+
+  /** The length at the time of the listing. */
+  long length();
+
+  /** Reads one range, in one request to the file system. */
+  void readFully(long position, byte[] buffer, int offset, int length) throws IOException;
+
+  /**
+   * The bytes from {@code position} up to {@link #length}, unbuffered. Skipping seeks. Only the
+   * latest stream of a source may be used, and closing it does nothing.
+   */
+  InputStream streamFrom(long position) throws IOException;
+
+  /**
+   * Tells the source that its reader is waiting for memory, so that the pause is not taken for a
+   * file system that hangs. The default is a read of no bytes, for a source that times its reads.
+   *
+   * @throws IOException if the file is no longer wanted
+   */
+  default void keepAlive() throws IOException {
+    readFully(0, new byte[0], 0, 0);
+  }
+}

@@ -1,0 +1,2 @@
+/** Counts an ORC file from its footer, and estimates its decoded size. */
+package io.freshstats.formats.orc;
