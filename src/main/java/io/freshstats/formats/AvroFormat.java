@@ -44,7 +44,8 @@ final class AvroFormat extends Format {
     while (!in.atEnd()) {
       long blockRows = in.readZigZag();
       long blockBytes = in.readZigZag();
-      // No checksum covers the count. But a row takes a byte or more, and a block fits in an array.
+      // No checksum covers the row count, so check that it is possible: a row takes at least a
+      // byte, and an inflated block fits in an array.
       if (blockRows > (header.isCompressed() && blockBytes > 0 ? Integer.MAX_VALUE : blockBytes)) {
         throw new UncountableException("an Avro block states more rows than it can hold");
       }
@@ -53,7 +54,7 @@ final class AvroFormat extends Format {
       }
       afterEmptyBlock |= blockRows == 0;
       rows = Limits.addRows(rows, blockRows);
-      blocks.pass(in, blockBytes);
+      blocks.consumeBlock(in, blockBytes);
       if (!in.matches(sync)) {
         throw new UncountableException("an Avro block does not end in the file's sync marker");
       }

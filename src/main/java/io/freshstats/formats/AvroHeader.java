@@ -35,8 +35,8 @@ final class AvroHeader {
   private AvroHeader() {}
 
   /**
-   * Reads the header's map. It comes in runs of entries, and a negative number of entries is
-   * followed by the run's length.
+   * Reads the header's map. The map is stored in runs of entries. A run that states a negative
+   * number of entries also states its length in bytes.
    */
   static AvroHeader read(ByteInput in, boolean withSchema) throws IOException {
     AvroHeader header = new AvroHeader();
@@ -59,7 +59,7 @@ final class AvroHeader {
     return header;
   }
 
-  /** Empty text if it is too long. */
+  /** Reads a string, or skips it and returns an empty one if it is longer than the limit. */
   private static String readText(ByteInput in, int maxLength) throws IOException {
     return new String(in.readIfWithin(in.readZigZag(), maxLength).orElse(new byte[0]), ISO_8859_1);
   }
@@ -74,7 +74,8 @@ final class AvroHeader {
     }
     switch (codec) {
       case "deflate":
-        return BlockSizes.of(block -> BlockSizes.drain(Decompressed.rawDeflate(block)), file);
+        return BlockSizes.of(
+            block -> BlockSizes.inflatedLength(Decompressed.rawDeflate(block)), file);
       case "snappy":
         // A Snappy block starts with its inflated length.
         return BlockSizes.of(
@@ -99,7 +100,7 @@ final class AvroHeader {
     return COLLECTION.matcher(schema).find() ? COLLECTION_GROWTH : 1;
   }
 
-  /** An enum is stored as a number and read as a string. */
+  /** The bytes that enums add to a row. An enum is stored as a number but read as a string. */
   private double symbolBytes() {
     double bytes = 0;
     for (Matcher symbols = SYMBOLS.matcher(schema); symbols.find(); ) {

@@ -13,14 +13,14 @@ import java.io.InputStream;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Steps over a file's blocks, and inflates a bounded sample to estimate the size of them all. */
+/** Estimates the inflated size of a file's blocks by inflating a limited sample of them. */
 final class BlockSizes {
-  /** Finds what a block inflates to. */
+  /** Finds the inflated length of one block. */
   interface Measure {
     long inflatedBytes(ByteInput block) throws IOException;
   }
 
-  // The first blocks are all measured, up to either limit. Later ones are at even distances.
+  // The first blocks are all sampled, up to either limit. Later samples are evenly spaced.
   private static final int MAX_FIRST_BLOCKS = 64;
   private static final long MAX_FIRST_BYTES = 1 << 20;
   private static final int MAX_LATER_BLOCKS = 16;
@@ -28,54 +28,57 @@ final class BlockSizes {
   private static final int MAX_BLOCK_BYTES = 32 << 20;
   private static final long MAX_SAMPLE_BYTES = 64 << 20;
 
-  /** Null for blocks that are stored as they are. */
+  /** Null if the blocks are not compressed, or if no estimate is made. */
   private final @Nullable Measure measure;
 
-  private final long distance;
-  private boolean known;
+  private final long sampleSpacing;
+  private boolean hasEstimate;
   private double total;
-  private long nextSample;
+  private long nextSamplePosition;
   private long sampledBlocks;
   private long sampledBytes;
   private double latestRatio;
 
-  private BlockSizes(@Nullable Measure measure, long fileLength, boolean known) {
+  private BlockSizes(@Nullable Measure measure, long fileLength, boolean hasEstimate) {
     this.measure = measure;
-    this.distance = fileLength / MAX_LATER_BLOCKS;
-    this.known = known;
+    this.sampleSpacing = fileLength / MAX_LATER_BLOCKS;
+    this.hasEstimate = hasEstimate;
   }
 
-  /** Only skips. */
+  /** Returns an instance that skips every block and gives no estimate. */
   static BlockSizes unknown() {
-    return new BlockSizes(null, 0, /* known= */ false);
+    return new BlockSizes(null, 0, /* hasEstimate= */ false);
   }
 
   static BlockSizes uncompressed() {
-    return new BlockSizes(null, 0, /* known= */ true);
+    return new BlockSizes(null, 0, /* hasEstimate= */ true);
   }
 
   static BlockSizes of(Measure measure, Source file) {
-    return new BlockSizes(measure, file.length(), /* known= */ true);
+    return new BlockSizes(measure, file.length(), /* hasEstimate= */ true);
   }
 
   static BlockSizes of(Codec codec, Source file, ReadBudget budget) {
-    return of(block -> drain(new Decompressed(codec, block, budget)), file);
+    return of(block -> inflatedLength(new Decompressed(codec, block, budget)), file);
   }
 
   /** Reads and closes a block's content, and returns its length. */
-  static long drain(InputStream content) throws IOException {
+  static long inflatedLength(InputStream content) throws IOException {
     try (InputStream in = ByteStreams.limit(content, MAX_BLOCK_BYTES + 1)) {
       return Limits.checkLength("a sampled block", ByteStreams.exhaust(in), MAX_BLOCK_BYTES);
     }
   }
 
-  /** Consumes a block, and fails exactly where skipping it would. */
-  void pass(ByteInput in, long length) throws IOException {
+  /**
+   * Consumes a block and adds its size to the estimate. Throws only if skipping the block would
+   * throw, so that estimating never changes a count.
+   */
+  void consumeBlock(ByteInput in, long length) throws IOException {
     long start = in.position();
-    if (known && length > 0) {
+    if (hasEstimate && length > 0) {
       if (measure == null) {
         total += (double) length;
-      } else if (isDue(start)) {
+      } else if (shouldSample(start)) {
         sample(measure, in, length);
       } else {
         // Writers cut blocks by their inflated size, so a short one may just compress better.
@@ -85,13 +88,13 @@ final class BlockSizes {
     in.skipFully(length - (in.position() - start));
   }
 
-  private boolean isDue(long position) {
+  private boolean shouldSample(long position) {
     return (sampledBlocks < MAX_FIRST_BLOCKS && sampledBytes < MAX_FIRST_BYTES)
-        || (position >= nextSample && sampledBytes < MAX_SAMPLE_BYTES);
+        || (position >= nextSamplePosition && sampledBytes < MAX_SAMPLE_BYTES);
   }
 
   private void sample(Measure measure, ByteInput in, long length) {
-    nextSample = in.position() + distance;
+    nextSamplePosition = in.position() + sampleSpacing;
     try {
       long bytes = measure.inflatedBytes(in.slice(length));
       total += (double) bytes;
@@ -99,14 +102,17 @@ final class BlockSizes {
       sampledBytes += bytes;
       latestRatio = (double) bytes / length;
     } catch (IOException e) {
-      // If the source failed, Format throws that.
-      known = false;
+      // A damaged block costs only the estimate. Format rethrows a failure of the source.
+      hasEstimate = false;
     }
   }
 
-  /** Rows are not decoded, so all of the size may be in one column. */
+  /**
+   * Returns the estimate. Rows are not decoded, so the largest column is taken to be the whole
+   * size.
+   */
   Optional<DecodedSize> decodedSize(int growth, double extraBytes) {
     long bytes = (long) (total * growth + extraBytes);
-    return known ? Optional.of(DecodedSize.of(bytes, bytes)) : Optional.empty();
+    return hasEstimate ? Optional.of(DecodedSize.of(bytes, bytes)) : Optional.empty();
   }
 }

@@ -13,7 +13,7 @@ public final class Formats {
   private Formats() {}
 
   /**
-   * Cheap enough to call for every partition.
+   * Returns the format for a table or partition. Cheap enough to call for every partition.
    *
    * @param conf the metastore's configuration, which stands in for that of Hive's queries
    * @throws UncountableException for an input format, SerDe, provider or option that is not
@@ -26,16 +26,19 @@ public final class Formats {
   }
 
   /**
-   * Whether a file is text that no engine decompresses, so that its length is its decoded size. It
-   * need not be countable. Cheap enough to call for every file.
+   * Whether a file is text that no engine decompresses, so that its length is its decoded size. The
+   * file need not be countable. Cheap enough to call for every file.
    */
   public static boolean isPlainText(Storage storage, String fileName) {
     return isText(storage) && !Codec.mayBeCompressed(fileName);
   }
 
-  /** The first option of a text table that can change its count and has no customary value. */
+  /**
+   * Returns the name of a text table's first option that can change the count and whose value is
+   * not {@linkplain CustomaryOptions customary}.
+   */
   public static Optional<String> unusualOption(Storage storage) {
-    return isText(storage) ? CustomaryOptions.unusualForCounts(storage) : Optional.empty();
+    return isText(storage) ? CustomaryOptions.firstUnusualOption(storage) : Optional.empty();
   }
 
   /** Whether a table selects its files by a glob that is not a customary one. */

@@ -12,11 +12,14 @@ import java.util.Arrays;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 
-/** Hive's input formats and SerDes. Names are matched in full: a subclass may read anything. */
+/**
+ * Chooses the format for a Hive input format and SerDe. Class names must match exactly, because a
+ * subclass may read files differently.
+ */
 final class HiveFormats {
   private static final String TEXT_INPUT_FORMAT = "org.apache.hadoop.mapred.TextInputFormat";
 
-  /** SerDes that turn every record into exactly one row, be it a row of nulls. */
+  /** SerDes that turn every record into exactly one row, even if that is a row of nulls. */
   private static final Set<String> ROW_PER_RECORD_SERDES =
       ImmutableSet.of(
           "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
@@ -46,24 +49,24 @@ final class HiveFormats {
     switch (storage.format()) {
       case TEXT_INPUT_FORMAT:
         if (JSON_SERDES.contains(storage.serde())) {
-          return withoutSkipping(storage, new HiveJsonFormat(storage, conf));
+          return requireNoHeaderOrFooter(storage, new HiveJsonFormat(storage, conf));
         }
         checkSerde(storage);
         return new HiveTextFormat(storage, conf);
       case "org.apache.hadoop.mapred.SequenceFileInputFormat":
         checkSerde(storage);
-        return withoutSkipping(storage, new SequenceFileFormat());
+        return requireNoHeaderOrFooter(storage, new SequenceFileFormat());
       case "org.apache.hadoop.hive.ql.io.RCFileInputFormat":
         checkSerde(storage);
-        return withoutSkipping(storage, new RcFileFormat());
+        return requireNoHeaderOrFooter(storage, new RcFileFormat());
       case "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat":
-        return withoutSkipping(storage, new AvroFormat(/* needsExtension= */ false));
+        return requireNoHeaderOrFooter(storage, new AvroFormat(/* needsExtension= */ false));
       case "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat":
       case "parquet.hive.DeprecatedParquetInputFormat":
       case "parquet.hive.MapredParquetInputFormat":
-        return withoutSkipping(storage, new ParquetFormat());
+        return requireNoHeaderOrFooter(storage, new ParquetFormat());
       case "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat":
-        return withoutSkipping(storage, new OrcFormat());
+        return requireNoHeaderOrFooter(storage, new OrcFormat());
       default:
         throw new UncountableException("input format " + storage.format() + " is not supported");
     }
@@ -75,8 +78,11 @@ final class HiveFormats {
     }
   }
 
-  /** Older Hive skips rows of any format as if they were header lines; newer Hive does not. */
-  private static Format withoutSkipping(Storage storage, Format format)
+  /**
+   * Returns the format, unless the table sets header or footer lines. Older Hive skips that many
+   * rows in any format and newer Hive does not, so such a table has no single count.
+   */
+  private static Format requireNoHeaderOrFooter(Storage storage, Format format)
       throws UncountableException {
     for (String property :
         Arrays.asList(HiveTextFormat.HEADER_LINES, HiveTextFormat.FOOTER_LINES)) {

@@ -24,7 +24,7 @@ final class RcFileFormat extends Format {
 
   private static final byte[] MAGIC = {'R', 'C', 'F', 1};
 
-  /** The first RCFiles pose as SequenceFiles, and Hive can still be told to write them so. */
+  /** The earliest RCFiles have a SequenceFile's header, which Hive can still be set to write. */
   private static final byte[] ORIGINAL_MAGIC = {'S', 'E', 'Q', 6};
 
   @Override
@@ -42,7 +42,7 @@ final class RcFileFormat extends Format {
     long rows = 0;
     long inflated = 0;
     ColumnSizes sizes = new ColumnSizes();
-    boolean sized = withSize;
+    boolean hasEstimate = withSize;
     for (int length; (length = Writables.nextRecordLength(in, sync)) >= 0; ) {
       int keyLength = Writables.readKeyLength(in, length);
       int storedKeyLength = in.readInt();
@@ -53,13 +53,14 @@ final class RcFileFormat extends Format {
           codec.isPresent() ? new Decompressed(codec.get(), stored, budget) : stored) {
         ByteInput content = new ByteInput(key, keyLength);
         int groupRows = Writables.readSize(content);
-        sized = sized && addColumns(content, keyLength, sizes);
+        hasEstimate = hasEstimate && addColumns(content, keyLength, sizes);
         finishKey(content, keyLength);
         rows = Limits.addRows(rows, groupRows);
       }
       in.skipFully(length - keyLength);
     }
-    return FileSummary.of(rows, sized ? Optional.of(sizes.toDecodedSize()) : Optional.empty());
+    return FileSummary.of(
+        rows, hasEstimate ? Optional.of(sizes.toDecodedSize()) : Optional.empty());
   }
 
   private static Optional<Codec> readUpToCodec(ByteInput in) throws IOException {
@@ -78,7 +79,9 @@ final class RcFileFormat extends Format {
     return compressed ? Optional.of(Codec.ofClass(Writables.readClassName(in))) : Optional.empty();
   }
 
-  /** Adds the inflated length that a key states for each column, and tells whether it could. */
+  /**
+   * Adds the inflated length that a key states for each column, and returns false if that fails.
+   */
   private static boolean addColumns(ByteInput key, int keyLength, ColumnSizes sizes)
       throws IOException {
     ByteInput columns = key.slice(keyLength - key.position());
@@ -90,12 +93,12 @@ final class RcFileFormat extends Format {
       }
       return columns.atEnd();
     } catch (UncountableException e) {
-      // If the fault concerns the count, finishing the key meets it again.
+      // Only the estimate is lost here. If the key itself is damaged, finishKey refuses the file.
       return false;
     }
   }
 
-  /** Goes on to the end of the key, so that the codec's checksum covers the number. */
+  /** Reads to the end of the key, so that the codec's checksum verifies the row count. */
   private static void finishKey(ByteInput key, int keyLength) throws IOException {
     key.skipFully(keyLength - key.position());
     if (!key.atEnd()) {

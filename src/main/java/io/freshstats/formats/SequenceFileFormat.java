@@ -42,7 +42,9 @@ final class SequenceFileFormat extends Format {
       Optional<byte[]> codec =
           in.readIfWithin(Writables.readSize(in), Writables.MAX_CLASS_NAME_LENGTH);
       values =
-          withSize && codec.isPresent() ? sizesIn(codec.get(), file, budget) : BlockSizes.unknown();
+          withSize && codec.isPresent()
+              ? blockSizesForCodec(codec.get(), file, budget)
+              : BlockSizes.unknown();
     }
     Writables.skipMetadata(in);
     byte[] sync = in.readBytes(Writables.SYNC_BYTES);
@@ -52,7 +54,7 @@ final class SequenceFileFormat extends Format {
     return FileSummary.of(rows, values.decodedSize(/* growth= */ 1, /* extraBytes= */ 0));
   }
 
-  private static BlockSizes sizesIn(byte[] codecClass, Source file, ReadBudget budget) {
+  private static BlockSizes blockSizesForCodec(byte[] codecClass, Source file, ReadBudget budget) {
     try {
       return BlockSizes.of(Codec.ofClass(new String(codecClass, UTF_8)), file, budget);
     } catch (UncountableException e) {
@@ -64,13 +66,13 @@ final class SequenceFileFormat extends Format {
       throws IOException {
     long rows = 0;
     for (int length; (length = Writables.nextRecordLength(in, sync)) >= 0; rows++) {
-      // No row is empty on both sides, but space that was allocated and never written looks so.
+      // A real record has a key or a value. Space that was allocated but never written has neither.
       if (length == 0) {
         throw new UncountableException("a record has neither key nor value");
       }
       int keyLength = Writables.readKeyLength(in, length);
       in.skipFully(keyLength);
-      values.pass(in, length - keyLength);
+      values.consumeBlock(in, length - keyLength);
     }
     return rows;
   }
@@ -86,7 +88,7 @@ final class SequenceFileFormat extends Format {
       for (int i = 0; i < BUFFERS_BEFORE_VALUES; i++) {
         Writables.skipSized(in);
       }
-      values.pass(in, Writables.readSize(in));
+      values.consumeBlock(in, Writables.readSize(in));
     }
     return rows;
   }

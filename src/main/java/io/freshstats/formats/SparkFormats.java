@@ -16,7 +16,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** Spark's file sources, by every name that a table may give its provider. */
+/**
+ * Chooses the format for a Spark file source, under any name that a table may give its provider.
+ */
 final class SparkFormats {
   private static final String SQL = "org.apache.spark.sql.";
   private static final Set<String> TEXT_SOURCES = ImmutableSet.of("csv", "json", "text", "xml");

@@ -11,7 +11,7 @@ import java.io.IOException;
 final class Writables {
   static final int SYNC_BYTES = 16;
 
-  /** Stands in the place of a record's length, before a sync marker. */
+  /** Written in place of a record's length to announce a sync marker. */
   static final int SYNC_ESCAPE = -1;
 
   static final int MAX_CLASS_NAME_LENGTH = 4096;

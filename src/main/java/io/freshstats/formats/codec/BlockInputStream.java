@@ -38,7 +38,9 @@ public abstract class BlockInputStream extends BulkInputStream {
   /** Loads the next block through {@link #load}, or returns false at the end. */
   protected abstract boolean nextBlock() throws IOException;
 
-  /** Makes the next {@code length} bytes the current block, and returns its decompressed size. */
+  /**
+   * Decompresses the next {@code length} bytes as the current block, and returns the block's size.
+   */
   protected final int load(ByteInput in, int length, Decoder decoder, long expectedSize)
       throws IOException {
     Limits.checkLength("a compressed block", length, Limits.BLOCK_BYTES);

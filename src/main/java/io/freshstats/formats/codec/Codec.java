@@ -55,7 +55,10 @@ public enum Codec {
     this.className = className;
   }
 
-  /** The codec that a text file's name stands for. As in Hadoop, the content has no say. */
+  /**
+   * Returns the codec that a text file's suffix names, or empty for an uncompressed file. As in
+   * Hadoop, the content is not examined.
+   */
   public static Optional<Codec> ofFile(String name, Storage.Engine engine)
       throws UncountableException {
     String suffix = suffixOf(name);
@@ -82,7 +85,9 @@ public enum Codec {
     return name.substring(Math.max(0, name.lastIndexOf('.')));
   }
 
-  /** The codec that a file's header names. */
+  /**
+   * Returns the codec for a Hadoop class name, as the header of a SequenceFile or RCFile has it.
+   */
   public static Codec ofClass(String className) throws UncountableException {
     for (Codec codec : values()) {
       if (className.equals(HADOOP_PACKAGE + codec.className)) {
@@ -95,7 +100,10 @@ public enum Codec {
     throw new UncountableException("the file's compression codec is not supported");
   }
 
-  /** Use through {@link Decompressed}, which guards against what these streams may do. */
+  /**
+   * Opens the codec's stream. Only {@link Decompressed} calls this, because it limits inflation and
+   * replaces the libraries' exceptions.
+   */
   InputStream open(ByteInput in, ReadBudget budget) throws IOException {
     switch (this) {
       case GZIP:
@@ -115,7 +123,9 @@ public enum Codec {
     throw new AssertionError(this);
   }
 
-  /** Commons Compress comes with every Hadoop. Only a bzip2 file makes us load it. */
+  /**
+   * Keeps Commons Compress, which Hadoop supplies, from being loaded until a bzip2 file is read.
+   */
   private static final class Bzip2 {
     static InputStream open(InputStream in) throws IOException {
       return new BZip2CompressorInputStream(in, /* decompressConcatenated= */ true);

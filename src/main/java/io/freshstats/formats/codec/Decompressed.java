@@ -17,7 +17,10 @@ import java.util.zip.Inflater;
 import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Compressed content, within the limit on inflation. Whatever goes wrong is a refusal. */
+/**
+ * Decompresses content and enforces the limits on inflation. Every failure is thrown as an {@link
+ * UncountableException}.
+ */
 public final class Decompressed extends BulkInputStream {
   private final Codec codec;
   private final ByteInput compressed;
@@ -35,7 +38,7 @@ public final class Decompressed extends BulkInputStream {
     this.compressed = compressed;
   }
 
-  /** The content of a text file, which is decompressed if its name says so. */
+  /** Opens a text file, and decompresses it if its suffix names a codec. */
   public static InputStream open(Source file, Storage.Engine engine, ReadBudget budget)
       throws IOException {
     Optional<Codec> codec = Codec.ofFile(file.name(), engine);
@@ -44,7 +47,10 @@ public final class Decompressed extends BulkInputStream {
         : file.streamFrom(0);
   }
 
-  /** Deflated data without header or checksum, as Avro and ORC store it. The caller bounds it. */
+  /**
+   * Inflates data that has no header or checksum, as Avro and ORC store it. The caller must limit
+   * how much is read.
+   */
   public static InputStream rawDeflate(InputStream deflated) {
     return new InflaterInputStream(deflated, new Inflater(/* nowrap= */ true)) {
       @Override
@@ -54,8 +60,12 @@ public final class Decompressed extends BulkInputStream {
     };
   }
 
-  /** Adds, if the limit on inflation was hit, what a file of this length makes at that ratio. */
-  public UncountableException withSizePastLimit(UncountableException cause, long fileLength) {
+  /**
+   * Adds an estimated size to a refusal if the content inflated past a limit. The estimate is the
+   * file's length times the ratio of inflation so far.
+   */
+  public UncountableException addSizeIfInflatedPastLimit(
+      UncountableException cause, long fileLength) {
     long consumed = Math.max(1, compressed.position());
     long bytes = (long) ((double) inflated / consumed * fileLength);
     return inflatedPastLimit
@@ -78,7 +88,8 @@ public final class Decompressed extends BulkInputStream {
     } catch (UncountableException e) {
       refusal = e;
     } catch (IOException | RuntimeException e) {
-      // The library's message may quote content. If the source failed, Format throws that.
+      // The library's message is dropped because it may quote content. If the cause was a
+      // failure of the source, Format rethrows that failure.
       String name = codec.name().toLowerCase(Locale.ROOT);
       refusal = new UncountableException("the content is not " + name + ", or is damaged");
     }

@@ -9,8 +9,8 @@ import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
 
 /**
- * Any number of gzip or zlib members, one after another, as Hadoop reads them. The JDK's streams
- * stop silently at a damaged later member, which would make a partial count.
+ * Inflates any number of gzip or zlib members, one after another, as Hadoop reads them. The JDK's
+ * streams stop silently at a damaged later member, which would give a partial count.
  */
 final class DeflateMembers extends BulkInputStream {
   private static final byte[] GZIP_MAGIC_AND_METHOD = {0x1F, (byte) 0x8B, 8};

@@ -9,9 +9,9 @@ import io.freshstats.formats.io.Work;
 import java.io.IOException;
 
 /**
- * Passes zstd frames on to the decompressor, after checking what it takes on trust: it allocates
+ * Checks zstd frames and passes them on to the decompressor. On its own, the decompressor allocates
  * any window that a header asks for, and overlooks a frame that is cut off in its magic number.
- * Skippable frames, which it does not know, are left out.
+ * Skippable frames are left out, because the decompressor rejects them.
  */
 final class ZstdFrames extends BulkInputStream {
   private static final long MAGIC = 0xFD2FB528L;
@@ -97,7 +97,7 @@ final class ZstdFrames extends BulkInputStream {
     } else {
       int exponentAndEighths = (int) readHeaderField(1);
       window = (8L + (exponentAndEighths & 7)) << (7 + (exponentAndEighths >>> 3));
-      // Here the smallest width means that the size is absent.
+      // In a frame of several segments, a width of 1 means that the content size is absent.
       readHeaderField(contentSizeBytes == 1 ? 0 : contentSizeBytes);
     }
     windowBytes = Limits.checkLength("the zstd window", window, Limits.BLOCK_BYTES);

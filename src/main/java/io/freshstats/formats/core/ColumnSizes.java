@@ -3,9 +3,12 @@ package io.freshstats.formats.core;
 import io.freshstats.stats.DecodedSize;
 import java.util.Arrays;
 
-/** Decoded bytes by top-level column. They are doubles, so that no stored number overflows them. */
+/**
+ * Sums decoded bytes for each top-level column. The sums are doubles, so that no number read from a
+ * file can overflow them.
+ */
 public final class ColumnSizes {
-  /** A field's slot in Spark's rows, to a multiple of which strings are padded. */
+  /** The size of a field's slot in Spark's rows. Strings are padded to a multiple of it. */
   public static final int WORD_BYTES = 8;
 
   /** What padding adds to a string on average. */
@@ -14,7 +17,9 @@ public final class ColumnSizes {
   /** An array's length and its first word of null bits. */
   public static final int ARRAY_HEADER_BYTES = 2 * WORD_BYTES;
 
-  /** Bounds the memory of an estimate. A file with more columns, nested ones included, has none. */
+  /**
+   * A file with more columns, nested ones included, gets no estimate. This limits the heap used.
+   */
   public static final int MAX_COLUMNS = 32_768;
 
   private double[] bytes = new double[16];
@@ -43,7 +48,9 @@ public final class ColumnSizes {
     return DecodedSize.of((long) total(), (long) largest());
   }
 
-  /** A value inside an array, map or struct takes a word in memory, however short its text. */
+  /**
+   * Adds a word for a value in an array, map or struct, which takes one however short its text is.
+   */
   public void addNestedValue(int column) {
     add(column, WORD_BYTES);
     nestedValues++;

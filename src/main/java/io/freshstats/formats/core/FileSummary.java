@@ -4,7 +4,7 @@ import com.google.auto.value.AutoValue;
 import io.freshstats.stats.DecodedSize;
 import java.util.Optional;
 
-/** What one pass over a file has found. */
+/** The row count of one file, and its estimated decoded size. */
 @AutoValue
 public abstract class FileSummary {
   public static FileSummary empty() {
@@ -17,6 +17,6 @@ public abstract class FileSummary {
 
   public abstract long rows();
 
-  /** Empty if the file does not tell, as when its codec is not one of ours. */
+  /** Empty if the size cannot be estimated, for example because the codec is not supported. */
   public abstract Optional<DecodedSize> decodedSize();
 }

@@ -9,18 +9,19 @@ import java.io.IOException;
 /** Counts the rows in one file of one format, under one set of read options. Thread-safe. */
 public abstract class Format {
   /**
-   * The format and every option that can change a count. Equal signatures count alike, so counts
-   * are cached and fingerprinted by it. It must stay the same from release to release.
+   * Names the format and every option that can change a count. Formats with equal signatures give
+   * equal counts, so the signature is part of cache keys and fingerprints. A signature must stay
+   * the same from release to release.
    */
   public abstract String signature();
 
-  /** Whether a count passes over the whole file, as opposed to its footer alone. */
+  /** Whether counting goes through the whole file, and not only its footer. */
   public boolean readsWholeFile() {
     return true;
   }
 
   /**
-   * The rows that the engine's {@code count(*)} finds in the file, which may be empty.
+   * Returns the rows that the engine's {@code count(*)} finds in the file. The file may be empty.
    *
    * @throws UncountableException if these bytes will never give an exact count
    * @throws IOException if the file could not be read this time
@@ -30,14 +31,17 @@ public abstract class Format {
   }
 
   /**
-   * As {@link #countRows}, and estimates the decoded size too. That can take further requests and
-   * more time, so it is meant for the files of small tables.
+   * Counts as {@link #countRows} does, and also estimates the decoded size. The estimate can take
+   * further requests and more time, so this method is meant for the files of small tables.
    */
   public final FileSummary summarize(Source file) throws IOException {
     return readWatched(file, /* withSize= */ true);
   }
 
-  /** Empty files are not read, and a failed read is never blamed on bytes. */
+  /**
+   * Reads a file unless it is empty. If the source failed, throws the source's exception in place
+   * of any result or refusal, because the file itself may be intact.
+   */
   private FileSummary readWatched(Source file, boolean withSize) throws IOException {
     if (file.length() == 0) {
       checkReadableWhenEmpty(file.name());
@@ -55,10 +59,14 @@ public abstract class Format {
     return summary;
   }
 
-  /** Counts a file of at least one byte. {@code withSize} changes neither count nor refusal. */
+  /**
+   * Counts a file of at least one byte. {@code withSize} asks for the decoded size too, and must
+   * not change the count or whether the file is refused.
+   */
   protected abstract FileSummary read(Source file, boolean withSize, ReadBudget budget)
       throws IOException;
 
+  /** Throws if the engine fails on an empty file of this name. */
   protected void checkReadableWhenEmpty(String name) throws UncountableException {}
 
   @Override

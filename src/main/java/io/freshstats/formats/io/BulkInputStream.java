@@ -3,13 +3,16 @@ package io.freshstats.formats.io;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** A stream that is defined by its bulk read. */
+/** An input stream whose subclasses implement only {@link #readSome}. */
 public abstract class BulkInputStream extends InputStream {
   public static final int BUFFER_BYTES = 64 * 1024;
 
   private final byte[] oneByte = new byte[1];
 
-  /** Reads up to {@code length} bytes, which is positive. May return 0 to be asked again. */
+  /**
+   * Reads up to {@code length} bytes, where {@code length} is positive. Returns the number read, -1
+   * at the end, or 0 to be called again.
+   */
   protected abstract int readSome(byte[] buffer, int offset, int length) throws IOException;
 
   @Override

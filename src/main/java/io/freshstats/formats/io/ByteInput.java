@@ -7,7 +7,7 @@ import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
 
-/** A buffered reader of binary structures, for which running out of bytes means a bad file. */
+/** A buffered reader of binary structures. It refuses a file that ends in the middle of a value. */
 public final class ByteInput extends BulkInputStream {
 
   private final @Nullable InputStream in;
@@ -18,7 +18,7 @@ public final class ByteInput extends BulkInputStream {
   /** The position of {@code buffer[0]}. */
   private long base;
 
-  /** Reads a stream. A known length saves a small file from paying for a full buffer. */
+  /** Reads a stream, through a buffer no larger than the expected length. */
   public ByteInput(InputStream in, long expectedLength) {
     this.in = in;
     this.buffer = new byte[(int) Math.max(1, Math.min(BUFFER_BYTES, expectedLength))];
@@ -62,7 +62,7 @@ public final class ByteInput extends BulkInputStream {
     return buffer[next++] & 0xFF;
   }
 
-  /** A big-endian int. */
+  /** Reads a big-endian int. */
   public int readInt() throws IOException {
     return Integer.reverseBytes((int) readLittleEndian(Integer.BYTES));
   }
@@ -75,7 +75,7 @@ public final class ByteInput extends BulkInputStream {
     return value;
   }
 
-  /** A number in groups of seven bits, lowest first. */
+  /** Reads a number that is stored in groups of seven bits, lowest first. */
   public long readVarint() throws IOException {
     long value = 0;
     for (int shift = 0; shift < Long.SIZE; shift += 7) {
@@ -88,7 +88,7 @@ public final class ByteInput extends BulkInputStream {
     throw new UncountableException("a stored number has more than 64 bits");
   }
 
-  /** A varint with its sign in the lowest bit. */
+  /** Reads a varint that has its sign in the lowest bit. */
   public long readZigZag() throws IOException {
     long value = readVarint();
     return (value >>> 1) ^ -(value & 1);
@@ -146,7 +146,10 @@ public final class ByteInput extends BulkInputStream {
     next += (int) remaining;
   }
 
-  /** The next {@code length} bytes as a stream of their own, to be read before this one goes on. */
+  /**
+   * Returns the next {@code length} bytes as a separate input. Reading the slice advances this
+   * input, so finish with the slice first.
+   */
   public ByteInput slice(long length) {
     long end = position() + length;
     InputStream bytes =

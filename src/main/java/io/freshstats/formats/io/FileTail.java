@@ -17,17 +17,20 @@ public final class FileTail {
     file.readFully(start, bytes, 0, bytes.length);
   }
 
-  /** Whether the first bytes of the file came along, and so can be checked for free. */
+  /** Whether the tail is the whole file, so that the file's first bytes need no further request. */
   public boolean isWholeFile() {
     return start == 0;
   }
 
   /** Whether a range that starts here can be read without a request. */
-  public boolean holds(long position) {
+  public boolean contains(long position) {
     return position >= start;
   }
 
-  /** A range of the file. One that begins before the tail costs a request, and is streamed. */
+  /**
+   * Returns a range of the file. A range that begins before the tail costs a request, and is
+   * streamed.
+   */
   public ByteInput range(long position, int length) throws IOException {
     if (position < 0 || position + length > file.length()) {
       throw new UncountableException("the file is too short for its footer");

@@ -1,6 +1,9 @@
 package io.freshstats.formats.io;
 
-/** What one file may cost. Each limit is far above what real tables bring; see docs/formats.md. */
+/**
+ * Limits on the lengths in one file, each far above what ordinary files need. {@link Work} has
+ * further limits on processor time, and docs/formats.md lists them all.
+ */
 public final class Limits {
   private static final int MEBIBYTE = 1 << 20;
 
@@ -13,7 +16,7 @@ public final class Limits {
   /** A block or window that a decompressor holds. ORC's chunk header cannot describe more. */
   public static final int BLOCK_BYTES = 8 * MEBIBYTE;
 
-  /** A csv record that has to be held, in bytes or characters. */
+  /** A csv record that has to be kept in memory, in bytes or characters. */
   public static final int RECORD_LENGTH = 2 * MEBIBYTE;
 
   /** Levels of structure in a footer, which is walked by recursion. */
@@ -35,7 +38,10 @@ public final class Limits {
     return (int) length;
   }
 
-  /** Takes running totals, so that a bomb is refused at its start, however long the file is. */
+  /**
+   * Refuses content that inflates too far. The arguments are the totals so far, so that a
+   * decompression bomb is refused near its start, however long the file is.
+   */
   public static void checkInflation(long compressed, long inflated) throws UncountableException {
     if (inflated > FREE_INFLATION_BYTES + INFLATION_RATIO * compressed) {
       throw new UncountableException(

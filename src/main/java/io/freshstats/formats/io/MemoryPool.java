@@ -133,7 +133,7 @@ final class MemoryPool {
           if (System.nanoTime() - start > maxWait.toNanos()) {
             throw new IOException(
                 "other files have held the memory for large buffers for "
-                    + maxWait.getSeconds()
+                    + NANOSECONDS.toSeconds(maxWait.toNanos())
                     + " s; a larger heap lets more files be read at once");
           }
         }

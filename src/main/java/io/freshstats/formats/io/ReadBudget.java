@@ -6,6 +6,7 @@ import java.io.IOException;
  * Accounts for the heap and the processor time that one read of one file takes. Closing the budget
  * releases all the heap that the read has reserved. Used by one thread.
  */
+@SuppressWarnings("EnumOrdinal") // Private arrays avoid boxing for each record that is counted.
 public final class ReadBudget implements AutoCloseable {
   /** What holds large buffers. A read has at most one of each in use at a time. */
   public enum Holder {

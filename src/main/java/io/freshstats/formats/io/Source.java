@@ -3,12 +3,14 @@ package io.freshstats.formats.io;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** The bytes of one file. It is opened at the first read, and closed by whoever made it. */
+/**
+ * The bytes of one file. The file is opened at the first read, and the source's creator closes it.
+ */
 public interface Source {
   /** The last part of the file's path, whose suffix names its compression. */
   String name();
 
-  /** The length at the time of the listing. */
+  /** The file's length when its directory was listed. */
   long length();
 
   /** Reads one range, in one request to the file system. */
@@ -16,7 +18,7 @@ public interface Source {
 
   /**
    * The bytes from {@code position} up to {@link #length}, unbuffered. Skipping seeks. Only the
-   * latest stream of a source may be used, and closing it does nothing.
+   * latest stream of a source may be used, and closing a stream does nothing.
    */
   InputStream streamFrom(long position) throws IOException;
 

@@ -6,8 +6,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An exact count cannot be had, and trying again will not help. The message is logged, so it says
- * why in our own words and never quotes a file's content.
+ * Thrown when a file or table has no exact row count and trying again will not help. To throw this
+ * is to <i>refuse</i> the file. The message is logged, so it gives the reason and never quotes a
+ * file's content.
  */
 public final class UncountableException extends IOException {
   private final transient @Nullable DecodedSize decodedSize;
@@ -21,7 +22,10 @@ public final class UncountableException extends IOException {
     this.decodedSize = decodedSize;
   }
 
-  /** Present if {@link Format#summarize} gave up on text because it inflates past the limit. */
+  /**
+   * The estimated size of text that was refused because it inflates past the limit. Empty for other
+   * refusals, and if no size was asked for.
+   */
   public Optional<DecodedSize> decodedSize() {
     return Optional.ofNullable(decodedSize);
   }

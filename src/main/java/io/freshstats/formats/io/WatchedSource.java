@@ -7,8 +7,9 @@ import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers that a source failed. Libraries wrap or swallow what their input throws, and a network
- * fault, which is worth another try, would then look like a damaged file, which is not.
+ * Wraps a source, records its first failure, and counts the bytes streamed from it. Libraries wrap
+ * or swallow what their input throws. Without the record, a network fault would look like a damaged
+ * file, and the read would never be retried.
  */
 public final class WatchedSource implements Source {
 
@@ -54,7 +55,7 @@ public final class WatchedSource implements Source {
 
   @Override
   public void readFully(long position, byte[] buffer, int offset, int length) throws IOException {
-    // No library stands between this call and our code, so a failure arrives as it is.
+    // Only our own code calls this, so a failure cannot be swallowed and needs no record.
     source.readFully(position, buffer, offset, length);
   }
 
@@ -88,13 +89,14 @@ public final class WatchedSource implements Source {
       if (remaining == 0) {
         return -1;
       }
-      int read = (int) watch(() -> readListed(buffer, offset, (int) Math.min(length, remaining)));
+      int read =
+          (int) watch(() -> readOrFailAtEnd(buffer, offset, (int) Math.min(length, remaining)));
       remaining -= read;
       streamedBytes += read;
       return read;
     }
 
-    private int readListed(byte[] buffer, int offset, int length) throws IOException {
+    private int readOrFailAtEnd(byte[] buffer, int offset, int length) throws IOException {
       int read = in.read(buffer, offset, length);
       if (read < 0) {
         throw new EOFException("the file is shorter than when it was listed");

@@ -16,7 +16,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import org.brotli.dec.BrotliInputStream;
 
-/** A compressed ORC footer: chunks that each have a header of three bytes and stand alone. */
+/** Decompresses an ORC footer, which is a series of independent chunks with three-byte headers. */
 final class OrcChunks extends BlockInputStream {
   private interface StreamCodec {
     InputStream open(InputStream compressed) throws IOException;

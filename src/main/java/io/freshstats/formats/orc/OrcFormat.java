@@ -38,7 +38,10 @@ public final class OrcFormat extends Format {
   private static final int STRIPE_FOOTER_LENGTH = 4;
   private static final int STRIPE_ROWS = 5;
 
-  /** None stated means 0.11, and 1.9999 is the preview of 2.0. A later footer may mean anything. */
+  /**
+   * The format versions that can be counted. A file without a version is 0.11, and 1.9999 is the
+   * preview of 2.0. A later version may give the footer's fields other meanings.
+   */
   private static final List<List<Long>> KNOWN_VERSIONS =
       Arrays.asList(
           Collections.emptyList(),
@@ -62,7 +65,7 @@ public final class OrcFormat extends Format {
     int postscriptLength = tail.range(file.length() - 1, 1).readUnsignedByte();
     long postscriptStart = file.length() - 1 - postscriptLength;
     Postscript postscript = new Postscript(tail, postscriptStart, postscriptLength);
-    // The first writers put the magic at the start of the file only.
+    // The earliest ORC writers put the magic at the start of the file only.
     if ((tail.isWholeFile() || !postscript.hasMagic)
         && !tail.range(0, MAGIC.length).matches(MAGIC)) {
       throw notOrc();
@@ -79,7 +82,8 @@ public final class OrcFormat extends Format {
             sumStripes(postscript.openFooter(tail.range(start, length), budget), start, sizes);
         return FileSummary.of(rows, sizes.estimate());
       } catch (UncountableException e) {
-        // The fault may lie in types or statistics, which a plain count steps over.
+        // Count again without the estimate. The fault may be in the types or statistics, which
+        // counting skips.
       }
     }
     long rows = sumStripes(postscript.openFooter(tail.range(start, length), budget), start, null);
@@ -99,7 +103,7 @@ public final class OrcFormat extends Format {
       } else if (sizes != null && footer.isDelimited(FOOTER_STATISTICS)) {
         sizes.readStatistics(footer.enter());
       } else if (sizes != null && footer.isDelimited(FOOTER_ENCRYPTION)) {
-        sizes.distrustStatistics();
+        sizes.discardEstimate();
       }
     }
     if (!hasTypes) {
@@ -110,7 +114,7 @@ public final class OrcFormat extends Format {
 
   private static long readStripe(ProtobufReader stripe, long dataEnd) throws IOException {
     long rows = -1;
-    long room = dataEnd;
+    long bytesBeforeFooter = dataEnd;
     while (stripe.nextField()) {
       if (stripe.isNumber(STRIPE_ROWS)) {
         rows = stripe.readNumber();
@@ -118,8 +122,8 @@ public final class OrcFormat extends Format {
           || stripe.isNumber(STRIPE_INDEX_LENGTH)
           || stripe.isNumber(STRIPE_DATA_LENGTH)
           || stripe.isNumber(STRIPE_FOOTER_LENGTH)) {
-        room -= stripe.readNumber();
-        if (room < 0) {
+        bytesBeforeFooter -= stripe.readNumber();
+        if (bytesBeforeFooter < 0) {
           throw new UncountableException("the ORC footer describes data that is not there");
         }
       }
@@ -146,7 +150,7 @@ public final class OrcFormat extends Format {
           readField(message);
         }
       } catch (UncountableException e) {
-        // Nothing has shown yet that this is ORC at all, so the detail would mislead.
+        // The file may not be ORC at all, so a message about its postscript would mislead.
         throw notOrc();
       }
       if (footerLength == 0) {

@@ -74,15 +74,15 @@ final class OrcSizes {
     long elements = -1;
   }
 
-  /** In pre-order, as the footer has both types and statistics. */
+  /** The columns in pre-order, which is the order of the footer's types and statistics. */
   private final List<Column> columns = new ArrayList<>();
 
   private int statisticsRead;
-  private boolean trusted = true;
+  private boolean hasEstimate = true;
 
-  /** The statistics of an encrypted column describe its mask. */
-  void distrustStatistics() {
-    trusted = false;
+  /** Gives up the estimate. An encrypted column's statistics describe its mask and not its data. */
+  void discardEstimate() {
+    hasEstimate = false;
   }
 
   void readType(ProtobufReader type) throws IOException {
@@ -105,7 +105,7 @@ final class OrcSizes {
     if (columns.size() < ColumnSizes.MAX_COLUMNS) {
       columns.add(column);
     } else {
-      trusted = false;
+      hasEstimate = false;
     }
   }
 
@@ -149,9 +149,12 @@ final class OrcSizes {
     return value;
   }
 
-  /** Empty if a statistic that it takes is missing, since a dictionary can hide any size. */
+  /**
+   * Returns the estimate, or empty if a needed statistic is missing. The stored size is no
+   * substitute, because dictionary encoding can shrink a column by any factor.
+   */
   Optional<DecodedSize> estimate() {
-    if (!trusted) {
+    if (!hasEstimate) {
       return Optional.empty();
     }
     ColumnSizes sizes = new ColumnSizes();
@@ -168,7 +171,7 @@ final class OrcSizes {
         parent.childrenSeen++;
         if (parent.kind == Kind.LIST || parent.kind == Kind.MAP) {
           // A null element takes its slot too, and only the parent's statistics count those.
-          double elements = Math.max(known(column.values), (double) parent.elements);
+          double elements = Math.max(valueOrNaN(column.values), (double) parent.elements);
           bytes += elements * column.kind.width;
           mostElements = Math.max(mostElements, elements);
         } else if (parents.size() == 1) {
@@ -183,15 +186,15 @@ final class OrcSizes {
         : Optional.of(sizes.toDecodedSize().withElements((long) mostElements));
   }
 
-  /** What a column's values take outside their slots, apart from their children's own bytes. */
+  /** The bytes that a column's values take outside their slots, not counting child columns. */
   private static double ownBytes(Column column) {
-    double values = known(column.values);
+    double values = valueOrNaN(column.values);
     switch (column.kind) {
       case STRING:
       case VARCHAR:
       case CHAR:
       case BINARY:
-        return column.values == 0 ? 0 : known(column.bytes) + values * PADDING_BYTES;
+        return column.values == 0 ? 0 : valueOrNaN(column.bytes) + values * PADDING_BYTES;
       case LIST:
         return values * ARRAY_HEADER_BYTES;
       case MAP:
@@ -207,8 +210,8 @@ final class OrcSizes {
     }
   }
 
-  /** Not a number if the statistic is missing, which then spreads to the total. */
-  private static double known(long statistic) {
+  /** Returns NaN for a missing statistic, which makes the total NaN too. */
+  private static double valueOrNaN(long statistic) {
     return statistic < 0 ? Double.NaN : (double) statistic;
   }
 }

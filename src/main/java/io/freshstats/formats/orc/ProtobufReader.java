@@ -29,7 +29,7 @@ final class ProtobufReader {
     this.end = end;
   }
 
-  /** Moves to the next field, past the value of this one if that was not read. */
+  /** Moves to the next field, and skips the current value if it was not read. */
   boolean nextField() throws IOException {
     if (in.position() == valueStart) {
       skipValue();
@@ -61,7 +61,7 @@ final class ProtobufReader {
     return tag == ((long) field << 3 | DELIMITED);
   }
 
-  /** Reads a number that is not negative, as every number that we need is. */
+  /** Reads an unsigned number, and refuses one that does not fit in a long. */
   long readNumber() throws IOException {
     long number = in.readVarint();
     if (number < 0) {
@@ -81,7 +81,9 @@ final class ProtobufReader {
     return length;
   }
 
-  /** A reader of the current delimited field, to be read to its end before this one goes on. */
+  /**
+   * Returns a reader of the current delimited field. Read it to its end before using this reader.
+   */
   ProtobufReader enter() throws IOException {
     int length = readLength();
     return new ProtobufReader(in, in.position() + length);

@@ -33,7 +33,10 @@ final class ParquetChunk {
   private static final int DELTA_BYTE_ARRAY = 7;
   private static final int RLE_DICTIONARY = 8;
 
-  /** The minimum and maximum can be short by chance, as an empty string is. */
+  /**
+   * The lowest guess for a string's length. A column's minimum and maximum may be untypically
+   * short.
+   */
   private static final int MIN_GUESSED_LENGTH = 32;
 
   /** Parquet's Java writer leaves out a minimum and maximum that are together this long. */
@@ -41,7 +44,7 @@ final class ParquetChunk {
 
   final Leaf leaf;
 
-  /** The bytes of the strings by their dictionary. Negative unless that was read. */
+  /** The bytes of the strings, estimated from the dictionary. Negative if that was not read. */
   double measuredBytes = -1;
 
   private long codec;
@@ -52,7 +55,7 @@ final class ParquetChunk {
   private long unencodedBytes;
   private long dataOffset;
   private long dictionaryOffset;
-  private long boundLength = -1;
+  private long longestMinOrMaxLength = -1;
   private boolean hasDictionary;
   private boolean sharesPrefixes;
 
@@ -64,7 +67,7 @@ final class ParquetChunk {
     storedBytes = bytes;
   }
 
-  /** Reads the current field of ColumnMetaData, if it tells of the size. */
+  /** Reads the current field of ColumnMetaData, if the estimate needs it. */
   void readField(ThriftReader thrift) throws IOException {
     if (thrift.fieldIs(ENCODINGS, LIST)) {
       thrift.readList(I32, () -> addEncoding(thrift.readLong()));
@@ -99,12 +102,15 @@ final class ParquetChunk {
           || thrift.fieldIs(STATISTICS_MIN, BINARY)
           || thrift.fieldIs(STATISTICS_OLD_MAX, BINARY)
           || thrift.fieldIs(STATISTICS_OLD_MIN, BINARY)) {
-        boundLength = Math.max(boundLength, thrift.skipBinary());
+        longestMinOrMaxLength = Math.max(longestMinOrMaxLength, thrift.skipBinary());
       }
     }
   }
 
-  /** With nulls and empty lists. Negative if the footer does not say, as for an encrypted chunk. */
+  /**
+   * The number of values, including nulls and empty lists. Negative if the footer does not state
+   * it, as for an encrypted chunk.
+   */
   long values() {
     return values;
   }
@@ -122,7 +128,10 @@ final class ParquetChunk {
     return hasDictionary && unencodedBytes <= 0 && nonNullValues() > 0;
   }
 
-  /** The dictionary is the first page, also where a writer leaves its offset unset or 0. */
+  /**
+   * The offset of the chunk's first page. A dictionary is always that page, even if the writer left
+   * the dictionary's offset unset or 0.
+   */
   long start() {
     return statesDictionaryOffset() ? dictionaryOffset : dataOffset;
   }
@@ -144,19 +153,22 @@ final class ParquetChunk {
     return stringBytes(hasDictionary ? nonNullValues() * guessedLength() : 0);
   }
 
-  /** The same, given what the strings take if the dictionary encodes them all. */
+  /** The bytes of this chunk's strings, given their size if all of them are in the dictionary. */
   double stringBytes(double byDictionary) {
     double byPrefixes = sharesPrefixes ? nonNullValues() * guessedLength() : 0;
     return Math.max((double) encodedBytes, padded(Math.max(byDictionary, byPrefixes)));
   }
 
-  /** The same, given the length of a string in another row group of the column. */
+  /** The bytes of this chunk's strings, given their average length in another row group. */
   double stringBytesLike(double length) {
-    return stringBytes(nonNullValues() * Math.max(length, (double) boundLength));
+    return stringBytes(nonNullValues() * Math.max(length, (double) longestMinOrMaxLength));
   }
 
   private double guessedLength() {
-    long guess = boundLength < 0 ? UNSTATED_LENGTH : Math.max(boundLength, MIN_GUESSED_LENGTH);
+    long guess =
+        longestMinOrMaxLength < 0
+            ? UNSTATED_LENGTH
+            : Math.max(longestMinOrMaxLength, MIN_GUESSED_LENGTH);
     return (double) Math.min(guess, Math.max(encodedBytes, storedBytes));
   }
 

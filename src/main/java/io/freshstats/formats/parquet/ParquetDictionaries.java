@@ -12,17 +12,22 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Fetches a Parquet file's dictionaries in few requests, those that matter most first. */
+/**
+ * Fetches a Parquet file's dictionaries in few requests, starting with the columns that seem
+ * largest.
+ */
 final class ParquetDictionaries {
   private static final int MAX_REQUESTS = 8;
 
-  /** Writers close a dictionary at about 1 MiB, before compression. */
+  /** Enough for one dictionary, which writers limit to about 1 MiB before compression. */
   private static final int MAX_REQUEST_BYTES = 1280 * 1024;
 
   /** A gap that is cheaper to read through than to make another request for. */
   private static final int MAX_GAP_BYTES = 128 * 1024;
 
-  /** Bounds the time for dictionaries that inflate a lot. Past it, their headers must do. */
+  /**
+   * Limits the time spent inflating. Further dictionaries are estimated from their headers alone.
+   */
   private static final long MAX_INFLATED_BYTES = 64L << 20;
 
   /** Dictionaries that one request fetches. */
@@ -50,7 +55,7 @@ final class ParquetDictionaries {
   void measure(List<ParquetChunk> chunks) throws IOException {
     List<Range> ranges = coalesce(chunks);
     ranges.sort(Comparator.comparingDouble(range -> -range.guessedBytes));
-    // Every column gets a turn before any has a second row group read.
+    // Read one dictionary of every column before a second one of any column.
     List<Range> inOrder = new ArrayList<>();
     List<Range> repeats = new ArrayList<>();
     Set<Leaf> seen = new HashSet<>();
@@ -60,7 +65,7 @@ final class ParquetDictionaries {
     inOrder.addAll(repeats);
     int requests = 0;
     for (Range range : inOrder) {
-      if (tail.holds(range.start) || requests++ < MAX_REQUESTS) {
+      if (tail.contains(range.start) || requests++ < MAX_REQUESTS) {
         read(range);
       }
     }
@@ -95,7 +100,7 @@ final class ParquetDictionaries {
 
   private void read(Range range) throws IOException {
     byte[] bytes = new byte[(int) (range.end - range.start)];
-    if (tail.holds(range.start)) {
+    if (tail.contains(range.start)) {
       tail.range(range.start, bytes.length).readFully(bytes, 0, bytes.length);
     } else {
       file.readFully(range.start, bytes, 0, bytes.length);

@@ -34,10 +34,11 @@ final class ParquetDictionary {
   private static final int LZ4_RAW = 7;
 
   /**
-   * Only the data pages tell which entries repeat. Taking a repeat for at least this share of the
-   * longest entry bounds the error under any skew, and leaves ordinary columns at their average.
+   * A repeated string is assumed to be at least this fraction of the longest entry. Only the data
+   * pages, which are not read, tell which entries repeat. With this floor the estimate is at least
+   * a quarter of the true size, and an ordinary column is still estimated by its average.
    */
-  private static final double MIN_SHARE_OF_LONGEST = 0.25;
+  private static final double MIN_FRACTION_OF_LONGEST = 0.25;
 
   private int pageBytes;
   private int storedBytes;
@@ -48,7 +49,8 @@ final class ParquetDictionary {
   static Optional<ParquetDictionary> readHeader(ByteInput page) throws IOException {
     try {
       return Optional.of(new ParquetDictionary(new ThriftReader(page)))
-          .filter(it -> it.entries > 0 && it.entries <= it.pageBytes / Integer.BYTES);
+          .filter(
+              header -> header.entries > 0 && header.entries <= header.pageBytes / Integer.BYTES);
     } catch (UncountableException e) {
       return Optional.empty();
     }
@@ -71,7 +73,7 @@ final class ParquetDictionary {
     return pageBytes;
   }
 
-  /** Reads as many of the entries that follow the header as can be read. */
+  /** Finds the longest of the entries after the header. Stops early if the page cannot be read. */
   void findLongestEntry(ByteInput page, long codec, ReadBudget budget) throws IOException {
     try (InputStream content = open(page.slice(storedBytes), codec, budget)) {
       ByteInput in = new ByteInput(content, pageBytes);
@@ -84,14 +86,16 @@ final class ParquetDictionary {
         in.skipFully(length);
       }
     } catch (UncountableException e) {
-      // The header's average still holds.
+      // The estimate can still use the average length, which follows from the header.
     }
   }
 
-  /** What so many strings take. Each entry occurs once, and the rest are repeats. */
+  /**
+   * Estimates the bytes of this many strings, of which each entry is one and the rest are repeats.
+   */
   double bytesOf(long values) {
     double once = pageBytes - (double) entries * Integer.BYTES;
-    double repeat = Math.max(once / entries, longest * MIN_SHARE_OF_LONGEST);
+    double repeat = Math.max(once / entries, longest * MIN_FRACTION_OF_LONGEST);
     return once + Math.max(0, values - entries) * repeat;
   }
 

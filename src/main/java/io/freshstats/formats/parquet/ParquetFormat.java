@@ -78,13 +78,13 @@ public final class ParquetFormat extends Format {
     private final ThriftReader thrift;
     private final @Nullable ParquetSizes sizes;
 
-    /** The bytes before the footer that no column has claimed yet. */
-    private long unclaimedBytes;
+    /** The bytes before the footer, less the sizes of the column chunks read so far. */
+    private long remainingDataBytes;
 
     Footer(ByteInput in, long dataBytes, @Nullable ParquetSizes sizes) {
       this.sizes = sizes;
       this.thrift = new ThriftReader(in);
-      this.unclaimedBytes = dataBytes;
+      this.remainingDataBytes = dataBytes;
     }
 
     long countRows() throws IOException {
@@ -131,7 +131,7 @@ public final class ParquetFormat extends Format {
       thrift.enterStruct();
       while (thrift.nextField()) {
         if (thrift.fieldIs(COLUMN_METADATA, STRUCT)) {
-          claimColumnBytes(chunk);
+          readColumnMetadata(chunk);
         }
       }
       if (sizes != null && chunk != null) {
@@ -139,16 +139,19 @@ public final class ParquetFormat extends Format {
       }
     }
 
-    /** Exposes a summary file, and a file that kept its footer but lost its data. */
-    private void claimColumnBytes(@Nullable ParquetChunk chunk) throws IOException {
+    /**
+     * Reads a column chunk's metadata, and refuses the file if its chunks are together larger than
+     * its data. That detects a summary file, and a file that kept its footer but lost data.
+     */
+    private void readColumnMetadata(@Nullable ParquetChunk chunk) throws IOException {
       thrift.enterStruct();
       while (thrift.nextField()) {
         if (thrift.fieldIs(METADATA_COMPRESSED_SIZE, I64)) {
           long bytes = thrift.readLong();
-          if (bytes < 0 || bytes > unclaimedBytes) {
+          if (bytes < 0 || bytes > remainingDataBytes) {
             throw new UncountableException("the Parquet footer describes data that is not there");
           }
-          unclaimedBytes -= bytes;
+          remainingDataBytes -= bytes;
           if (chunk != null) {
             chunk.setStoredBytes(bytes);
           }

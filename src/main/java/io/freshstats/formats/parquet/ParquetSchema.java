@@ -29,15 +29,15 @@ final class ParquetSchema {
   private static final int FIXED_LEN_BYTE_ARRAY = 7;
   private static final int REPEATED = 2;
 
-  /** The first leaf of a group also bears the group's own bytes. */
+  /** A primitive column. The bytes of a group itself are added to the group's first leaf. */
   static final class Leaf {
     int topLevel;
     boolean isString;
 
-    /** Whether it lies within an array or a map. */
+    /** Whether the leaf lies within an array or a map. */
     boolean isElement;
 
-    /** Its values in the row groups so far. */
+    /** The number of the leaf's values in the row groups read so far. */
     double values;
 
     double bytesPerRow;
@@ -88,7 +88,7 @@ final class ParquetSchema {
     }
     Element parent = parents.peekLast();
     if (parent == null) {
-      // Some writers call the root repeated.
+      // Some writers mark the root as repeated, although it is no list.
       element.repeated = false;
     } else {
       parent.childrenLeft--;
@@ -104,13 +104,13 @@ final class ParquetSchema {
     parents.addLast(element);
   }
 
-  /** A struct, a list's or map's wrapper, or the repeated group inside such a wrapper. */
+  /** Adds a struct, a list's or map's wrapper, or the repeated group inside such a wrapper. */
   private void addGroup(Element group, boolean isTopLevel) {
     // A repeated group of several children is a map's entry: two arrays, not one.
     double header = group.repeated && group.childrenLeft > 1 ? 2 * ARRAY_HEADER_BYTES : WORD_BYTES;
     double bytes = header + (isTopLevel || group.repeated ? 0 : WORD_BYTES);
     if (group.withinList) {
-      // The footer does not say how often it occurs, but its first leaf has a value for each time.
+      // The footer does not count a group's occurrences, but its first leaf has a value for each.
       nextLeaf.bytesPerValue += bytes;
     } else {
       nextLeaf.bytesPerRow += bytes;
@@ -128,7 +128,7 @@ final class ParquetSchema {
     } else if (!isTopLevel) {
       leaf.bytesPerValue += WORD_BYTES;
     }
-    // Shorter ones are mostly decimals, which fit in their slot.
+    // Shorter fixed-length values are mostly decimals, which fit in their slot.
     if (element.type == FIXED_LEN_BYTE_ARRAY && element.typeLength > WORD_BYTES) {
       leaf.bytesPerNonNull = Math.ceil((double) element.typeLength / WORD_BYTES) * WORD_BYTES;
     }

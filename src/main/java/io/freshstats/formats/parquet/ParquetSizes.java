@@ -15,33 +15,35 @@ import java.util.Optional;
 
 /** Estimates a Parquet file's decoded size from its footer and some of its dictionaries. */
 final class ParquetSizes {
-  /** Bounds the memory for a huge footer. Further chunks are judged by the footer alone. */
-  private static final int MAX_HELD_CHUNKS = 8192;
+  /** Limits the heap for a huge footer. Further chunks are estimated from the footer alone. */
+  private static final int MAX_KEPT_CHUNKS = 8192;
 
   private final ParquetSchema schema = new ParquetSchema();
   private final ColumnSizes sizes = new ColumnSizes();
-  private final List<ParquetChunk> held = new ArrayList<>();
-  private boolean known = true;
+  private final List<ParquetChunk> chunksNeedingDictionary = new ArrayList<>();
+  private boolean hasEstimate = true;
 
   void readSchema(ThriftReader thrift) throws IOException {
     thrift.readList(ThriftReader.STRUCT, () -> schema.readElement(thrift));
   }
 
-  /** The chunk at a position within its row group, to be read and then added. */
+  /** Creates the chunk for a position in a row group. Fill it, and then pass it to {@link #add}. */
   ParquetChunk newChunk(long position) {
-    known &= position < schema.leaves.size();
-    return new ParquetChunk(known ? schema.leaves.get((int) position) : new Leaf());
+    hasEstimate &= position < schema.leaves.size();
+    return new ParquetChunk(hasEstimate ? schema.leaves.get((int) position) : new Leaf());
   }
 
   void add(ParquetChunk chunk) {
-    known &= chunk.values() >= 0;
+    hasEstimate &= chunk.values() >= 0;
     Leaf leaf = chunk.leaf;
     leaf.values += (double) chunk.values();
     sizes.add(
         leaf.topLevel,
         chunk.values() * leaf.bytesPerValue + chunk.nonNullValues() * leaf.bytesPerNonNull);
-    if (leaf.isString && chunk.needsDictionary() && held.size() < MAX_HELD_CHUNKS) {
-      held.add(chunk);
+    if (leaf.isString
+        && chunk.needsDictionary()
+        && chunksNeedingDictionary.size() < MAX_KEPT_CHUNKS) {
+      chunksNeedingDictionary.add(chunk);
     } else if (leaf.isString) {
       sizes.add(leaf.topLevel, chunk.stringBytes());
     }
@@ -49,7 +51,7 @@ final class ParquetSizes {
 
   Optional<DecodedSize> estimate(long rows, Source file, FileTail tail, ReadBudget budget)
       throws IOException {
-    if (!known || !schema.isComplete()) {
+    if (!hasEstimate || !schema.isComplete()) {
       return Optional.empty();
     }
     double mostElements = 0;
@@ -57,15 +59,15 @@ final class ParquetSizes {
       sizes.add(leaf.topLevel, rows * leaf.bytesPerRow);
       mostElements = Math.max(mostElements, leaf.isElement ? leaf.values : 0);
     }
-    new ParquetDictionaries(file, tail, budget).measure(held);
+    new ParquetDictionaries(file, tail, budget).measure(chunksNeedingDictionary);
     Map<Leaf, Double> lengths = new HashMap<>();
-    for (ParquetChunk chunk : held) {
+    for (ParquetChunk chunk : chunksNeedingDictionary) {
       if (chunk.measuredBytes >= 0) {
         sizes.add(chunk.leaf.topLevel, chunk.stringBytes(chunk.measuredBytes));
         lengths.merge(chunk.leaf, chunk.measuredBytes / chunk.nonNullValues(), Math::max);
       }
     }
-    for (ParquetChunk chunk : held) {
+    for (ParquetChunk chunk : chunksNeedingDictionary) {
       if (chunk.measuredBytes < 0) {
         Double length = lengths.get(chunk.leaf);
         sizes.add(

@@ -48,7 +48,10 @@ final class ThriftReader {
     valueStart = -1;
   }
 
-  /** Moves to the next field or leaves the struct, past the current value if that was not read. */
+  /**
+   * Moves to the next field, and skips the current value if it was not read. At the end of the
+   * struct, leaves the struct and returns false.
+   */
   boolean nextField() throws IOException {
     // A boolean field has its value in its header.
     if (in.position() == valueStart && type != TRUE && type != FALSE) {
@@ -74,12 +77,16 @@ final class ThriftReader {
     return in.readZigZag();
   }
 
-  /** Reads a struct for one of its numbers. */
+  /**
+   * Reads a struct, and returns one of its numeric fields, or {@code otherwise} if that is absent.
+   */
   long readLongOfStruct(int number, int numberType, long otherwise) throws IOException {
     long value = otherwise;
     enterStruct();
     while (nextField()) {
-      value = fieldIs(number, numberType) ? readLong() : value;
+      if (fieldIs(number, numberType)) {
+        value = readLong();
+      }
     }
     return value;
   }
@@ -95,8 +102,8 @@ final class ThriftReader {
   }
 
   /**
-   * Reads a list's elements if they have the expected type, and skips them otherwise. So it fails
-   * exactly where skipping the list would.
+   * Reads a list's elements if they have the expected type, and skips them otherwise. Throws only
+   * if skipping the list would throw, so that estimating never changes a count.
    */
   void readList(int elementType, ValueReader element) throws IOException {
     descend();
@@ -118,7 +125,10 @@ final class ThriftReader {
     return length;
   }
 
-  /** Every value takes at least a byte, so a false size ends at the end of the input. */
+  /**
+   * Skips one value. A false list size cannot make this loop past the end of the input, because
+   * every value takes at least a byte.
+   */
   private void skip(int valueType) throws IOException {
     switch (valueType) {
       case TRUE:

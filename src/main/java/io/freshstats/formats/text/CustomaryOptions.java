@@ -14,12 +14,14 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
- * The values of read options that tables commonly have.
+ * Tells whether read options are <i>customary</i>, which means that they have one of the few values
+ * that tables commonly use.
  *
  * <p>We read files with the metastore's rights, and whoever creates a table chooses its location
  * and its options. With any text as a record delimiter, the row count would tell how often that
- * text occurs, and a file that is closed to the creator could be read out guess by guess. A glob
- * would give names away in the same manner. The few customary values tell next to nothing.
+ * text occurs, and the creator could work out, guess by guess, a file that they have no right to
+ * read. A glob would give names away in the same manner. The few customary values tell next to
+ * nothing.
  */
 public final class CustomaryOptions {
   private static final ImmutableSet<String> RECORD_ENDS =
@@ -33,7 +35,10 @@ public final class CustomaryOptions {
       Pattern.compile(
           "(part-)?\\*(\\.(csv|tsv|txt|text|dat|log|json|jsonl|xml|avro|orc|parquet|gz|bz2|snappy|lz4|zst|deflate))*\\*?");
 
-  /** A lower limit on fields or their lengths would tell those by whether the count fails. */
+  /**
+   * The lowest customary maxColumns or maxCharsPerColumn. With lower values, whether the count
+   * fails would reveal the number or length of a file's fields.
+   */
   private static final int LOWEST_LIMIT = 1000;
 
   /** The characters of the customary values. An encoding must not turn them into other bytes. */
@@ -41,8 +46,8 @@ public final class CustomaryOptions {
 
   private CustomaryOptions() {}
 
-  /** The first option that can change a count and has no customary value. */
-  public static Optional<String> unusualForCounts(Storage storage) {
+  /** Returns the name of the first option that can change a count and is not customary. */
+  public static Optional<String> firstUnusualOption(Storage storage) {
     Map<String, Predicate<String>> customary = new LinkedHashMap<>();
     if (storage.engine() == Storage.Engine.HIVE) {
       customary.put(HiveTextFormat.RECORD_DELIMITER, RECORD_ENDS::contains);

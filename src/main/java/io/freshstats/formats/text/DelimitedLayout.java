@@ -6,7 +6,8 @@ import java.util.stream.Stream;
 
 /**
  * Lines of fields with a separator between them. Text with separators or quotes that are not
- * {@linkplain CustomaryOptions customary} is not split, so that no estimate depends on those.
+ * {@linkplain CustomaryOptions customary} is not split, so that an estimate cannot reveal where a
+ * chosen character occurs.
  */
 final class DelimitedLayout implements TextLayout {
   private static final int NONE = -1;
@@ -31,23 +32,24 @@ final class DelimitedLayout implements TextLayout {
     if (serde.endsWith(".OpenCSVSerde")) {
       return of(
           storage.option("separatorChar").orElse(","),
-          first(storage.option("quoteChar").orElse("\"")),
-          first(storage.option("escapeChar").orElse("\\")));
+          firstCharacterOrNone(storage.option("quoteChar").orElse("\"")),
+          firstCharacterOrNone(storage.option("escapeChar").orElse("\\")));
     }
     if (Boolean.parseBoolean(storage.option("serialization.last.column.takes.rest").orElse(""))) {
       return UNKNOWN;
     }
     String separator =
         storage.option("field.delim").orElse(storage.option("serialization.format").orElse("1"));
-    int escape = first(storage.option("escape.delim").orElse(""));
+    int escape = firstCharacterOrNone(storage.option("escape.delim").orElse(""));
     if (serde.endsWith(".LazySimpleSerDe") && !separator.isEmpty()) {
       StringBuilder nested = new StringBuilder(NESTED_SEPARATORS);
       // Hive 2 misspells the first of these.
       Stream.of("colelction.delim", "collection.delim", "mapkey.delim")
           .map(key -> storage.option(key).orElse(""))
           .filter(spelled -> !spelled.isEmpty())
-          .forEach(spelled -> nested.append(hiveByte(spelled)));
-      return ifCustomary(String.valueOf(hiveByte(separator)), nested.toString(), NONE, escape);
+          .forEach(spelled -> nested.append(parseHiveDelimiter(spelled)));
+      return ifCustomary(
+          String.valueOf(parseHiveDelimiter(separator)), nested.toString(), NONE, escape);
     }
     return serde.endsWith(".MultiDelimitSerDe") ? of(separator, NONE, escape) : UNKNOWN;
   }
@@ -58,8 +60,8 @@ final class DelimitedLayout implements TextLayout {
     }
     return of(
         options.text("sep", "delimiter").orElse(",").replace("\\t", "\t"),
-        first(options.text("quote").orElse("\"")),
-        first(options.text("escape").orElse("\\")));
+        firstCharacterOrNone(options.text("quote").orElse("\"")),
+        firstCharacterOrNone(options.text("escape").orElse("\\")));
   }
 
   private static TextLayout of(String separator, int quote, int escape) {
@@ -70,22 +72,27 @@ final class DelimitedLayout implements TextLayout {
       String separator, String nestedSeparators, int quote, int escape) {
     boolean customary =
         CustomaryOptions.isSeparator(separator)
-            && nestedSeparators.chars().allMatch(each -> CustomaryOptions.isSeparator(text(each)))
-            && CustomaryOptions.isQuoteOrEscape(text(quote))
-            && CustomaryOptions.isQuoteOrEscape(text(escape));
+            && nestedSeparators
+                .chars()
+                .allMatch(each -> CustomaryOptions.isSeparator(characterToString(each)))
+            && CustomaryOptions.isQuoteOrEscape(characterToString(quote))
+            && CustomaryOptions.isQuoteOrEscape(characterToString(escape));
     return customary ? new DelimitedLayout(separator, nestedSeparators, quote, escape) : UNKNOWN;
   }
 
-  private static String text(int character) {
+  private static String characterToString(int character) {
     return character == NONE ? "" : String.valueOf((char) character);
   }
 
-  private static int first(String text) {
+  private static int firstCharacterOrNone(String text) {
     return text.isEmpty() ? NONE : text.charAt(0);
   }
 
-  /** Hive takes a number for the byte's value, and anything else for the character itself. */
-  private static char hiveByte(String spelled) {
+  /**
+   * Parses a delimiter as Hive does: a number is a byte's value, so "9" is a tab. Of any other
+   * text, the first character is the delimiter.
+   */
+  private static char parseHiveDelimiter(String spelled) {
     boolean isNumber = spelled.length() > 1 || Character.isDigit(spelled.charAt(0));
     try {
       return (char) ((isNumber ? Byte.parseByte(spelled) : spelled.charAt(0)) & 0xFF);

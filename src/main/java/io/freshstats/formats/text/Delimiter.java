@@ -45,7 +45,7 @@ final class Delimiter {
     return count;
   }
 
-  /** The form for signatures. */
+  /** Returns the delimiter as it appears in a format's signature. */
   @Override
   public String toString() {
     return isDefault() ? "default" : Base64.getEncoder().encodeToString(bytes);

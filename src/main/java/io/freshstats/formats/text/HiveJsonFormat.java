@@ -9,8 +9,8 @@ import java.util.Collections;
 import org.apache.hadoop.conf.Configuration;
 
 /**
- * Hive's text tables with a JSON SerDe. A line is a row, but the SerDes differ on a line that is
- * not a JSON object, and Hive's own fail the query, so a file with one has no count.
+ * Hive's text tables with a JSON SerDe. A line is a row. A file has no count if any line is not a
+ * JSON object, because the SerDes treat such a line differently and Hive's own fail the query.
  */
 public final class HiveJsonFormat extends TextualFormat {
   private final Delimiter delimiter;

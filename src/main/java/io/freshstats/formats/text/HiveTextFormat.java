@@ -52,7 +52,10 @@ public final class HiveTextFormat extends TextualFormat {
     return parseCount(property, storage.option(property).orElse("0"));
   }
 
-  /** The delimiter of a table that Hadoop's line reader reads without dropping lines. */
+  /**
+   * Returns a table's record delimiter. Refuses a table whose long lines Hadoop would drop, or
+   * whose delimiter may not reach Hive's reader unchanged.
+   */
   static Delimiter delimiter(Storage storage, Configuration conf) throws UncountableException {
     if (storage.option(MAX_LINE_LENGTH_KEY).isPresent() || conf.get(MAX_LINE_LENGTH_KEY) != null) {
       throw new UncountableException(MAX_LINE_LENGTH_KEY + " makes the engine drop lines");
@@ -97,17 +100,17 @@ public final class HiveTextFormat extends TextualFormat {
     }
     LineCount count = LineCount.of(content);
     if (!Codec.ofFile(fileName, Storage.Engine.HIVE).isPresent()) {
-      checkSkippingByOffset(count);
+      checkHiveCanSkipLines(count);
     }
     return Math.max(0, count.lines() - header - footer);
   }
 
-  /** Hive cuts header and footer off an uncompressed file with a reader that has two faults. */
-  private void checkSkippingByOffset(LineCount count) throws UncountableException {
+  /** Refuses an uncompressed file on which Hive fails to skip the header or footer correctly. */
+  private void checkHiveCanSkipLines(LineCount count) throws UncountableException {
     if (count.hasLoneReturnWithin(footer > 0 ? count.lines() : header)) {
       throw new UncountableException("Hive fails to skip lines that end in a lone CR");
     }
-    if (header == 1 && footer > 0 && count.startsWithFeed()) {
+    if (header == 1 && footer > 0 && count.startsWithLineFeed()) {
       throw new UncountableException("Hive skips the footer twice after an empty header line");
     }
   }

@@ -27,16 +27,19 @@ import java.util.Set;
 final class JsonRecords {
   static final long MALFORMED = -1;
 
-  private static final int NESTING = 1000;
+  private static final int MAX_NESTING = 1000;
   private static final int MAX_NAME_LENGTH = 50_000;
 
-  /** Jackson holds a number before it checks the limit on numbers; this one applies as it reads. */
+  /** Limits a token while Jackson reads it. Jackson checks its limit on numbers only afterwards. */
   private static final int MAX_TOKEN_LENGTH = 1 << 17;
 
-  /** Jackson keeps up to about 50,000 distinct field names, however long, for the whole file. */
-  private static final int SHORT_NAME = 32;
+  /**
+   * Names above this length count towards {@link #MAX_LONG_NAMES_LENGTH}, because Jackson keeps up
+   * to about 50,000 distinct names for the whole file, however long they are.
+   */
+  private static final int MAX_SHORT_NAME_LENGTH = 32;
 
-  private static final int LONG_NAMES_LENGTH = 2 << 20;
+  private static final int MAX_LONG_NAMES_LENGTH = 2 << 20;
 
   // Up to this many distinct names, of this length together, take too little heap to reserve it.
   private static final int FEW_NAMES = 2048;
@@ -60,7 +63,7 @@ final class JsonRecords {
             .disable(StreamReadFeature.AUTO_CLOSE_SOURCE)
             .streamReadConstraints(
                 StreamReadConstraints.builder()
-                    .maxNestingDepth(NESTING)
+                    .maxNestingDepth(MAX_NESTING)
                     .maxNameLength(MAX_NAME_LENGTH)
                     .maxStringLength(MAX_TOKEN_LENGTH)
                     .build());
@@ -117,7 +120,7 @@ final class JsonRecords {
     return rows;
   }
 
-  /** Returns false if the current value is no object. */
+  /** Skips the current value if it is an object, and returns false otherwise. */
   private boolean skipObject(JsonParser parser) throws IOException {
     if (!parser.isExpectedStartObjectToken()) {
       return false;
@@ -139,9 +142,10 @@ final class JsonRecords {
 
   /** Accounts for the heap that Jackson takes to keep a field name. */
   private void noteName(String name) throws IOException {
-    if (name.length() > SHORT_NAME && longNames.add(name)) {
+    if (name.length() > MAX_SHORT_NAME_LENGTH && longNames.add(name)) {
       longNamesLength += name.length();
-      Limits.checkLength("the set of long JSON field names", longNamesLength, LONG_NAMES_LENGTH);
+      Limits.checkLength(
+          "the set of long JSON field names", longNamesLength, MAX_LONG_NAMES_LENGTH);
     }
     if (!hasManyNames && firstNames.add(name)) {
       hasManyNames = firstNames.size() > FEW_NAMES || longNamesLength > FEW_NAMES_LENGTH;
@@ -152,7 +156,7 @@ final class JsonRecords {
   }
 
   private long malformed(IOException cause) throws UncountableException {
-    // Jackson's limits differ between the engines' versions, and with them what is malformed.
+    // Jackson's limits differ between engine versions, so this record is malformed only in some.
     if (cause instanceof StreamConstraintsException) {
       throw new UncountableException("a JSON record is past a limit on nesting, names or numbers");
     }

@@ -8,18 +8,18 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * Counts lines as Hadoop's line reader splits them by default: at LF, CR or CR LF. It looks at
- * eight bytes at a time and never at a line as such, which is where its speed comes from.
+ * Counts lines as Hadoop's line reader splits them by default: at LF, CR or CR LF. For speed, this
+ * class examines eight bytes at a time and never extracts a line.
  */
 final class LineCount {
   private static final long EACH_BYTE = 0x0101010101010101L;
   private static final long LOW_BITS = 0x7F * EACH_BYTE;
-  private static final long FEEDS = '\n' * EACH_BYTE;
-  private static final long RETURNS = '\r' * EACH_BYTE;
+  private static final long LINE_FEEDS = '\n' * EACH_BYTE;
+  private static final long CARRIAGE_RETURNS = '\r' * EACH_BYTE;
 
   private long lines;
   private long firstLoneReturn = Long.MAX_VALUE;
-  private boolean startsWithFeed;
+  private boolean startsWithLineFeed;
 
   private LineCount() {}
 
@@ -38,8 +38,8 @@ final class LineCount {
     return firstLoneReturn < count;
   }
 
-  boolean startsWithFeed() {
-    return startsWithFeed;
+  boolean startsWithLineFeed() {
+    return startsWithLineFeed;
   }
 
   private void read(InputStream in) throws IOException {
@@ -47,7 +47,7 @@ final class LineCount {
     ByteBuffer words = ByteBuffer.wrap(buffer).order(ByteOrder.LITTLE_ENDIAN);
     int held = 0;
     for (int read; (read = in.read(buffer, held, BulkInputStream.BUFFER_BYTES)) >= 0; ) {
-      startsWithFeed |= held == 0 && buffer[0] == '\n';
+      startsWithLineFeed |= held == 0 && buffer[0] == '\n';
       // At least one byte is held back, because a CR is judged by the byte after it.
       int scanned = (held + read - 1) & -Long.BYTES;
       scan(words, scanned);
@@ -66,12 +66,12 @@ final class LineCount {
   private void scan(ByteBuffer words, int length) {
     int ends = 0;
     long nextWord = words.getLong(0);
-    long nextFeeds = zeroBytes(nextWord ^ FEEDS);
+    long nextFeeds = zeroBytes(nextWord ^ LINE_FEEDS);
     for (int i = 0; i < length; i += Long.BYTES) {
-      long returns = zeroBytes(nextWord ^ RETURNS);
+      long returns = zeroBytes(nextWord ^ CARRIAGE_RETURNS);
       long feeds = nextFeeds;
       nextWord = words.getLong(i + Long.BYTES);
-      nextFeeds = zeroBytes(nextWord ^ FEEDS);
+      nextFeeds = zeroBytes(nextWord ^ LINE_FEEDS);
       long loneReturns =
           returns & ~((feeds >>> Byte.SIZE) | (nextFeeds << (Long.SIZE - Byte.SIZE)));
       if (loneReturns != 0) {

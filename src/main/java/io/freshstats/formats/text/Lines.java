@@ -9,8 +9,8 @@ import java.io.PushbackInputStream;
 import java.util.Arrays;
 
 /**
- * Splits text as Hadoop's line reader does, without holding a line: after {@link #next}, this is a
- * stream of that line's bytes, of which the caller reads as many as it needs.
+ * Splits text as Hadoop's line reader does, without keeping a whole line in memory. After {@link
+ * #next}, this stream returns the bytes of that line, and the caller reads as many as it needs.
  */
 final class Lines extends BulkInputStream {
   /** By default no buffer of Hadoop's reader, and no split, ends before this offset. */
@@ -23,7 +23,9 @@ final class Lines extends BulkInputStream {
   /** Empty for LF, CR or CR LF. */
   private final byte[] delimiter;
 
-  /** The bytes from a position on that it takes to judge a delimiter there. */
+  /**
+   * How many bytes must be buffered from a position on to tell whether a delimiter starts there.
+   */
   private final int lookahead;
 
   private final byte[] buffer = new byte[BUFFER_BYTES];
@@ -47,7 +49,7 @@ final class Lines extends BulkInputStream {
     this.lookahead = 2 * Math.max(1, delimiter.length);
   }
 
-  /** Hadoop's line reader drops the UTF-8 mark at the start of a file, whatever the encoding. */
+  /** Drops a leading UTF-8 byte order mark, as Hadoop's line reader does in any encoding. */
   static InputStream skipByteOrderMark(InputStream content) throws IOException {
     byte[] start = new byte[BYTE_ORDER_MARK.length];
     int length = ByteStreams.read(content, start, 0, start.length);
@@ -124,8 +126,9 @@ final class Lines extends BulkInputStream {
   }
 
   /**
-   * Hadoop misses "aab" in "aaab" if its buffer ends inside, and finds "aa" in "aaaa" once or twice
-   * depending on where a split starts. The engine then has no one count.
+   * Refuses a delimiter that overlaps another match, whole or partial. Hadoop misses "aab" in
+   * "aaab" if its buffer ends inside, and finds "aa" in "aaaa" once or twice depending on where a
+   * split starts. The engine then has no single count.
    */
   private void checkUnambiguous(int match) throws UncountableException {
     long offset = bufferStart + match;

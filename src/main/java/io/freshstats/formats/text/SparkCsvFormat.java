@@ -84,22 +84,25 @@ public final class SparkCsvFormat extends TextualFormat {
   long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
     boolean bytesSuffice = charset.equals(UTF_8) && comment < 0x80;
     long records = 0;
-    ByteArrayOutputStream held = new ByteArrayOutputStream();
+    ByteArrayOutputStream lineBytes = new ByteArrayOutputStream();
     byte[] buffer = new byte[1024];
     for (Lines line = delimiter.split(content); line.next(); ) {
-      if (bytesSuffice ? isRecord(line) : isRecord(decode(line, buffer, held, budget))) {
+      if (bytesSuffice ? isRecord(line) : isRecord(decode(line, buffer, lineBytes, budget))) {
         records++;
       }
     }
     return header ? Math.max(0, records - 1) : records;
   }
 
-  /** To Spark a line is blank if {@link String#trim} leaves nothing. */
+  /**
+   * Whether a line is neither blank nor a comment. To Spark a line is blank if {@link String#trim}
+   * leaves nothing.
+   */
   private boolean isRecord(String line) {
     return !line.trim().isEmpty() && line.charAt(0) != comment;
   }
 
-  /** The same test on UTF-8, where it seldom takes more than a line's first byte. */
+  /** Whether a line of UTF-8 is neither blank nor a comment. The first byte usually decides. */
   private boolean isRecord(Lines line) throws IOException {
     int first = line.peek();
     int visible = first;
@@ -109,18 +112,21 @@ public final class SparkCsvFormat extends TextualFormat {
     return visible >= 0 && first != comment;
   }
 
-  /** Spark splits bytes first and then decodes each line on its own, even in UTF-16. */
-  private String decode(Lines line, byte[] buffer, ByteArrayOutputStream held, ReadBudget budget)
+  /**
+   * Decodes one line. Spark also splits the bytes first and then decodes each line, even in UTF-16.
+   */
+  private String decode(
+      Lines line, byte[] buffer, ByteArrayOutputStream lineBytes, ReadBudget budget)
       throws IOException {
     budget.spend(Work.PARSED_RECORDS, 1);
-    held.reset();
+    lineBytes.reset();
     for (int read; (read = line.read(buffer)) >= 0; ) {
-      Limits.checkLength("a line", held.size() + read, Limits.RECORD_LENGTH);
-      if (held.size() + read > SHORT_LINE_BYTES) {
+      Limits.checkLength("a line", lineBytes.size() + read, Limits.RECORD_LENGTH);
+      if (lineBytes.size() + read > SHORT_LINE_BYTES) {
         budget.reserve(ReadBudget.Holder.PARSER, LONG_LINE_HEAP_BYTES);
       }
-      held.write(buffer, 0, read);
+      lineBytes.write(buffer, 0, read);
     }
-    return held.toString(charset.name());
+    return lineBytes.toString(charset.name());
   }
 }

@@ -99,17 +99,17 @@ public final class SparkJsonFormat extends TextualFormat {
     long rows = 0;
     for (Lines line = delimiter.split(content); line.next(); ) {
       if (line.peek() >= 0) {
-        rows += isOneRowAnyway(line.peek()) ? 1 : applyMode(parse(line, records));
+        rows += isOneRowWithoutParsing(line.peek()) ? 1 : applyMode(parse(line, records));
       }
     }
     return rows;
   }
 
   /**
-   * The usual case, which needs no parsing: if malformed records are kept, a line is one row unless
-   * it may be blank, a comment or an array.
+   * Whether a line's first byte shows that the line is exactly one row. In mode PERMISSIVE a
+   * malformed line is a row too, so only a line that may be blank, a comment or an array is parsed.
    */
-  private boolean isOneRowAnyway(int first) {
+  private boolean isOneRowWithoutParsing(int first) {
     return mode == Mode.PERMISSIVE
         && (charset == null || charset.equals(UTF_8))
         && first > ' '

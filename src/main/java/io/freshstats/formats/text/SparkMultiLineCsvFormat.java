@@ -22,21 +22,21 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spark's csv source with multiLine. Where a record ends now depends on how the parser recovers
- * from stray quotes, so this runs Spark's parser, univocity, with Spark's settings.
+ * Spark's csv source with multiLine. Where such a record ends depends on how the parser recovers
+ * from stray quotes, so this class runs Spark's parser, univocity, with Spark's settings.
  */
 final class SparkMultiLineCsvFormat extends TextualFormat {
   private static final int DEFAULT_COLUMNS = 20_480;
 
-  /** The parser allocates room for this many before it has read any. */
+  /** The parser allocates room for every allowed column at its start, hence this limit. */
   private static final int MAX_COLUMNS = 1_000_000;
 
   private final Charset charset;
   private final boolean header;
-  private final int columnLength;
+  private final int maxColumnLength;
   private final String signature;
 
-  /** Each parser gets a copy, since it may change them. */
+  /** Each parser gets a copy of the settings, because a parser may change them. */
   private final CsvParserSettings settings = new CsvParserSettings();
 
   SparkMultiLineCsvFormat(SparkOptions options) throws UncountableException {
@@ -52,7 +52,7 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
     boolean trimsLeft = options.flag("ignoreLeadingWhiteSpace", false);
     boolean trimsRight = options.flag("ignoreTrailingWhiteSpace", false);
     int columns = options.number("maxColumns", DEFAULT_COLUMNS);
-    columnLength = options.number("maxCharsPerColumn", -1);
+    maxColumnLength = options.number("maxCharsPerColumn", -1);
     UnescapedQuoteHandling strayQuotes = strayQuotes(options);
     if (columns < 1 || columns > MAX_COLUMNS) {
       throw options.invalid("maxColumns", "between 1 and " + MAX_COLUMNS);
@@ -66,11 +66,11 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
             "spark-csv-multiline",
             "encoding=" + charset.name(),
             "header=" + header,
-            "separator=" + codes(separator),
-            "lineSeparator=" + codes(lineSeparator.orElse("")),
-            "characters=" + codes("" + quote + escape + escapeOfEscape + comment),
+            "separator=" + hexCodes(separator),
+            "lineSeparator=" + hexCodes(lineSeparator.orElse("")),
+            "characters=" + hexCodes("" + quote + escape + escapeOfEscape + comment),
             "trim=" + trimsLeft + "," + trimsRight,
-            "limits=" + columns + "," + columnLength,
+            "limits=" + columns + "," + maxColumnLength,
             "strayQuotes=" + strayQuotes.name());
 
     CsvFormat format = settings.getFormat();
@@ -98,7 +98,7 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
     settings.setReadInputOnSeparateThread(false);
   }
 
-  /** Spark lets a separator be spelled with escapes such as \t. */
+  /** Resolves the escapes, such as \t, that Spark allows in a separator. */
   private static String unescape(String spelled) throws UncountableException {
     StringBuilder separator = new StringBuilder();
     int next = 0;
@@ -131,7 +131,7 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
     return signature;
   }
 
-  private static String codes(String text) {
+  private static String hexCodes(String text) {
     return text.chars().mapToObj(Integer::toHexString).collect(Collectors.joining(","));
   }
 
@@ -152,14 +152,14 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
         budget.spend(Work.PARSED_RECORDS, 1);
         checkColumnLengths(record);
         if (parser.getContext().currentParsedContent() == null) {
-          // Spark takes a record's text for granted when it has the wrong number of columns.
+          // Spark uses this text without a null check if a record has the wrong number of columns.
           throw new UncountableException(
               "Spark may fail on a record that its parser has no text for");
         }
         reader.startRecord();
       }
     } catch (RuntimeException e) {
-      // The parser's message quotes the file.
+      // The parser's message is dropped because it quotes the file.
       reader.rethrowFailure();
       throw new UncountableException("Spark's csv parser fails on the file");
     }
@@ -167,16 +167,18 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
     return header ? Math.max(0, records - 1) : records;
   }
 
-  /** The parser could check this too, but would allocate the whole allowance up front. */
+  /**
+   * Enforces maxCharsPerColumn. The parser could, but would allocate that many characters at once.
+   */
   private void checkColumnLengths(String[] record) throws UncountableException {
     for (String value : record) {
-      if (columnLength >= 0 && value != null && value.length() > columnLength) {
+      if (maxColumnLength >= 0 && value != null && value.length() > maxColumnLength) {
         throw new UncountableException("a value is longer than option maxCharsPerColumn allows");
       }
     }
   }
 
-  /** Feeds the parser, and stops it before one record, which it holds, outgrows the limit. */
+  /** Feeds the parser, and limits the length of a record, which the parser keeps in memory. */
   private static final class RecordReader extends Reader {
     /** The parser copies a record as it grows, and keeps both its text and its values. */
     private static final int HEAP_BYTES_PER_CHARACTER = 8;
@@ -225,7 +227,7 @@ final class SparkMultiLineCsvFormat extends TextualFormat {
       }
     }
 
-    /** The content belongs to the caller. */
+    /** Does nothing, because the caller of {@code count} closes the content. */
     @Override
     public void close() {}
   }

@@ -10,7 +10,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The options of a Spark data source, read by Spark's rules. Options that it rejects are refused.
+ * The options of a Spark data source, read by Spark's rules. A value that Spark rejects is refused
+ * here too.
  */
 public final class SparkOptions {
   /** What Spark does with a record that it cannot parse. */
@@ -21,7 +22,8 @@ public final class SparkOptions {
   }
 
   /**
-   * Known to all of the text sources, and without effect on the count of a file that can be read.
+   * Options that every text source accepts. Each either is handled by the formats or does not
+   * change the count of a readable file.
    */
   private static final Set<String> COMMON =
       names(
@@ -41,15 +43,16 @@ public final class SparkOptions {
     this.storage = storage;
   }
 
-  /** Names of options, written with spaces between them. Their case does not matter. */
+  /** Splits option names at spaces, into a set that ignores case. */
   static Set<String> names(String names) {
     return ImmutableSortedSet.copyOf(
         String.CASE_INSENSITIVE_ORDER, Arrays.asList(names.split(" ")));
   }
 
   /**
-   * Refuses an option that we have not heard of, since a later Spark may drop rows by it. Names
-   * with a dot are Hadoop's or Hive's, such as the serialization.format that every table has.
+   * Refuses an unknown option, because a later Spark may use it to drop rows. Names with a dot are
+   * allowed unless they affect the line reader: they are Hadoop's or Hive's, such as the
+   * serialization.format that every table has.
    */
   void allowOnly(Set<String> ofSource) throws UncountableException {
     for (String name : storage.options().keySet()) {
@@ -106,7 +109,7 @@ public final class SparkOptions {
     return separator.isPresent() ? Delimiter.of(separator.get(), charset) : Delimiter.DEFAULT;
   }
 
-  /** Spark takes a mode that it does not know for the default. */
+  /** Returns the mode. As in Spark, an unknown mode means PERMISSIVE. */
   Mode mode() {
     String value = text("mode").orElse("");
     return Stream.of(Mode.values())

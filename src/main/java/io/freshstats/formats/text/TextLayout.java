@@ -2,12 +2,15 @@ package io.freshstats.formats.text;
 
 import io.freshstats.formats.core.ColumnSizes;
 
-/** How a table's text divides into columns. It serves estimates only, so it need not be exact. */
+/**
+ * Splits a table's text into columns. Only size estimates use a layout, so it need not be exact.
+ */
 interface TextLayout {
   TextLayout UNKNOWN = (sample, columns) -> 0;
 
   /**
-   * Adds each column's bytes in the sample, and returns its records, or 0 if it cannot be split.
+   * Adds each column's bytes in the sample to {@code columns}. Returns the number of records in the
+   * sample, or 0 if the sample cannot be split.
    *
    * @param sample whole lines, with a character for each byte
    */

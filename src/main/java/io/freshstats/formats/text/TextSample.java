@@ -9,12 +9,15 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** Passes text on, while it counts its bytes and keeps the first of them. */
+/** Passes text through, counts its bytes, and keeps its start as a sample for the size estimate. */
 final class TextSample extends BulkInputStream {
   private static final int MAX_BYTES = 64 * 1024;
 
-  /** How much longer than in the sample the other columns may get before one is suspected. */
-  private static final int ORDINARY_GROWTH = 2;
+  /**
+   * The columns other than the largest are assumed to be at most this many times as long as in the
+   * sample. Any further bytes are attributed to the largest column.
+   */
+  private static final int MAX_GROWTH_OF_OTHER_COLUMNS = 2;
 
   private final InputStream content;
   private final ByteArrayOutputStream start;
@@ -47,13 +50,13 @@ final class TextSample extends BulkInputStream {
     }
     double sampled = (double) text.length() + (double) columns.nestedValueBytes();
     double decoded = sampled / text.length() * total;
-    double byShare = columns.largest() / sampled * decoded;
+    double largestByProportion = columns.largest() / sampled * decoded;
     // Rows that are far longer than the sample's may owe all of that to one column.
     double othersPerRow = (sampled - columns.largest()) / records;
-    double byRest = decoded - ORDINARY_GROWTH * othersPerRow * rows;
+    double largestByRemainder = decoded - MAX_GROWTH_OF_OTHER_COLUMNS * othersPerRow * rows;
     // A row has one element more than it has separators between elements.
     double elements = rows + (double) columns.nestedValues() / text.length() * total;
-    return DecodedSize.of((long) decoded, (long) Math.max(byShare, byRest))
+    return DecodedSize.of((long) decoded, (long) Math.max(largestByProportion, largestByRemainder))
         .withElements((long) elements);
   }
 }

@@ -39,13 +39,14 @@ abstract class TextualFormat extends Format {
       InputStream text = sample == null ? content : sample;
       try {
         long rows = count(text, file.name(), budget);
-        // A parser may stop early, and a file that is damaged further on is not to be counted.
+        // Read to the end: a parser may stop early, and damage further on must refuse the file.
         ByteStreams.exhaust(text);
         return FileSummary.of(
-            rows, Optional.ofNullable(sample).map(it -> it.decodedSize(layout, rows)));
+            rows,
+            sample == null ? Optional.empty() : Optional.of(sample.decodedSize(layout, rows)));
       } catch (UncountableException e) {
         throw withSize && content instanceof Decompressed
-            ? ((Decompressed) content).withSizePastLimit(e, file.length())
+            ? ((Decompressed) content).addSizeIfInflatedPastLimit(e, file.length())
             : e;
       }
     }
