@@ -70,6 +70,15 @@ class WorkLimitsTest {
   }
 
   @Test
+  void aBzip2BombWithinTheRatioOfOtherCodecsIsRefused() throws IOException {
+    byte[] text = repeat(Sizes.letters(1, 30) + "\n", 28_000);
+    byte[] member = compress(".bz2", text);
+    assertThat(text.length / member.length).as("the ratio").isLessThan(250);
+    MemorySource bomb = new MemorySource("a.bz2", repeat(member, 1200));
+    assertRefusedEarly("limit of 100 times", Tables.hiveText(), bomb, 320 * 1024);
+  }
+
+  @Test
   void aBzip2BombInAvroCostsOnlyTheEstimate() throws IOException {
     byte[] file = CostlyFiles.avro("bzip2", repeat(compress(".bz2", new byte[MEBIBYTE]), 1000));
     FileSummary summary = spark("avro").summarize(new MemorySource("a", file));

@@ -26,7 +26,7 @@ public final class Limits {
   public static final int DELIMITER_BYTES = 256;
 
   private static final long FREE_INFLATION_BYTES = 256 * MEBIBYTE;
-  static final int INFLATION_RATIO = 250;
+  private static final int INFLATION_RATIO = 250;
 
   private Limits() {}
 

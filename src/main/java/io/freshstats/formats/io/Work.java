@@ -10,9 +10,7 @@ package io.freshstats.formats.io;
 public enum Work {
   /** Bytes out of bzip2, which is too slow for the limit on inflation that other codecs have. */
   BZIP2_BYTES(
-      32 << 20,
-      Limits.INFLATION_RATIO * 1024,
-      "the bzip2 content inflates past the limit of " + Limits.INFLATION_RATIO + " times its size"),
+      32 << 20, 100 * 1024, "the bzip2 content inflates past the limit of 100 times its size"),
 
   /** Blocks after a large zstd window has filled. The decompressor copies the window for each. */
   ZSTD_WINDOW_COPIES(4096, 4, "the zstd content is past the limit on blocks for its size"),
