@@ -1,6 +1,6 @@
 package io.freshstats.files;
 
-import io.freshstats.formats.Source;
+import io.freshstats.formats.io.Source;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -43,6 +43,11 @@ final class HadoopSource implements Source, Closeable {
   public void readFully(long position, byte[] buffer, int offset, int count) throws IOException {
     input().readFully(position, buffer, offset, count);
     record(count);
+  }
+
+  @Override
+  public void keepAlive() throws IOException {
+    progress.report();
   }
 
   @Override

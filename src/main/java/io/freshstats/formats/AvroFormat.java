@@ -1,5 +1,12 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 
 /** Sums the block headers of an Avro container file, and steps over the blocks' content. */
@@ -20,7 +27,7 @@ final class AvroFormat extends Format {
   }
 
   @Override
-  protected FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize, ReadBudget budget) throws IOException {
     if (needsExtension && !file.name().endsWith(".avro")) {
       return FileSummary.empty();
     }
@@ -29,7 +36,7 @@ final class AvroFormat extends Format {
       throw new UncountableException("not an Avro container file of version 1.3 or later");
     }
     AvroHeader header = AvroHeader.read(in, /* withSchema= */ withSize);
-    BlockSizes blocks = withSize ? header.blockSizes(file) : BlockSizes.unknown();
+    BlockSizes blocks = withSize ? header.blockSizes(file, budget) : BlockSizes.unknown();
     byte[] sync = in.readBytes(SYNC_BYTES);
 
     long rows = 0;
@@ -37,7 +44,8 @@ final class AvroFormat extends Format {
     while (!in.atEnd()) {
       long blockRows = in.readZigZag();
       long blockBytes = in.readZigZag();
-      // No checksum covers the count. But a row takes a byte or more, and a block fits in an array.
+      // No checksum covers the row count, so check that it is possible: a row takes at least a
+      // byte, and an inflated block fits in an array.
       if (blockRows > (header.isCompressed() && blockBytes > 0 ? Integer.MAX_VALUE : blockBytes)) {
         throw new UncountableException("an Avro block states more rows than it can hold");
       }
@@ -46,7 +54,7 @@ final class AvroFormat extends Format {
       }
       afterEmptyBlock |= blockRows == 0;
       rows = Limits.addRows(rows, blockRows);
-      blocks.pass(in, blockBytes);
+      blocks.consumeBlock(in, blockBytes);
       if (!in.matches(sync)) {
         throw new UncountableException("an Avro block does not end in the file's sync marker");
       }

@@ -2,6 +2,12 @@ package io.freshstats.formats;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
 import io.freshstats.stats.DecodedSize;
 import java.io.IOException;
 import java.util.Optional;
@@ -29,8 +35,8 @@ final class AvroHeader {
   private AvroHeader() {}
 
   /**
-   * Reads the header's map. It comes in runs of entries, and a negative number of entries is
-   * followed by the run's length.
+   * Reads the header's map. The map is stored in runs of entries. A run that states a negative
+   * number of entries also states its length in bytes.
    */
   static AvroHeader read(ByteInput in, boolean withSchema) throws IOException {
     AvroHeader header = new AvroHeader();
@@ -53,7 +59,7 @@ final class AvroHeader {
     return header;
   }
 
-  /** Empty text if it is too long. */
+  /** Reads a string, or skips it and returns an empty one if it is longer than the limit. */
   private static String readText(ByteInput in, int maxLength) throws IOException {
     return new String(in.readIfWithin(in.readZigZag(), maxLength).orElse(new byte[0]), ISO_8859_1);
   }
@@ -62,21 +68,22 @@ final class AvroHeader {
     return compressed;
   }
 
-  BlockSizes blockSizes(Source file) {
+  BlockSizes blockSizes(Source file, ReadBudget budget) {
     if (!compressed) {
       return BlockSizes.uncompressed();
     }
     switch (codec) {
       case "deflate":
-        return BlockSizes.of(block -> BlockSizes.drain(Decompressed.rawDeflate(block)), file);
+        return BlockSizes.of(
+            block -> BlockSizes.inflatedLength(Decompressed.rawDeflate(block)), file);
       case "snappy":
         // A Snappy block starts with its inflated length.
         return BlockSizes.of(
             block -> Limits.checkLength("a block", block.readVarint(), Integer.MAX_VALUE), file);
       case "bzip2":
-        return BlockSizes.of(Codec.BZIP2, file);
+        return BlockSizes.of(Codec.BZIP2, file, budget);
       case "zstandard":
-        return BlockSizes.of(Codec.ZSTD, file);
+        return BlockSizes.of(Codec.ZSTD, file, budget);
       default:
         return BlockSizes.unknown();
     }
@@ -93,7 +100,7 @@ final class AvroHeader {
     return COLLECTION.matcher(schema).find() ? COLLECTION_GROWTH : 1;
   }
 
-  /** An enum is stored as a number and read as a string. */
+  /** The bytes that enums add to a row. An enum is stored as a number but read as a string. */
   private double symbolBytes() {
     double bytes = 0;
     for (Matcher symbols = SYMBOLS.matcher(schema); symbols.find(); ) {

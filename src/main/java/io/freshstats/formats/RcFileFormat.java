@@ -1,5 +1,15 @@
 package io.freshstats.formats;
 
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
+import io.freshstats.formats.core.ColumnSizes;
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -14,7 +24,7 @@ final class RcFileFormat extends Format {
 
   private static final byte[] MAGIC = {'R', 'C', 'F', 1};
 
-  /** The first RCFiles pose as SequenceFiles, and Hive can still be told to write them so. */
+  /** The earliest RCFiles have a SequenceFile's header, which Hive can still be set to write. */
   private static final byte[] ORIGINAL_MAGIC = {'S', 'E', 'Q', 6};
 
   @Override
@@ -23,7 +33,7 @@ final class RcFileFormat extends Format {
   }
 
   @Override
-  protected FileSummary read(Source file, boolean withSize) throws IOException {
+  protected FileSummary read(Source file, boolean withSize, ReadBudget budget) throws IOException {
     ByteInput in = ByteInput.of(file);
     Optional<Codec> codec = readUpToCodec(in);
     Writables.skipMetadata(in);
@@ -32,23 +42,25 @@ final class RcFileFormat extends Format {
     long rows = 0;
     long inflated = 0;
     ColumnSizes sizes = new ColumnSizes();
-    boolean sized = withSize;
+    boolean hasEstimate = withSize;
     for (int length; (length = Writables.nextRecordLength(in, sync)) >= 0; ) {
       int keyLength = Writables.readKeyLength(in, length);
       int storedKeyLength = in.readInt();
       inflated += keyLength;
       Limits.checkInflation(in.position() + Math.max(0, storedKeyLength), inflated);
       ByteInput stored = in.slice(storedKeyLength);
-      try (InputStream key = codec.isPresent() ? new Decompressed(codec.get(), stored) : stored) {
+      try (InputStream key =
+          codec.isPresent() ? new Decompressed(codec.get(), stored, budget) : stored) {
         ByteInput content = new ByteInput(key, keyLength);
         int groupRows = Writables.readSize(content);
-        sized = sized && addColumns(content, keyLength, sizes);
+        hasEstimate = hasEstimate && addColumns(content, keyLength, sizes);
         finishKey(content, keyLength);
         rows = Limits.addRows(rows, groupRows);
       }
       in.skipFully(length - keyLength);
     }
-    return FileSummary.of(rows, sized ? Optional.of(sizes.toDecodedSize()) : Optional.empty());
+    return FileSummary.of(
+        rows, hasEstimate ? Optional.of(sizes.toDecodedSize()) : Optional.empty());
   }
 
   private static Optional<Codec> readUpToCodec(ByteInput in) throws IOException {
@@ -67,7 +79,9 @@ final class RcFileFormat extends Format {
     return compressed ? Optional.of(Codec.ofClass(Writables.readClassName(in))) : Optional.empty();
   }
 
-  /** Adds the inflated length that a key states for each column, and tells whether it could. */
+  /**
+   * Adds the inflated length that a key states for each column, and returns false if that fails.
+   */
   private static boolean addColumns(ByteInput key, int keyLength, ColumnSizes sizes)
       throws IOException {
     ByteInput columns = key.slice(keyLength - key.position());
@@ -79,12 +93,12 @@ final class RcFileFormat extends Format {
       }
       return columns.atEnd();
     } catch (UncountableException e) {
-      // If the fault concerns the count, finishing the key meets it again.
+      // Only the estimate is lost here. If the key itself is damaged, finishKey refuses the file.
       return false;
     }
   }
 
-  /** Goes on to the end of the key, so that the codec's checksum covers the number. */
+  /** Reads to the end of the key, so that the codec's checksum verifies the row count. */
   private static void finishKey(ByteInput key, int keyLength) throws IOException {
     key.skipFully(keyLength - key.position());
     if (!key.atEnd()) {

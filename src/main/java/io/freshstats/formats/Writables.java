@@ -2,13 +2,16 @@ package io.freshstats.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.freshstats.formats.io.ByteInput;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 
 /** The pieces of Hadoop's serialization that SequenceFile and RCFile have in common. */
 final class Writables {
   static final int SYNC_BYTES = 16;
 
-  /** Stands in the place of a record's length, before a sync marker. */
+  /** Written in place of a record's length to announce a sync marker. */
   static final int SYNC_ESCAPE = -1;
 
   static final int MAX_CLASS_NAME_LENGTH = 4096;

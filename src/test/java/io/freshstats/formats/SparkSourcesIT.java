@@ -3,6 +3,7 @@ package io.freshstats.formats;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.formats.core.Format;
 import io.freshstats.testing.Spark;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -19,13 +20,11 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Spark's csv, json and text sources against real Spark, on seeded files, many to a query. */
-@Tag("slow")
 class SparkSourcesIT {
   private static final long SEED = Long.getLong("freshstats.test.seed", 1);
   private static final int FILES = Integer.getInteger("freshstats.test.files", 120);

@@ -1,7 +1,7 @@
 package io.freshstats.formats.text;
 
-import io.freshstats.formats.Limits;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.UncountableException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;
@@ -45,7 +45,7 @@ final class Delimiter {
     return count;
   }
 
-  /** The form for signatures. */
+  /** Returns the delimiter as it appears in a format's signature. */
   @Override
   public String toString() {
     return isDefault() ? "default" : Base64.getEncoder().encodeToString(bytes);

@@ -1,6 +1,7 @@
 package io.freshstats.formats.text;
 
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,8 +9,8 @@ import java.util.Collections;
 import org.apache.hadoop.conf.Configuration;
 
 /**
- * Hive's text tables with a JSON SerDe. A line is a row, but the SerDes differ on a line that is
- * not a JSON object, and Hive's own fail the query, so a file with one has no count.
+ * Hive's text tables with a JSON SerDe. A line is a row. A file has no count if any line is not a
+ * JSON object, because the SerDes treat such a line differently and Hive's own fail the query.
  */
 public final class HiveJsonFormat extends TextualFormat {
   private final Delimiter delimiter;
@@ -25,8 +26,8 @@ public final class HiveJsonFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
-    JsonRecords records = new JsonRecords(Collections.emptySet());
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
+    JsonRecords records = new JsonRecords(Collections.emptySet(), budget);
     long rows = 0;
     for (Lines line = delimiter.split(content); line.next(); rows++) {
       if (!startsObject(line) || records.rows(line) != 1) {

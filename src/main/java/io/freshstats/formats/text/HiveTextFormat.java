@@ -2,8 +2,9 @@ package io.freshstats.formats.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.freshstats.formats.Codec;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;
@@ -51,7 +52,10 @@ public final class HiveTextFormat extends TextualFormat {
     return parseCount(property, storage.option(property).orElse("0"));
   }
 
-  /** The delimiter of a table that Hadoop's line reader reads without dropping lines. */
+  /**
+   * Returns a table's record delimiter. Refuses a table whose long lines Hadoop would drop, or
+   * whose delimiter may not reach Hive's reader unchanged.
+   */
   static Delimiter delimiter(Storage storage, Configuration conf) throws UncountableException {
     if (storage.option(MAX_LINE_LENGTH_KEY).isPresent() || conf.get(MAX_LINE_LENGTH_KEY) != null) {
       throw new UncountableException(MAX_LINE_LENGTH_KEY + " makes the engine drop lines");
@@ -90,23 +94,23 @@ public final class HiveTextFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
     if (header == 0 && footer == 0) {
       return delimiter.countLines(content);
     }
     LineCount count = LineCount.of(content);
     if (!Codec.ofFile(fileName, Storage.Engine.HIVE).isPresent()) {
-      checkSkippingByOffset(count);
+      checkHiveCanSkipLines(count);
     }
     return Math.max(0, count.lines() - header - footer);
   }
 
-  /** Hive cuts header and footer off an uncompressed file with a reader that has two faults. */
-  private void checkSkippingByOffset(LineCount count) throws UncountableException {
+  /** Refuses an uncompressed file on which Hive fails to skip the header or footer correctly. */
+  private void checkHiveCanSkipLines(LineCount count) throws UncountableException {
     if (count.hasLoneReturnWithin(footer > 0 ? count.lines() : header)) {
       throw new UncountableException("Hive fails to skip lines that end in a lone CR");
     }
-    if (header == 1 && footer > 0 && count.startsWithFeed()) {
+    if (header == 1 && footer > 0 && count.startsWithLineFeed()) {
       throw new UncountableException("Hive skips the footer twice after an empty header line");
     }
   }

@@ -2,9 +2,11 @@ package io.freshstats.formats.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.freshstats.formats.Format;
-import io.freshstats.formats.Limits;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.Limits;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.UncountableException;
+import io.freshstats.formats.io.Work;
 import io.freshstats.stats.Storage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -24,6 +26,11 @@ public final class SparkCsvFormat extends TextualFormat {
               + " ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace maxColumns maxCharsPerColumn"
               + " columnPruning enforceSchema preferDate nullValue emptyValue nanValue positiveInf"
               + " negativeInf escapeQuotes quoteAll extension");
+
+  private static final int SHORT_LINE_BYTES = 64 * 1024;
+
+  /** The longest line as bytes, as characters and as a string. */
+  private static final int LONG_LINE_HEAP_BYTES = 5 * Limits.RECORD_LENGTH;
 
   private final Charset charset;
   private final Delimiter delimiter;
@@ -74,25 +81,28 @@ public final class SparkCsvFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
     boolean bytesSuffice = charset.equals(UTF_8) && comment < 0x80;
     long records = 0;
-    ByteArrayOutputStream held = new ByteArrayOutputStream();
+    ByteArrayOutputStream lineBytes = new ByteArrayOutputStream();
     byte[] buffer = new byte[1024];
     for (Lines line = delimiter.split(content); line.next(); ) {
-      if (bytesSuffice ? isRecord(line) : isRecord(decode(line, buffer, held))) {
+      if (bytesSuffice ? isRecord(line) : isRecord(decode(line, buffer, lineBytes, budget))) {
         records++;
       }
     }
     return header ? Math.max(0, records - 1) : records;
   }
 
-  /** To Spark a line is blank if {@link String#trim} leaves nothing. */
+  /**
+   * Whether a line is neither blank nor a comment. To Spark a line is blank if {@link String#trim}
+   * leaves nothing.
+   */
   private boolean isRecord(String line) {
     return !line.trim().isEmpty() && line.charAt(0) != comment;
   }
 
-  /** The same test on UTF-8, where it seldom takes more than a line's first byte. */
+  /** Whether a line of UTF-8 is neither blank nor a comment. The first byte usually decides. */
   private boolean isRecord(Lines line) throws IOException {
     int first = line.peek();
     int visible = first;
@@ -102,13 +112,21 @@ public final class SparkCsvFormat extends TextualFormat {
     return visible >= 0 && first != comment;
   }
 
-  /** Spark splits bytes first and then decodes each line on its own, even in UTF-16. */
-  private String decode(Lines line, byte[] buffer, ByteArrayOutputStream held) throws IOException {
-    held.reset();
+  /**
+   * Decodes one line. Spark also splits the bytes first and then decodes each line, even in UTF-16.
+   */
+  private String decode(
+      Lines line, byte[] buffer, ByteArrayOutputStream lineBytes, ReadBudget budget)
+      throws IOException {
+    budget.spend(Work.PARSED_RECORDS, 1);
+    lineBytes.reset();
     for (int read; (read = line.read(buffer)) >= 0; ) {
-      Limits.checkLength("a line", held.size() + read, Limits.RECORD_LENGTH);
-      held.write(buffer, 0, read);
+      Limits.checkLength("a line", lineBytes.size() + read, Limits.RECORD_LENGTH);
+      if (lineBytes.size() + read > SHORT_LINE_BYTES) {
+        budget.reserve(ReadBudget.Holder.PARSER, LONG_LINE_HEAP_BYTES);
+      }
+      lineBytes.write(buffer, 0, read);
     }
-    return held.toString(charset.name());
+    return lineBytes.toString(charset.name());
   }
 }

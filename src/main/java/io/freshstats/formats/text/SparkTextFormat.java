@@ -2,7 +2,8 @@ package io.freshstats.formats.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,7 +29,7 @@ public final class SparkTextFormat extends TextualFormat {
   }
 
   @Override
-  long count(InputStream content, String fileName) throws IOException {
+  long count(InputStream content, String fileName, ReadBudget budget) throws IOException {
     return wholeText ? 1 : delimiter.countLines(content);
   }
 }

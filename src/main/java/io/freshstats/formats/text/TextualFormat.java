@@ -1,12 +1,13 @@
 package io.freshstats.formats.text;
 
 import com.google.common.io.ByteStreams;
-import io.freshstats.formats.Codec;
-import io.freshstats.formats.Decompressed;
-import io.freshstats.formats.FileSummary;
-import io.freshstats.formats.Format;
-import io.freshstats.formats.Source;
-import io.freshstats.formats.UncountableException;
+import io.freshstats.formats.codec.Codec;
+import io.freshstats.formats.codec.Decompressed;
+import io.freshstats.formats.core.FileSummary;
+import io.freshstats.formats.core.Format;
+import io.freshstats.formats.io.ReadBudget;
+import io.freshstats.formats.io.Source;
+import io.freshstats.formats.io.UncountableException;
 import io.freshstats.stats.Storage;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,23 +32,25 @@ abstract class TextualFormat extends Format {
   }
 
   @Override
-  protected final FileSummary read(Source file, boolean withSize) throws IOException {
-    try (InputStream content = Decompressed.open(file, engine)) {
+  protected final FileSummary read(Source file, boolean withSize, ReadBudget budget)
+      throws IOException {
+    try (InputStream content = Decompressed.open(file, engine, budget)) {
       TextSample sample = withSize ? new TextSample(content, file.length()) : null;
       InputStream text = sample == null ? content : sample;
       try {
-        long rows = count(text, file.name());
-        // A parser may stop early, and a file that is damaged further on is not to be counted.
+        long rows = count(text, file.name(), budget);
+        // Read to the end: a parser may stop early, and damage further on must refuse the file.
         ByteStreams.exhaust(text);
         return FileSummary.of(
-            rows, Optional.ofNullable(sample).map(it -> it.decodedSize(layout, rows)));
+            rows,
+            sample == null ? Optional.empty() : Optional.of(sample.decodedSize(layout, rows)));
       } catch (UncountableException e) {
         throw withSize && content instanceof Decompressed
-            ? ((Decompressed) content).withSizePastLimit(e, file.length())
+            ? ((Decompressed) content).addSizeIfInflatedPastLimit(e, file.length())
             : e;
       }
     }
   }
 
-  abstract long count(InputStream content, String fileName) throws IOException;
+  abstract long count(InputStream content, String fileName, ReadBudget budget) throws IOException;
 }
