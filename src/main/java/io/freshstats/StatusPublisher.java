@@ -9,10 +9,8 @@ import io.freshstats.settings.ServerStatus.Figure;
 import io.freshstats.settings.ServerStatus.Listed;
 import io.freshstats.stats.SizeState;
 import io.freshstats.stats.Skip;
-import io.freshstats.stats.TableName;
 import io.freshstats.support.Clock;
 import io.freshstats.support.Version;
-import java.util.HashMap;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 
@@ -58,9 +56,7 @@ final class StatusPublisher {
     // The queue is read first, so that a table which has left it is on the other lists.
     QueueStatus queue = active.queue.status();
     status.set(Listed.PENDING, queue.pendingTables);
-    Map<TableName, SizeState> states = new HashMap<>(outcomes.tables.unsized());
-    states.putAll(queue.states);
-    status.set(Listed.SIZE_STATE, states);
+    status.set(Listed.SIZE_STATE, queue.states);
     status.set(Listed.FAILING, queue.failingTables);
     status.set(Listed.UNSIZED, Maps.transformValues(outcomes.tables.unsized(), SizeState::meaning));
     status.set(Listed.SKIPPED, Maps.transformValues(outcomes.tables.skipped(), Skip::reason));

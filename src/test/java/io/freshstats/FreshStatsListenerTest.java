@@ -99,6 +99,14 @@ class FreshStatsListenerTest {
     assertThat(causeOfAlter(it -> it.putToParameters("spark.sql.statistics.numRows", "1")))
         .isEqualTo(Cause.ANALYSIS);
     assertThat(causeOfAlter(it -> it.putToParameters("numFiles", "2"))).isEqualTo(Cause.DDL);
+
+    table.putToParameters("freshstats.fingerprint", "1:0:b:0:0:0:0");
+    table.putToParameters("spark.sql.statistics.totalSize", "0");
+    assertThat(
+            causeOfAlter(it -> it.getParameters().remove("spark.sql.statistics.totalSize"))
+                .isKnownChange())
+        .as("Spark's first write to an empty table")
+        .isTrue();
   }
 
   private Cause causeOfAlter(Consumer<Table> alter) {

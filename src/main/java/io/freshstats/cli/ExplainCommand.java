@@ -19,6 +19,7 @@ import io.freshstats.settings.ServerStatus;
 import io.freshstats.stats.SizeState;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;
 import java.util.List;
@@ -64,7 +65,7 @@ final class ExplainCommand implements Callable<Integer> {
       try (Measurer measurer = listener.newMeasurer()) {
         Inspection result =
             new Inspector(listener, measurer, Counting.ALL, terminal, table).inspect(target);
-        print(target, result, listener);
+        print(table.stored, target, result, listener);
         return result.needsAttention() ? ExitCode.STALE : ExitCode.DONE;
       }
     }
@@ -80,7 +81,8 @@ final class ExplainCommand implements Callable<Integer> {
     return found.get(0);
   }
 
-  private void print(StatsTarget target, Inspection result, ListenerState listener) {
+  private void print(
+      StoredTable table, StatsTarget target, Inspection result, ListenerState listener) {
     StatsParameters stored = target.statistics();
     String detail = result.detail().isEmpty() ? "" : " (" + result.detail() + ")";
     terminal.line(target.describe(result.table) + ": " + Json.nameOf(result.verdict()) + detail);
@@ -89,7 +91,7 @@ final class ExplainCommand implements Callable<Integer> {
     terminal.line("");
 
     Optional<String> noCount = whyNoCount(stored, result);
-    Optional<SizeState> state = sizeState(target, result, listener);
+    Optional<SizeState> state = sizeState(table, target, result, listener);
     state.ifPresent(
         known -> terminal.row("Size state", Json.nameOf(known) + ": " + known.meaning()));
     result.planned.ifPresent(size -> terminal.row("Spark plans on", size.describe()));
@@ -132,17 +134,13 @@ final class ExplainCommand implements Callable<Integer> {
 
   /** The state of a table that the listener keeps up. A partition has none of its own. */
   private static Optional<SizeState> sizeState(
-      StatsTarget target, Inspection result, ListenerState listener) {
+      StoredTable table, StatsTarget target, Inspection result, ListenerState listener) {
     if (target.kind() == StatsTarget.Kind.PARTITION
         || listener.whyIdle().isPresent()
         || result.verdict() == Inspection.Verdict.SKIPPED) {
       return Optional.empty();
     }
-    return Optional.of(
-        listener
-            .status
-            .flatMap(status -> status.sizeState(result.table))
-            .orElse(SizeState.ofStored(target.statistics())));
+    return listener.status.map(status -> status.sizeState(table));
   }
 
   private static Optional<String> whoGetsNoSize(TableName table, ListenerState listener) {

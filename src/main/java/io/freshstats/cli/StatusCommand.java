@@ -10,6 +10,7 @@ import io.freshstats.settings.ServerStatus;
 import io.freshstats.settings.ServerStatus.Figure;
 import io.freshstats.settings.ServerStatus.Listed;
 import io.freshstats.stats.SizeState;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;
 import java.util.ArrayList;
@@ -111,11 +112,13 @@ final class StatusCommand implements Callable<Integer> {
 
   private List<Json> listTables(RemoteMetastore metastore, ServerStatus status) {
     List<Json> tables = new ArrayList<>();
-    for (TableName name : visibleTables(metastore, status)) {
+    for (StoredTable table : visibleTables(metastore, status)) {
+      TableName name = table.name();
       for (Listed list : TROUBLES) {
         Optional<String> reason = status.find(list, name);
         if (reason.isPresent()) {
-          Optional<SizeState> state = status.sizeState(name);
+          Optional<SizeState> state =
+              list == Listed.SKIPPED ? Optional.empty() : Optional.of(status.sizeState(table));
           terminal.row(
               name.toString(), state.map(Json::nameOf).orElse(Json.nameOf(list)), reason.get());
           tables.add(
@@ -139,21 +142,24 @@ final class StatusCommand implements Callable<Integer> {
   }
 
   /** The status has only digests, so a name is one that the metastore has shown to this caller. */
-  private static List<TableName> visibleTables(RemoteMetastore metastore, ServerStatus status) {
-    List<TableName> names = new ArrayList<>();
+  private static List<StoredTable> visibleTables(RemoteMetastore metastore, ServerStatus status) {
+    List<StoredTable> visible = new ArrayList<>();
     if (TROUBLES.stream().allMatch(list -> status.count(list) == 0)) {
-      return names;
+      return visible;
     }
     for (String database : metastore.databases()) {
       TableName any = metastore.name(database, "*");
       if (TROUBLES.stream().anyMatch(list -> status.hasDatabaseOf(list, any))) {
         ifAllowed(() -> metastore.tables(database)).orElse(emptyList()).stream()
             .filter(name -> TROUBLES.stream().anyMatch(list -> status.find(list, name).isPresent()))
-            .filter(name -> ifAllowed(() -> metastore.find(name).isPresent()).orElse(false))
-            .forEach(names::add);
+            .forEach(
+                name ->
+                    ifAllowed(() -> metastore.find(name))
+                        .orElse(Optional.empty())
+                        .ifPresent(table -> visible.add(table.stored)));
       }
     }
-    return names;
+    return visible;
   }
 
   private static <T> Optional<T> ifAllowed(Supplier<T> call) {

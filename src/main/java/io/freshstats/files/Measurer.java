@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.collect.Iterables;
-import io.freshstats.formats.Formats;
 import io.freshstats.formats.core.Format;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.RowCount;
@@ -22,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -34,7 +32,7 @@ import org.apache.hadoop.security.UserGroupInformation;
 /** Measures files on Hadoop's file systems, on bounded pools of threads. */
 public final class Measurer implements FileMeasurer, AutoCloseable {
   /** How long {@link CountMode#QUICK_COUNTS} waits for counts once the listings are in. */
-  public static final long QUICK_MILLIS = 400;
+  private static final long QUICK_MILLIS = 400;
 
   private static final long QUICK_SCANNED_BYTES = 32L << 20;
   private static final int MIN_PARTITIONS_FOR_TABLE_LISTING = 8;
@@ -42,9 +40,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   private final Settings settings;
   private final Configuration configuration;
   private final FileMetrics metrics = new FileMetrics();
-  private final LocationPolicy policy;
-  private final FileSystems fileSystems;
-  private final CallPool listPool;
+  private final ListerPool listers;
   private final FileCounter counter;
   private final ScheduledExecutorService timer = Threads.timer("timeout");
 
@@ -86,18 +82,16 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
       FileSystems fileSystems) {
     this.settings = settings;
     this.configuration = configuration;
-    this.policy = policy;
-    this.fileSystems = fileSystems;
+
     ConnectionQuota connections = new ConnectionQuota(settings, configuration);
-    this.listPool =
-        new CallPool("list", settings.listThreads(), settings.fileTimeout(), connections);
+    this.listers = new ListerPool(settings, policy, fileSystems, connections, metrics);
     this.counter = new FileCounter(settings, fileSystems, connections, metrics);
     long watchMillis = Math.min(1000, settings.fileTimeout().toMillis() / 4);
     timer.scheduleWithFixedDelay(this::expireCalls, watchMillis, watchMillis, MILLISECONDS);
   }
 
   private void expireCalls() {
-    listPool.expire();
+    listers.pool.expire();
     counter.expireCalls();
   }
 
@@ -156,10 +150,10 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   @Override
   public CompletableFuture<Map<String, Listing>> list(StoredTable table, List<String> locations) {
     Storage storage = table.target().storage();
-    if (hasForbiddenGlob(storage)) {
+    if (listers.hasForbiddenGlob(storage)) {
       return completedFuture(Collections.emptyMap());
     }
-    return listEach(
+    return listers.listEach(
         table,
         locations,
         (location, lister) -> lister.list(new FileSelection(storage), Allowance.NONE));
@@ -168,7 +162,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   @Override
   public boolean listsFlat(StoredTable table, int partitions) {
     return partitions >= MIN_PARTITIONS_FOR_TABLE_LISTING
-        && allowedLocation(table.target()).filter(Lister::listsFlat).isPresent();
+        && listers.allowedLocation(table.target()).filter(Lister::listsFlat).isPresent();
   }
 
   @Override
@@ -180,9 +174,11 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     Storage storage = table.target().storage();
     TableListing listing =
         new TableListing(
-            policy.qualify(storage.location()), table.partitionKeys(), new Allowance(tableEntries));
+            listers.policy.qualify(storage.location()),
+            table.partitionKeys(),
+            new Allowance(tableEntries));
     CompletableFuture<?> filled =
-        listEach(
+        listers.listEach(
             table,
             singletonList(storage.location()),
             (location, lister) ->
@@ -199,18 +195,19 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
   public CompletableFuture<Boolean> isStreamingSink(StoredTable table) {
     List<String> root = singletonList(table.target().storage().location());
     CompletableFuture<Map<String, Boolean>> found =
-        listEach(
+        listers.listEach(
             table,
             root,
             (location, lister) ->
-                lister.exists(new Path(policy.qualify(location), FileSelection.STREAMING_LOG)));
+                lister.exists(
+                    new Path(listers.policy.qualify(location), FileSelection.STREAMING_LOG)));
     return Calls.onCancel(
         found.thenApply(byLocation -> byLocation.containsValue(true)), () -> found.cancel(false));
   }
 
   @Override
   public boolean hasDirectoryTimes(StoredTable table) {
-    return allowedLocation(table.target()).filter(DirectoryTimes::areKeptAt).isPresent();
+    return listers.allowedLocation(table.target()).filter(DirectoryTimes::areKeptAt).isPresent();
   }
 
   @Override
@@ -220,8 +217,9 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     Iterable<String> parents =
         Iterables.filter(
             times.parentsWorthListing(),
-            parent -> allowedLocation(parent).filter(DirectoryTimes::areKeptAt).isPresent());
-    CompletableFuture<?> listed = listEach(table, parents, times::read);
+            parent ->
+                listers.allowedLocation(parent).filter(DirectoryTimes::areKeptAt).isPresent());
+    CompletableFuture<?> listed = listers.listEach(table, parents, times::read);
     return Calls.onCancel(listed.thenApply(unused -> times.found()), () -> listed.cancel(false));
   }
 
@@ -233,69 +231,10 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
         absent, Collections.singletonList(target), CountMode.QUICK_COUNTS, TableListing.NONE);
   }
 
-  private Optional<Path> allowedLocation(StatsTarget target) {
-    return allowedLocation(target.storage().location());
-  }
-
-  /** The location as a qualified path, if it is a valid path and the settings let us read it. */
-  private Optional<Path> allowedLocation(String location) {
-    try {
-      return Optional.of(policy.qualify(location)).filter(policy::allows);
-    } catch (IllegalArgumentException notAPath) {
-      return Optional.empty();
-    }
-  }
-
-  /** Whether the table's {@code pathGlobFilter} could be used to probe for the names of files. */
-  private boolean hasForbiddenGlob(Storage storage) {
-    return !settings.allowsUnusualOptions() && Formats.hasUnusualGlob(storage);
-  }
-
-  /** Something to find out about a location with its lister. */
-  private interface ListerUse<T> {
-    T with(String location, Lister lister) throws IOException;
-  }
-
-  /**
-   * Asks about each allowed location on the listing threads. The result lacks those that failed.
-   */
-  private <T> CompletableFuture<Map<String, T>> listEach(
-      StoredTable table, Iterable<String> locations, ListerUse<T> use) {
-    CallPool.Group group = new CallPool.Group(table.name());
-    Map<String, T> answers = new ConcurrentHashMap<>();
-    Calls calls = new Calls();
-    for (String location : locations) {
-      allowedLocation(location)
-          .ifPresent(
-              path ->
-                  calls.add(
-                      submitListing(group, location, path, use)
-                          .thenAccept(answer -> answers.put(location, answer))));
-    }
-    return Calls.onCancel(
-        calls.settled().thenApply(unused -> answers), () -> listPool.abandon(group));
-  }
-
-  /** Asks about one location on a listing thread. The path is the location with its scheme. */
-  private <T> CompletableFuture<T> submitListing(
-      CallPool.Group group, String location, Path path, ListerUse<T> use) {
-    return listPool.submit(
-        group,
-        path,
-        progress ->
-            fileSystems.use(
-                path,
-                fileSystem -> {
-                  fileSystems.catchUpWithActiveNameNode(fileSystem);
-                  return use.with(
-                      location, new Lister(fileSystem, path, policy, metrics, progress));
-                }));
-  }
-
   @Override
   public void close() {
     timer.shutdownNow();
-    listPool.close();
+    listers.pool.close();
     counter.close();
   }
 
@@ -307,7 +246,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     private final CallPool.Group listings;
     private final FileCounter.Reads reads;
     private final Allowance allowance;
-    private final PresenceProbe probe = new PresenceProbe(policy);
+    private final PresenceProbe probe = new PresenceProbe(listers.policy);
     private final Calls listed = new Calls();
     private final Calls counted = new Calls();
     private final Calls decoded = new Calls();
@@ -324,12 +263,12 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
 
     /** Starts to list a target, and to count it as soon as it is listed. */
     void start(StatsTarget target) {
-      Optional<Path> location = allowedLocation(target);
+      Optional<Path> location = listers.allowedLocation(target);
       if (!location.isPresent()) {
         results.add(() -> MeasureResult.skipped(target, Skip.LOCATION_NOT_ALLOWED));
         return;
       }
-      if (hasForbiddenGlob(target.storage())) {
+      if (listers.hasForbiddenGlob(target.storage())) {
         results.add(() -> MeasureResult.skipped(target, Skip.UNUSUAL_GLOB));
         return;
       }
@@ -355,7 +294,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
           return completedFuture(plan.askGate());
         }
       }
-      return submitListing(
+      return listers.submit(
           listings,
           target.storage().location(),
           location,
@@ -400,7 +339,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     }
 
     void abandon() {
-      listPool.abandon(listings);
+      listers.pool.abandon(listings);
       reads.abandon();
       allowance.close();
     }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.hadoop.hive.metastore.Warehouse;
@@ -75,10 +76,11 @@ public final class HiveEvents {
     if (sent.lostSparkSize()) {
       return Cause.WRITE;
     }
+    OptionalLong sentSize = sent.number(SPARK_TOTAL_SIZE);
     boolean bringsAnalysis =
         sent.hasUnseenAnalysis()
             || sent.hasDelivery()
-            || !sent.number(SPARK_TOTAL_SIZE).equals(stored.number(SPARK_TOTAL_SIZE));
+            || (sentSize.isPresent() && !sentSize.equals(stored.number(SPARK_TOTAL_SIZE)));
     if (bringsAnalysis
         && !sent.equals(stored)
         && Definitions.digest(before) == Definitions.digest(after)) {

@@ -22,7 +22,8 @@ import java.util.concurrent.CompletableFuture;
  * Lists some partitions of a table, or an unpartitioned table, and stores their statistics.
  *
  * <p>It works page by page: read the stored statistics, measure the files, plan the updates, write.
- * Each page is measured while the page before it is written, so at most two are in memory.
+ * Each page is read and measured while the page before it is written, so at most three are in
+ * memory.
  */
 final class ListingRefresh {
   private final Refresh refresh;
@@ -33,6 +34,9 @@ final class ListingRefresh {
   private final ReadOptions options;
   private CountMode countMode;
   private TableListing flatListing = TableListing.NONE;
+
+  /** Completes when all pages so far have been written. */
+  private CompletableFuture<?> written = DONE;
 
   ListingRefresh(Refresh refresh, StoredTable table, Scope scope) throws SQLException {
     RefreshKind kind = refresh.task.kind();
@@ -86,7 +90,10 @@ final class ListingRefresh {
         && (recorded.decodedSize().isPresent() || !options.wantsDecodedSize(recorded.size()));
   }
 
-  /** Writes the statistics of a page that has been measured, and goes on with the next page. */
+  /**
+   * Plans the updates of a page that has been measured, starts their write, and goes on with the
+   * next page.
+   */
   private CompletableFuture<?> storePage(List<MeasureResult> page) throws SQLException {
     List<StatsUpdate> updates = new ArrayList<>();
     for (MeasureResult measured : page) {
@@ -106,15 +113,22 @@ final class ListingRefresh {
     if (hangs && pager.hasNext()) {
       refresh.result.leave(Remainder.UNLISTED).addAll(scope);
     }
-    CompletableFuture<List<MeasureResult>> next =
-        pager.hasNext() && !hangs ? measureNextPage() : null;
-    refresh.write(updates);
-    if (next != null) {
-      return refresh.after(next, this::storePage);
+    CompletableFuture<?> earlierPagesWritten = written;
+    written =
+        refresh.after(
+            earlierPagesWritten,
+            unused -> {
+              refresh.write(updates);
+              return DONE;
+            });
+    if (pager.hasNext() && !hangs) {
+      return refresh.after(
+          earlierPagesWritten.thenCombine(measureNextPage(), (unused, next) -> next),
+          this::storePage);
     }
     if (!refresh.result.hasLeft(Remainder.UNLISTED)) {
       refresh.result.listed = scope;
     }
-    return DONE;
+    return written;
   }
 }

@@ -3,9 +3,9 @@ package io.freshstats.refresh;
 import com.google.common.collect.Maps;
 import io.freshstats.stats.Skip;
 import io.freshstats.stats.StatsParameters;
-import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** What a task has found and what it has left undone. The task fills it in while it runs. */
 public final class RefreshResult {
@@ -25,7 +25,8 @@ public final class RefreshResult {
     POSTPONED
   }
 
-  private final Map<Remainder, Scope.Builder> remainders = new EnumMap<>(Remainder.class);
+  /** Thread-safe, because one page is written while the next is planned. */
+  private final Map<Remainder, Scope.Builder> remainders = new ConcurrentHashMap<>();
 
   /** The table's own statistics as the task last read or wrote them; empty if it is gone. */
   public Optional<StatsParameters> statistics = Optional.empty();

@@ -126,8 +126,9 @@ public final class Refresher {
           if (refresh.result.skip.isPresent()) {
             return skipTable(refresh, table, refresh.result.skip.get());
           }
-          totals.update(refresh, table, scope);
-          return DONE;
+          boolean isStillCovered = totals.update(refresh, table, scope);
+          // If the table was opted out during the listing, what that listing wrote must go again.
+          return isStillCovered ? DONE : begin(refresh);
         });
   }
 

@@ -52,12 +52,12 @@ public abstract class Scope {
     return new Builder();
   }
 
-  /** Collects names, and becomes the whole table when there are too many. */
+  /** Collects names, and becomes the whole table when there are too many. Thread-safe. */
   public static final class Builder {
     private final Set<String> names = new LinkedHashSet<>();
     private boolean whole;
 
-    public Builder add(String name) {
+    public synchronized Builder add(String name) {
       whole |= name.equals(WHOLE_TABLE) || names.size() >= MAX_NAMES;
       if (whole) {
         names.clear();
@@ -72,11 +72,11 @@ public abstract class Scope {
       return other.isWhole() ? add(WHOLE_TABLE) : this;
     }
 
-    public int size() {
+    public synchronized int size() {
       return names.size();
     }
 
-    public Scope build() {
+    public synchronized Scope build() {
       return new AutoValue_Scope(whole, ImmutableSet.copyOf(names));
     }
   }

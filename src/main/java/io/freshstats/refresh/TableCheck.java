@@ -13,7 +13,6 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
 import io.freshstats.catalog.Catalog;
 import io.freshstats.files.Listing;
-import io.freshstats.metrics.Outcome;
 import io.freshstats.refresh.RefreshResult.Remainder;
 import io.freshstats.stats.Cause;
 import io.freshstats.stats.Measurement;
@@ -60,6 +59,12 @@ final class TableCheck {
   /** Starts the check, with one flat listing of the table if a few requests can give that. */
   CompletableFuture<?> start() throws SQLException {
     StatsParameters stored = table.target().statistics();
+    if (!table.isPartitioned() && !stored.fingerprint().isPresent()) {
+      // There is nothing to compare with, so the table is simply refreshed.
+      context.requests.chargeCheck(location, 1);
+      refresh.host.requestRefresh(Cause.SUSPICION, Scope.WHOLE);
+      return DONE;
+    }
     List<PartitionOutline> partitions =
         table.isPartitioned()
             ? context.catalog.partitionOutlines(table, MAX_PARTITIONS)
@@ -160,10 +165,6 @@ final class TableCheck {
       Listing listing = listings.apply(partition.location());
       if (listing == null) {
         refresh.result.leave(Remainder.UNLISTED).add(partition.name());
-        context.outcomes.problem(
-            Outcome.LISTING_FAILED,
-            table.name() + " " + partition.name(),
-            "could not be listed for a check");
         allFilesMatch = false;
       } else if (!partition.hasFiles(listing.filesDigest())
           || (!table.isPartitioned() && listing.skip().isPresent())) {

@@ -51,10 +51,13 @@ final class TotalsUpdater {
    * @param listedTable the table as it was read before the listing
    * @param listed the partitions that the task has listed, which may have changed since the last
    *     sum
+   * @return false, having stored nothing, if the table has become skipped since the listing began
    */
-  void update(Refresh refresh, StoredTable listedTable, Scope listed) throws SQLException {
-    if (!listedTable.isPartitioned() && !refresh.result.mustWithdraw) {
-      return;
+  boolean update(Refresh refresh, StoredTable listedTable, Scope listed) throws SQLException {
+    // Had this table been opted out, the removal of its fingerprint would have failed our write.
+    boolean hadFingerprint = listedTable.target().statistics().isFingerprinted();
+    if (!listedTable.isPartitioned() && hadFingerprint && !refresh.result.mustWithdraw) {
+      return true;
     }
     Lock lock = locks.get(listedTable.name());
     lock.lock();
@@ -62,19 +65,21 @@ final class TotalsUpdater {
       // The table is read before its partitions are, so that the write fails if a later sum is
       // stored.
       StoredTable table = refresh.readTable().orElse(null);
-      if (table == null
-          || table.id() != listedTable.id()
-          || refresh.context.settings.eligibility().skip(table).isPresent()) {
-        return;
+      if (table == null || table.id() != listedTable.id()) {
+        return true;
+      }
+      if (refresh.context.settings.eligibility().skip(table).isPresent()) {
+        return false;
       }
       if (refresh.result.mustWithdraw) {
         withdrawSize(refresh, table);
-        return;
+      } else if (table.isPartitioned()) {
+        PartitionTotals totals = sumPartitions(refresh, table, listed);
+        storeTotal(refresh, table, totals);
+        totals.tableFingerprint = refresh.result.statistics.get().fingerprintText();
+        cacheByTableId.put(table.id(), totals);
       }
-      PartitionTotals totals = sumPartitions(refresh, table, listed);
-      storeTotal(refresh, table, totals);
-      totals.tableFingerprint = refresh.result.statistics.get().fingerprintText();
-      cacheByTableId.put(table.id(), totals);
+      return true;
     } finally {
       lock.unlock();
     }
@@ -98,9 +103,7 @@ final class TotalsUpdater {
         || now - cached.loadedAt >= CACHE_LIFE_MILLIS
         || !Objects.equals(
             cached.tableFingerprint, table.target().statistics().fingerprintText())) {
-      PartitionTotals loaded = new PartitionTotals(now);
-      catalog.forEachFingerprint(table, (id, name, record) -> loaded.put(name, record));
-      return loaded;
+      return readAllPartitions(refresh, table);
     }
     for (List<String> page : Lists.partition(listed.names().asList(), Catalog.PAGE_SIZE)) {
       page.forEach(cached::remove);
@@ -108,7 +111,22 @@ final class TotalsUpdater {
         cached.put(partition.partitionName(), partition.statistics());
       }
     }
-    return cached;
+    // Another metastore may have made the remaining counts. That leaves no trace on the table
+    // itself.
+    boolean lacksCounts =
+        cached.sum.awaitsCounts()
+            || refresh.context.settings.guard().awaitsDecodedSizes(cached.sum);
+    return refresh.task.kind() == RefreshKind.COUNTS && lacksCounts
+        ? readAllPartitions(refresh, table)
+        : cached;
+  }
+
+  private static PartitionTotals readAllPartitions(Refresh refresh, StoredTable table)
+      throws SQLException {
+    PartitionTotals totals = new PartitionTotals(refresh.context.clock.millis());
+    refresh.context.catalog.forEachFingerprint(
+        table, (id, name, record) -> totals.put(name, record));
+    return totals;
   }
 
   /** Stores the sum as the table's statistics, unless it may lack a partition or a known change. */

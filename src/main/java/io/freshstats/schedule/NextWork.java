@@ -46,14 +46,13 @@ final class NextWork {
     this.now = now;
   }
 
-  /**
-   * Returns the requests to queue.
-   *
-   * @param totalWillBeRetried whether other work is under way that ends by summing the table anew
-   */
-  List<Request> plan(boolean totalWillBeRetried) {
-    planRetryOfListing();
-    if (result.isComplete() && !totalWillBeRetried) {
+  /** Returns the requests to queue, given the table's other requests. */
+  List<Request> plan(TableRequests others) {
+    // Checks keep coming while a table fails, and must not cut the pauses of its retries short.
+    if (!result.isComplete() && !(ended.kind == RefreshKind.CHECK && others.hasFailedListing())) {
+      planRetryOfListing();
+    }
+    if (result.isComplete() && !others.mayCompleteTotal()) {
       result.remainder(Remainder.MISSING_FROM_TOTAL).ifPresent(this::planListingForTotal);
     }
     result.remainder(Remainder.UNCOUNTED).ifPresent(this::planCount);
@@ -69,13 +68,13 @@ final class NextWork {
 
   /** Plans one retry for all that the task could not list or store. */
   private void planRetryOfListing() {
-    if (result.isComplete()) {
-      return;
-    }
+
     Scope.Builder scope = Scope.builder();
     result.remainder(Remainder.UNLISTED).ifPresent(scope::addAll);
     result.remainder(Remainder.CONFLICTED).ifPresent(scope::addAll);
-    Request retry = add(ended.cause, scope.build());
+    // What a check could not list gets an ordinary listing, which reports why that fails.
+    Request retry =
+        add(ended.kind == RefreshKind.CHECK ? Cause.REVISIT : ended.cause, scope.build());
     retry.askedAt = ended.askedAt;
     retry.continuedListing = result.continuedListing;
     retry.isKnownChange |= result.hasUnlistedChange && ended.kind != RefreshKind.COUNTS;

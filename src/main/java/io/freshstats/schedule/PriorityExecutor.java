@@ -1,7 +1,5 @@
 package io.freshstats.schedule;
 
-import static com.google.common.base.Preconditions.checkState;
-
 import com.google.common.collect.MultimapBuilder;
 import com.google.common.collect.SetMultimap;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -9,12 +7,14 @@ import io.freshstats.refresh.RefreshKind;
 import io.freshstats.support.Clock;
 import io.freshstats.support.RateLimiter;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import org.slf4j.Logger;
@@ -42,18 +42,18 @@ final class PriorityExecutor {
     }
   }
 
-  /** One task's claim on the threads. A task has at most one step that waits for a thread. */
+  /** One task's claim on the threads. */
   static final class Ticket {
     private final RefreshKind kind;
+    private final Queue<Runnable> steps = new ArrayDeque<>(2);
     private Priority priority;
     private Places places;
-    private Runnable nextStep;
 
     private Ticket(RefreshKind kind, Priority priority, Places places, Runnable firstStep) {
       this.kind = kind;
       this.priority = priority;
       this.places = places;
-      this.nextStep = firstStep;
+      this.steps.add(firstStep);
     }
   }
 
@@ -94,8 +94,8 @@ final class PriorityExecutor {
 
   /** Hands in a further step of a task that has a place. */
   synchronized void execute(Ticket ticket, Runnable step) {
-    ticket.nextStep = step;
-    checkState(ready.put(ticket.priority, ticket), "a %s task has two steps at once", ticket.kind);
+    ticket.steps.add(step);
+    ready.put(ticket.priority, ticket);
     startSteps();
   }
 
@@ -172,7 +172,10 @@ final class PriorityExecutor {
       }
       ready.remove(ticket.priority, ticket);
       idleThreads--;
-      Runnable step = ticket.nextStep;
+      Runnable step = ticket.steps.remove();
+      if (!ticket.steps.isEmpty()) {
+        ready.put(ticket.priority, ticket);
+      }
       threads.execute(() -> runStep(step));
     }
   }

@@ -9,7 +9,7 @@ import java.util.OptionalLong;
 
 /** What the queue held at one moment. docs/monitoring.md describes the figures. */
 public final class QueueStatus {
-  /** The tables that are not {@code FRESH}, as far as the queue knows. */
+  /** The state of each table that has work and is not {@code FRESH}. */
   public final Map<TableName, SizeState> states = new HashMap<>();
 
   /** The tables whose last listing or check failed, each with the reason. */
@@ -36,6 +36,9 @@ public final class QueueStatus {
     this.queuedPartitions = queuedPartitions;
     for (TableSchedule table : tables) {
       TableRequests requests = table.requests;
+      if (requests.isEmpty()) {
+        continue;
+      }
       if (table.state() != SizeState.FRESH) {
         states.put(table.name, table.state());
       }
@@ -45,7 +48,7 @@ public final class QueueStatus {
         pendingTables.put(table.name, eventAt.orElse(0));
       }
       queuedTables += requests.isBusy(now) ? 1 : 0;
-      watchedTables += requests.all().findAny().isPresent() ? 1 : 0;
+      watchedTables++;
       lagMillis = Math.max(lagMillis, now - eventAt.orElse(now));
     }
   }

@@ -84,7 +84,7 @@ public final class ReadChecks {
               answer -> {
                 waitingReaders.release(mayWait ? 1 : 0);
                 if (checks) {
-                  boolean checked = answer.isFinished && !table.whyFailing().isPresent();
+                  boolean checked = answer.isFinished && !table.requests.hasFailedListing();
                   outcomes.count(checked ? Outcome.CHECKED : Outcome.CHECK_UNFINISHED, 1);
                 }
                 StatsParameters latest = answer.statistics.orElse(stored);

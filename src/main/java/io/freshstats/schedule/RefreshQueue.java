@@ -20,6 +20,7 @@ import io.freshstats.stats.TableName;
 import io.freshstats.support.Clock;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -223,12 +224,12 @@ public final class RefreshQueue {
   private void file(TableSchedule table) {
     synchronized (shared) {
       forget(table);
-      if (!table.isUsed && !table.requests.all().findAny().isPresent()) {
+      if (!table.isUsed && table.requests.isEmpty()) {
         return;
       }
       tables.put(table.name, table);
       queuedPartitions.setCount(table.name, table.requests.names());
-      if (table.whyFailing().isPresent()) {
+      if (table.requests.hasFailedListing()) {
         failing.add(table);
       } else if (!table.requests.isBusy(clock.millis()) && !table.requests.hasUnfinishedWork()) {
         quiet.add(table);
@@ -251,8 +252,9 @@ public final class RefreshQueue {
   long millisWorthWaiting(TableSchedule table) {
     long now = clock.millis();
     long limit = settings.waitLimit().toMillis();
-    long millis = limit;
-    for (Request request : table.requests.awaitedUpTo(Long.MAX_VALUE).collect(toList())) {
+    List<Request> awaited = table.requests.awaitedUpTo(Long.MAX_VALUE).collect(toList());
+    long millis = awaited.isEmpty() ? 0 : limit;
+    for (Request request : awaited) {
       boolean startsInTime =
           request.kind != RefreshKind.TABLE || table.dueAt(request, now) < now + limit;
       millis = Math.min(millis, startsInTime ? request.askedAt + HOPELESS_WAITS * limit - now : 0);
@@ -319,7 +321,7 @@ public final class RefreshQueue {
       if (table != null) {
         forget(table);
         table.cancel();
-        if (table.requests.all().findAny().isPresent()) {
+        if (!table.requests.isEmpty()) {
           new TableSchedule(name, shared, this::file).request(Cause.DDL, Scope.WHOLE);
         }
       }

@@ -26,6 +26,15 @@ final class TableRequests {
     waiting.add(request);
   }
 
+  boolean isEmpty() {
+    return running.isEmpty() && waiting.isEmpty();
+  }
+
+  /** Whether a listing has failed and has not succeeded since. */
+  boolean hasFailedListing() {
+    return all().anyMatch(Request::isFailedListing);
+  }
+
   /** The running requests and the waiting ones. */
   Stream<Request> all() {
     return Stream.concat(running.values().stream(), waiting.stream());

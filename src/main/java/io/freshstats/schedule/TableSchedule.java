@@ -94,7 +94,7 @@ final class TableSchedule {
   private SizeState storedState = SizeState.FRESH;
   private SizeState loggedState = SizeState.FRESH;
   private String lastFailure = "";
-  private boolean lastCheckFailed;
+
   private long burstUntil = LONG_AGO;
   private long gatherUntil = LONG_AGO;
   private boolean isGathering;
@@ -252,12 +252,11 @@ final class TableSchedule {
         requests.running.remove(kind);
         remember(request, result, startedAt);
         requests.retryFailuresIn(result.listed, shared.clock.millis());
-        // A check that fails is not retried, because the next reader brings another.
         List<Request> next =
-            kind == RefreshKind.CHECK || isLastAttempt
+            isLastAttempt
                 ? emptyList()
                 : new NextWork(shared.settings, request, result, shared.clock.millis())
-                    .plan(requests.mayCompleteTotal());
+                    .plan(requests);
         LOG.debug("{}: ended {}; {}; next {}", name, request, result, next);
         next.forEach(requests::add);
         release();
@@ -281,12 +280,8 @@ final class TableSchedule {
               ? SizeState.FRESH
               : result.statistics.map(SizeState::ofStored).orElse(SizeState.FRESH);
     }
-    boolean failed = result.hasLeft(Remainder.UNLISTED);
-    if (failed && request.kind != RefreshKind.COUNTS) {
+    if (result.hasLeft(Remainder.UNLISTED) && request.kind != RefreshKind.COUNTS) {
       lastFailure = result.failure;
-    }
-    if (request.cause != Cause.OUTDATED_COPY) {
-      lastCheckFailed = failed && request.cause == Cause.READ;
     }
     if (result.skip.isPresent()) {
       checkedAt = now + SKIPPED_MILLIS;
@@ -307,15 +302,15 @@ final class TableSchedule {
     }
   }
 
+  /** The table's state, from its last known statistics and its requests. */
   SizeState state() {
     return storedState.given(
-        requests.hasUnmeasuredChange(Long.MAX_VALUE), whyFailing().isPresent());
+        requests.hasUnmeasuredChange(Long.MAX_VALUE), requests.hasFailedListing());
   }
 
   /** Why the table's last listing or check has failed, if it has. */
   Optional<String> whyFailing() {
-    boolean fails = lastCheckFailed || requests.all().anyMatch(Request::isFailedListing);
-    return fails ? Optional.of(lastFailure) : Optional.empty();
+    return requests.hasFailedListing() ? Optional.of(lastFailure) : Optional.empty();
   }
 
   /**

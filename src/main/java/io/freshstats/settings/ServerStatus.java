@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.SizeState;
+import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import java.io.IOException;
 import java.io.StringReader;
@@ -46,7 +47,7 @@ public final class ServerStatus {
     /** Some user has just read the table without its size, because that user may not alter it. */
     WITHHELD(1000),
     PENDING(1000),
-    /** The name of the {@code SizeState} of each table that is not fresh. */
+    /** The name of the {@code SizeState} of each table that has work and is not fresh. */
     SIZE_STATE(1000);
 
     public final int limit;
@@ -144,10 +145,12 @@ public final class ServerStatus {
   }
 
   /**
-   * A table's state as the listener knows it, unless that is fresh or there are too many to list.
+   * The state of a table that we cover: as the listener's queue has it, or else as it is stored.
    */
-  public Optional<SizeState> sizeState(TableName table) {
-    return find(Listed.SIZE_STATE, table).map(SizeState::valueOf);
+  public SizeState sizeState(StoredTable table) {
+    return find(Listed.SIZE_STATE, table.name())
+        .map(SizeState::valueOf)
+        .orElse(SizeState.ofStored(table.target().statistics()));
   }
 
   /** Whether the list has any table of that one's database. */

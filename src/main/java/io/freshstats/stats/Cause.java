@@ -25,7 +25,7 @@ public enum Cause {
   OUTDATED_COPY,
   /** A check has found other files than the fingerprints record. */
   DIFFERENCE,
-  /** A check has found no files where there were some, or a total that needs another look. */
+  /** A check has found no files where there were some, or statistics that need another look. */
   SUSPICION,
   /** The table's total cannot be stored until some partitions, or all, have been listed. */
   INCOMPLETE_TOTAL,
@@ -33,7 +33,7 @@ public enum Cause {
   COUNT,
   /** A large table has had an event, and a pipeline may write its files only afterwards. */
   FOLLOW_UP,
-  /** An earlier task has put a decision off, such as one about another engine's statistics. */
+  /** An earlier task has left a question open, such as whether another engine's statistics stay. */
   REVISIT,
   SWEEP;
 

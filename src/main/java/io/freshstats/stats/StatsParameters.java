@@ -2,6 +2,7 @@ package io.freshstats.stats;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import io.freshstats.stats.Supplement.Field;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -51,8 +53,8 @@ public final class StatsParameters {
   public static final ImmutableList<String> PREFIXES =
       ImmutableList.of(SPARK_PREFIX, DELIVERY_PREFIX);
 
-  public static final ImmutableList<String> PLAIN_KEYS =
-      ImmutableList.of(
+  public static final ImmutableSet<String> PLAIN_KEYS =
+      ImmutableSet.of(
           TOTAL_SIZE,
           NUM_FILES,
           NUM_ROWS,
@@ -77,7 +79,7 @@ public final class StatsParameters {
 
   public static final StatsParameters NONE = of(Collections.emptyMap());
 
-  private final Map<String, String> values;
+  private final SortedMap<String, String> values;
 
   // Parsed on first use.
   private final Supplier<Optional<Fingerprint>> fingerprint =
@@ -89,13 +91,21 @@ public final class StatsParameters {
                   .map(it -> Supplement.parse(ourValue(SUPPLEMENT), it.measurement()))
                   .orElse(Supplement.NONE));
 
-  private StatsParameters(Map<String, String> values) {
+  /** Copies the map. Copying a sorted map needs no comparisons, which matters in a large table. */
+  private StatsParameters(SortedMap<String, String> values) {
     this.values = new TreeMap<>(values);
   }
 
   /** Picks the statistics from an object's parameters. */
   public static StatsParameters of(Map<String, String> parameters) {
-    return new StatsParameters(Maps.filterKeys(parameters, StatsParameters::isKey));
+    StatsParameters picked = new StatsParameters(Collections.emptySortedMap());
+    parameters.forEach(
+        (key, value) -> {
+          if (isKey(key)) {
+            picked.values.put(key, value);
+          }
+        });
+    return picked;
   }
 
   public static boolean isKey(String key) {
@@ -355,7 +365,12 @@ public final class StatsParameters {
   }
 
   StatsParameters without(Predicate<String> keys) {
-    return new StatsParameters(Maps.filterKeys(values, key -> !keys.test(key)));
+    if (values.keySet().stream().noneMatch(keys)) {
+      return this;
+    }
+    StatsParameters copy = new StatsParameters(values);
+    copy.values.keySet().removeIf(keys);
+    return copy;
   }
 
   /** Spark cannot read a table that has any of its keys without the size, so they go together. */

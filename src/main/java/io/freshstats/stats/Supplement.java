@@ -55,13 +55,10 @@ public final class Supplement {
     ANALYZED_SIZE(0);
 
     private final int numbers;
+    private final String key = name().toLowerCase(Locale.ROOT);
 
     Field(int numbers) {
       this.numbers = numbers;
-    }
-
-    private String key() {
-      return name().toLowerCase(Locale.ROOT);
     }
   }
 
@@ -87,7 +84,7 @@ public final class Supplement {
                 ? new long[0]
                 : Arrays.stream(list.split(",", -1)).mapToLong(Long::parseLong).toArray();
         for (Field field : Field.values()) {
-          if (field.key().equals(found.group(1)) && field.numbers == numbers.length) {
+          if (field.key.equals(found.group(1)) && field.numbers == numbers.length) {
             parsed.fields.put(field, numbers);
           }
         }
@@ -106,7 +103,7 @@ public final class Supplement {
     fields.forEach(
         (field, numbers) ->
             text.append(';')
-                .append(field.key())
+                .append(field.key)
                 .append(numbers.length == 0 ? "" : "=")
                 .append(Arrays.stream(numbers).mapToObj(Long::toString).collect(joining(","))));
     return fields.isEmpty() ? Optional.empty() : Optional.of(text.toString());

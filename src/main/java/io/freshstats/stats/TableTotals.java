@@ -127,6 +127,11 @@ public final class TableTotals {
     return undecoded;
   }
 
+  /** Whether some partition has no row count yet, and one is still expected. */
+  public boolean awaitsCounts() {
+    return uncounted > neverCounted;
+  }
+
   public long size() {
     return size;
   }

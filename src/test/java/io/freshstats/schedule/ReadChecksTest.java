@@ -175,7 +175,7 @@ class ReadChecksTest {
       assertThat(warehouse.read("t")).isEqualTo(20);
       clock.advance(10);
     }
-    assertThat(files.listings - listings).isLessThan(50);
+    assertThat(files.listings - listings).isLessThan(70);
     assertThat(warehouse.metastore.queue.status().states).containsValue(SizeState.UNCHECKED);
 
     files.add(table.partitions.get("p=1").location, "b", 300);
@@ -317,14 +317,14 @@ class ReadChecksTest {
   }
 
   @Test
-  void checksThatFailedCostNothingUntilTheNextRead() {
+  void checksThatFailedAreRetriedAtTheSweepsRate() {
     List<Row> tables = warehouse.tables("t", 200, 10);
-    warehouse.start();
+    warehouse.start("sweep.rate", "5");
     tables.forEach(table -> files.unlistable.add(table.location));
     IntStream.range(0, 200).forEach(i -> warehouse.read("t" + i));
     int listings = files.listings;
-    clock.advance(HOUR);
-    assertThat(files.listings).isEqualTo(listings);
+    clock.advance(MINUTE);
+    assertThat(files.listings - listings).isBetween(100, 5 * 60 + 10);
     assertThat(warehouse.metastore.queue.status().failingTables).hasSize(200);
   }
 }

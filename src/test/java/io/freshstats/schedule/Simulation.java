@@ -283,6 +283,7 @@ final class Simulation {
                       (rows, time) ->
                           check(
                               planned == Long.MAX_VALUE
+                                  || !table.equals(catalog.tables.get(name))
                                   || lastFaultAt >= readAt - 10_000
                                   || time >= seenUntil
                                   || ((planned / 10) & rows) != 0
