@@ -13,7 +13,6 @@ import io.freshstats.hive.RawStores;
 import io.freshstats.metrics.Outcome;
 import io.freshstats.metrics.Outcomes;
 import io.freshstats.settings.Settings;
-import io.freshstats.stats.Eligibility;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.StatsTarget;
@@ -162,7 +161,14 @@ public final class AlterGuard {
       this.stamp = Stamp.takeFrom(sent);
     }
 
-    /** Whether we write to this table, or did until this alter. Notes the alter's purpose. */
+    /**
+     * Whether this alter needs protection, because we keep statistics of the table or did until
+     * now.
+     *
+     * <p>It also sets {@link #purpose}, which says whether the client means to change the
+     * definition or only the statistics. That is read from the stamp, our record of the copy that
+     * the client had read.
+     */
     boolean concernsUs() {
       try {
         if (stamp.isPresent() && name.equals(HiveObjects.name(sent))) {
@@ -172,14 +178,23 @@ public final class AlterGuard {
         return settings.eligibility().covers(name)
             && (stamp.isPresent()
                 || table.target().statistics().isFingerprinted()
-                || !Eligibility.ALL_NAMES.skip(table).isPresent());
+                || !settings.eligibility().skip(table).isPresent());
       } catch (RuntimeException tableIsInvalid) {
         // The metastore will tell the client, in its own words.
         return false;
       }
     }
 
-    /** Opens the alter's transaction, and then settles what is to be stored. */
+    /**
+     * Opens the alter's transaction, and then corrects the table that the client has sent, in three
+     * ways.
+     *
+     * <ul>
+     *   <li>An alter that was sent only for its statistics gets the definition that is stored now.
+     *   <li>Statistics that we had hidden in the client's copy are put back.
+     *   <li>If Spark has removed the table's size, as it does after a write, that key is filled in.
+     * </ul>
+     */
     void open() {
       boolean locked = openLocked();
       boolean isWriteBack = purpose != Stamp.Purpose.ALTER;
@@ -226,6 +241,7 @@ public final class AlterGuard {
       return false;
     }
 
+    /** Lets this JVM's next alter of the same table begin, if this alter was holding it up. */
     void endTurn() {
       if (turn != null) {
         turn.unlock();

@@ -8,7 +8,7 @@ import java.util.concurrent.Semaphore;
  */
 final class Allowance implements AutoCloseable {
   /** Lets no entry be held. */
-  static final Allowance NONE = new Allowance(new Semaphore(0));
+  static final Allowance KEEP_NO_FILES = new Allowance(new Semaphore(0));
 
   private final Semaphore shared;
   private int held;

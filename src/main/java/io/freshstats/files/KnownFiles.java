@@ -20,7 +20,7 @@ public final class KnownFiles {
     FileSelection selection = new FileSelection(storage);
 
     Map<Path, Listing> listings = new HashMap<>();
-    locations.forEach(location -> listings.put(location, new Listing(Allowance.NONE)));
+    locations.forEach(location -> listings.put(location, new Listing(Allowance.KEEP_NO_FILES)));
     for (FileStatus file : files) {
       List<String> names = new ArrayList<>();
       for (Path at = file.getPath(); at != null; at = at.getParent()) {

@@ -25,7 +25,7 @@ public final class MeasureResult {
   private @Nullable Skip skip;
   private @Nullable Throwable failure;
   private int readingDigest;
-  private int requests = 1;
+  int requests;
 
   private MeasureResult(StatsTarget target) {
     this.target = target;
@@ -62,7 +62,7 @@ public final class MeasureResult {
     result.measurement = measured;
     result.read = read;
     result.presence = listing.presence;
-    result.requests = listing.requests;
+
     result.newestFile = listing.newestFile();
     result.readingDigest = measured.readingDigest();
     return result;

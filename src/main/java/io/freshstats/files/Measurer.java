@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
@@ -147,6 +148,10 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     return results;
   }
 
+  /**
+   * Lists each location for the digest of its files, and keeps none of the files in memory. A table
+   * whose {@code pathGlobFilter} the settings do not allow is not listed.
+   */
   @Override
   public CompletableFuture<Map<String, Listing>> list(StoredTable table, List<String> locations) {
     Storage storage = table.target().storage();
@@ -156,7 +161,7 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
     return listers.listEach(
         table,
         locations,
-        (location, lister) -> lister.list(new FileSelection(storage), Allowance.NONE));
+        (location, lister) -> lister.list(new FileSelection(storage), Allowance.KEEP_NO_FILES));
   }
 
   @Override
@@ -272,20 +277,28 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
         results.add(() -> MeasureResult.skipped(target, Skip.UNUSUAL_GLOB));
         return;
       }
-      CompletableFuture<CountPlan> plan = plan(target, location.get());
+      AtomicInteger requests = new AtomicInteger();
+      CompletableFuture<CountPlan> plan = plan(target, location.get(), requests);
       CompletableFuture<FileCounts> read = plan.thenCompose(this::count);
       listed.add(plan);
       counted.add(read);
       decoded.add(
           plan.thenCompose(
               it -> it.lacksDecodedSize() ? read : completedFuture(FileCounts.NOTHING)));
-      results.add(() -> MeasureResult.of(target, plan, read, settings, configuration));
+      results.add(
+          () -> {
+            MeasureResult result = MeasureResult.of(target, plan, read, settings, configuration);
+            result.requests = requests.get();
+            return result;
+          });
     }
 
     /**
      * Gets a target's listing, from the table's flat listing if that will do, and plans its count.
+     * The requests that this takes are noted however the listing ends.
      */
-    private CompletableFuture<CountPlan> plan(StatsTarget target, Path location) {
+    private CompletableFuture<CountPlan> plan(
+        StatsTarget target, Path location, AtomicInteger requests) {
       Listing flat = tableListing.findForWriting(target, location).orElse(null);
       if (flat != null) {
         CountPlan plan = new CountPlan(target, flat, options, settings, configuration);
@@ -299,9 +312,13 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
           target.storage().location(),
           location,
           (unused, lister) -> {
-            Listing listing = lister.list(new FileSelection(target.storage()), allowance);
-            listing.presence = probe.of(target, location, listing, lister);
-            return new CountPlan(target, listing, options, settings, configuration).askGate();
+            try {
+              Listing listing = lister.list(new FileSelection(target.storage()), allowance);
+              listing.presence = probe.of(target, location, listing, lister);
+              return new CountPlan(target, listing, options, settings, configuration).askGate();
+            } finally {
+              requests.set(lister.requests());
+            }
           });
     }
 

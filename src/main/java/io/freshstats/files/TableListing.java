@@ -11,7 +11,8 @@ import org.apache.hadoop.fs.Path;
 /** One flat listing of a table's directory on S3, cut into the listings of its partitions. */
 public final class TableListing implements AutoCloseable {
   /** Covers no partition, so each is listed by itself. */
-  public static final TableListing NONE = new TableListing(new Path("/"), 0, Allowance.NONE);
+  public static final TableListing NONE =
+      new TableListing(new Path("/"), 0, Allowance.KEEP_NO_FILES);
 
   private final Path root;
   private final int depth;

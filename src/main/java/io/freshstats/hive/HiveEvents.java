@@ -1,5 +1,6 @@
 package io.freshstats.hive;
 
+import static io.freshstats.stats.StatsParameters.SPARK_NUM_ROWS;
 import static io.freshstats.stats.StatsParameters.SPARK_TOTAL_SIZE;
 import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
@@ -81,12 +82,13 @@ public final class HiveEvents {
         sent.hasUnseenAnalysis()
             || sent.hasDelivery()
             || (sentSize.isPresent() && !sentSize.equals(stored.number(SPARK_TOTAL_SIZE)));
-    if (bringsAnalysis
-        && !sent.equals(stored)
+    boolean repeatsAnalysis = sent.equals(stored) && sent.number(SPARK_NUM_ROWS).isPresent();
+    boolean changesStatistics = !sent.equals(stored);
+    if (((bringsAnalysis && changesStatistics) || repeatsAnalysis)
         && Definitions.digest(before) == Definitions.digest(after)) {
-      return altered.isPartitioned() && PublicationMark.isCurrent(sent)
-          ? Cause.PUBLICATION
-          : Cause.ANALYSIS;
+      boolean isFromOurJob =
+          changesStatistics && altered.isPartitioned() && PublicationMark.isCurrent(sent);
+      return isFromOurJob ? Cause.PUBLICATION : Cause.ANALYSIS;
     }
     // An alter that changes nothing at all is how some writers say that there are new files.
     boolean metadataOnly =
@@ -102,6 +104,9 @@ public final class HiveEvents {
     return copy;
   }
 
+  /**
+   * The change for partitions that were added, altered or dropped. Its cause is {@code NEW_FILES}.
+   */
   public static Optional<TableChange> ofPartitions(Table table, Iterator<Partition> partitions)
       throws MetaException {
     List<String> names = new ArrayList<>();

@@ -22,7 +22,6 @@ public final class TableStates {
 
   private final Cache<TableName, SizeState> states;
 
-  /** The tables that are skipped for a reason which only their files show. */
   private final Cache<TableName, Skip> skipped;
 
   TableStates(Clock clock) {
@@ -69,6 +68,7 @@ public final class TableStates {
     return Collections.frequency(states.asMap().values(), SizeState.GUARDED);
   }
 
+  /** The tables that are skipped for a reason which only their files show. */
   public Map<TableName, Skip> skipped() {
     return Collections.unmodifiableMap(skipped.asMap());
   }

@@ -10,7 +10,9 @@ import io.freshstats.stats.StatsTarget;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Chooses the partitions that a check lists when it may not list all of them. */
@@ -23,8 +25,10 @@ final class CheckOrder {
     /** The ids of the partitions whose files changed last, the latest first. */
     final Deque<Long> changed = new ArrayDeque<>(REMEMBERED_CHANGES);
 
-    /** The id of the partition that the rotation came to last. The rotation goes down the ids. */
-    long lastRotated = Long.MAX_VALUE;
+    /**
+     * For each file system, the id that its rotation came to last. A rotation goes down the ids.
+     */
+    final Map<String, Long> lastRotated = new HashMap<>(2);
   }
 
   private final LoadingCache<Long, History> historyByTableId =
@@ -41,13 +45,14 @@ final class CheckOrder {
   }
 
   /**
-   * Chooses up to {@code limit} partitions. Half of them are those that changed last or were added
-   * last, because writers most often return to those. The other half rotate through all the rest.
+   * Chooses up to {@code limit} of a table's partitions on one file system. Half of them are those
+   * that changed last or were added last, because writers most often return to those. The other
+   * half rotate through all the rest.
    *
    * @param partitions in descending order of their ids, which is the most recently added first
    */
   synchronized List<PartitionOutline> choose(
-      long tableId, List<PartitionOutline> partitions, int limit) {
+      long tableId, String fileSystem, List<PartitionOutline> partitions, int limit) {
     if (partitions.size() <= limit) {
       return partitions;
     }
@@ -60,12 +65,13 @@ final class CheckOrder {
         chosen.add(partition);
       }
     }
-    int next = Iterables.indexOf(partitions, partition -> partition.id() < history.lastRotated);
+    long lastRotated = history.lastRotated.getOrDefault(fileSystem, Long.MAX_VALUE);
+    int next = Iterables.indexOf(partitions, partition -> partition.id() < lastRotated);
     for (int index = Math.max(0, next);
         chosen.size() < limit;
         index = (index + 1) % partitions.size()) {
       chosen.add(partitions.get(index));
-      history.lastRotated = partitions.get(index).id();
+      history.lastRotated.put(fileSystem, partitions.get(index).id());
     }
     return new ArrayList<>(chosen);
   }

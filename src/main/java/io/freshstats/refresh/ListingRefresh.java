@@ -2,6 +2,7 @@ package io.freshstats.refresh;
 
 import static io.freshstats.refresh.Refresh.DONE;
 
+import io.freshstats.catalog.ConflictException;
 import io.freshstats.catalog.StatsUpdate;
 import io.freshstats.files.CountMode;
 import io.freshstats.files.FileMeasurer;
@@ -122,9 +123,14 @@ final class ListingRefresh {
               return DONE;
             });
     if (pager.hasNext() && !hangs) {
-      return refresh.after(
-          earlierPagesWritten.thenCombine(measureNextPage(), (unused, next) -> next),
-          this::storePage);
+      try {
+        return refresh.after(
+            earlierPagesWritten.thenCombine(measureNextPage(), (unused, next) -> next),
+            this::storePage);
+      } catch (ConflictException onDerby) {
+        // On Derby a read can meet the locks of a write, so it is tried again after our own writes.
+        return refresh.after(written, unused -> refresh.after(measureNextPage(), this::storePage));
+      }
     }
     if (!refresh.result.hasLeft(Remainder.UNLISTED)) {
       refresh.result.listed = scope;

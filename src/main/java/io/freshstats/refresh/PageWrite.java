@@ -21,20 +21,22 @@ final class PageWrite {
   /** Where conflicts are expected, only the whole page and each half are sure to be tried. */
   private static final int FAILURES_IF_EXPECTED = 3;
 
-  /** Makes all of the updates or none. */
-  interface Transaction {
-    void commit(List<StatsUpdate> batch) throws SQLException;
+  /**
+   * Writes a batch to the catalog in one transaction, so that it makes all of the updates or none.
+   */
+  interface BatchWriter {
+    void write(List<StatsUpdate> batch) throws SQLException;
   }
 
   private final List<StatsUpdate> conflicted = new ArrayList<>();
-  private final Transaction transaction;
+  private final BatchWriter writer;
   private final Random random;
   private int failuresLeft;
 
   /** Takes whether an earlier page of the same task has met conflicts. */
-  PageWrite(Transaction transaction, Random random, boolean expectsConflicts) {
+  PageWrite(BatchWriter writer, Random random, boolean expectsConflicts) {
     this.failuresLeft = expectsConflicts ? FAILURES_IF_EXPECTED : MAX_FAILURES_IN_A_ROW;
-    this.transaction = transaction;
+    this.writer = writer;
     this.random = random;
   }
 
@@ -68,7 +70,7 @@ final class PageWrite {
   private boolean tryToSettle(List<StatsUpdate> batch) throws SQLException {
     if (failuresLeft > 0) {
       try {
-        transaction.commit(batch);
+        writer.write(batch);
         failuresLeft = MAX_FAILURES_IN_A_ROW;
         return true;
       } catch (ConflictException conflict) {

@@ -51,7 +51,10 @@ final class PartitionPager {
     return !pages.isEmpty();
   }
 
+  /** Reads the next page. If that fails, the same page is next again. */
   List<StatsTarget> next() throws SQLException {
-    return pages.remove().read();
+    List<StatsTarget> page = pages.element().read();
+    pages.remove();
+    return page;
   }
 }

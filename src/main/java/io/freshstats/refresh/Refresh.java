@@ -74,7 +74,10 @@ final class Refresh {
     return listing;
   }
 
-  /** Runs a step once a future has completed, unless the task has been cancelled by then. */
+  /**
+   * Runs a step on one of the scheduler's threads once a future has completed, unless the task has
+   * been cancelled by then.
+   */
   <T> CompletableFuture<?> after(CompletableFuture<T> awaited, Step<T> step) {
     return own(awaited)
         .thenComposeAsync(
@@ -90,8 +93,9 @@ final class Refresh {
 
   /** Reads the task's table from the catalog, and notes its statistics in the result. */
   Optional<StoredTable> readTable() throws SQLException {
-    result.statisticsVersion = context.statisticsVersions.incrementAndGet();
+    long version = context.statisticsVersions.incrementAndGet();
     Optional<StoredTable> table = context.catalog.table(task.table());
+    result.statisticsVersion = version;
     result.statistics = table.map(found -> found.target().statistics());
     return table;
   }
@@ -113,7 +117,8 @@ final class Refresh {
     // An update of the table itself is always alone in its page.
     if (conflicted.isEmpty()
         && updates.size() == 1
-        && updates.get(0).target().partitionName().isEmpty()) {
+        && updates.get(0).target().partitionName().isEmpty()
+        && !updates.get(0).changesNothing()) {
       result.statistics = Optional.of(updates.get(0).wanted());
       result.statisticsVersion = context.statisticsVersions.incrementAndGet();
     }
@@ -121,13 +126,16 @@ final class Refresh {
   }
 
   /**
-   * Counts the requests of a listing against the table's limit, and a sweep's against its store's.
+   * Counts the requests of a listing against the table's limit. Those that a sweep or a check has
+   * caused also count against the budget of their file system.
    */
   void countRequests(String location, int requests) {
     boolean billed = context.settings.isOnObjectStore(location);
     result.listingCost += (long) requests * (billed ? OBJECT_STORE_COST : 1);
     if (billed && task.cause() == Cause.SWEEP) {
       context.requests.chargeSweep(location, requests);
+    } else if (task.cause() == Cause.DIFFERENCE || task.cause() == Cause.SUSPICION) {
+      context.requests.chargeCheck(location, requests);
     }
   }
 }

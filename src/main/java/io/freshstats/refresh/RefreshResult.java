@@ -46,11 +46,14 @@ public final class RefreshResult {
   /** Why the task left something {@link Remainder#UNLISTED}, in words that name no path. */
   public String failure = "some of its files cannot be listed";
 
-  /** The {@link RefreshTask#continuedListing} for a task that takes up what this one left. */
-  public long continuedListing;
+  /** The {@link RefreshTask#fullListingToken} for a task that takes up what this one left. */
+  public long fullListingToken;
 
   /** The requests of its listings, where a request to an object store counts as a hundred. */
   public long listingCost;
+
+  /** How many partitions a check has read from the catalog and then had no budget to list. */
+  public int uncheckedPartitions;
 
   public long revisitInMillis = Long.MAX_VALUE;
 

@@ -46,7 +46,7 @@ public final class Refresher {
   @SuppressWarnings("FutureReturnValueIgnored") // The failure goes into the result.
   public CompletableFuture<RefreshResult> start(RefreshTask task, TaskHost host) {
     Refresh refresh = new Refresh(context, task, host);
-    refresh.result.continuedListing = task.continuedListing();
+    refresh.result.fullListingToken = task.fullListingToken();
     CompletableFuture<?> renamed =
         task.cause() == Cause.RENAME
             ? refresh.after(DONE, unused -> renameColumnRows(refresh))
@@ -104,7 +104,7 @@ public final class Refresher {
   private CompletableFuture<?> chooseScope(Refresh refresh, StoredTable table) throws SQLException {
     StatsParameters stored = table.target().statistics();
     if (refresh.task.kind() == RefreshKind.TABLE) {
-      refresh.result.continuedListing = context.settings.policy().needForFullListing(stored);
+      refresh.result.fullListingToken = context.settings.policy().needForFullListing(stored);
       if (refresh.task.cause() == Cause.WRITE && table.isPartitioned() && !stored.isInvalidated()) {
         return changedPartitions.find(
             refresh, table, changed -> listAndSum(refresh, table, changed));
@@ -174,10 +174,13 @@ public final class Refresher {
   private void end(Refresh refresh, @Nullable Throwable failure) {
     if (failure != null && !refresh.end.isDone()) {
       boolean isConflict = Failures.unwrap(failure) instanceof ConflictException;
-      refresh
-          .result
-          .leave(isConflict ? Remainder.CONFLICTED : Remainder.UNLISTED)
-          .addAll(refresh.task.scope());
+      // A check is not tried again, because the next reader brings another.
+      if (refresh.task.kind() != RefreshKind.CHECK) {
+        refresh
+            .result
+            .leave(isConflict ? Remainder.CONFLICTED : Remainder.UNLISTED)
+            .addAll(refresh.task.scope());
+      }
       refresh.result.listed = Scope.NONE;
       refresh.result.failure = "the metastore's database or FreshStats itself has failed";
       context.outcomes.errorInCall(refresh.task::table, failure);

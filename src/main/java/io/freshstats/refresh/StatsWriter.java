@@ -52,14 +52,15 @@ final class StatsWriter {
         changes.add(update);
       }
     }
+    // PageWrite only chooses the batches. Each goes through writeBatch, below, to SqlCatalog.write.
     List<StatsUpdate> conflicted =
-        new PageWrite(batch -> commit(table, batch), random, expectsConflicts).run(changes);
+        new PageWrite(batch -> writeBatch(table, batch), random, expectsConflicts).run(changes);
     outcomes.count(Outcome.GAVE_WAY, conflicted.size());
     return conflicted;
   }
 
   /** Writes a batch in one transaction, and counts and logs it. */
-  private void commit(TableName table, List<StatsUpdate> batch) throws SQLException {
+  private void writeBatch(TableName table, List<StatsUpdate> batch) throws SQLException {
     writeSizesAtLeast(table, batch);
     outcomes.count(Outcome.WRITTEN, batch.size());
     for (StatsUpdate update : batch) {

@@ -13,6 +13,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
 import io.freshstats.catalog.Catalog;
 import io.freshstats.files.Listing;
+import io.freshstats.metrics.Outcome;
 import io.freshstats.refresh.RefreshResult.Remainder;
 import io.freshstats.stats.Cause;
 import io.freshstats.stats.Measurement;
@@ -61,7 +62,6 @@ final class TableCheck {
     StatsParameters stored = table.target().statistics();
     if (!table.isPartitioned() && !stored.fingerprint().isPresent()) {
       // There is nothing to compare with, so the table is simply refreshed.
-      context.requests.chargeCheck(location, 1);
       refresh.host.requestRefresh(Cause.SUSPICION, Scope.WHOLE);
       return DONE;
     }
@@ -70,13 +70,15 @@ final class TableCheck {
             ? context.catalog.partitionOutlines(table, MAX_PARTITIONS)
             : singletonList(
                 PartitionOutline.of(table.id(), "", location, stored.fingerprintText()));
-    if (partitions.size() < MAX_PARTITIONS && needsNewTotal(partitions)) {
+    if (partitions.size() < MAX_PARTITIONS && hasOutdatedTotal(partitions)) {
+      // A refresh of no partitions lists nothing, and only sums the table again.
       refresh.host.requestRefresh(
           Cause.SUSPICION, table.isPartitioned() ? Scope.NONE : Scope.WHOLE);
     }
     int allowed = context.requests.allowedForCheck(location);
     int flatRequests = Listing.requestsFor(stored.recorded().map(Measurement::files).orElse(0L));
     if (!table.isPartitioned() && flatRequests > allowed) {
+      context.outcomes.count(Outcome.CHECK_REFUSED, 1);
       return DONE;
     }
     if (flatRequests > allowed || !context.measurer.listsFlat(table, partitions.size())) {
@@ -102,7 +104,7 @@ final class TableCheck {
    * Whether the table's own statistics must be refreshed even if no file has changed. That is so
    * when another metastore has heard of a change, and has not finished its work on it.
    */
-  private boolean needsNewTotal(List<PartitionOutline> partitions) {
+  private boolean hasOutdatedTotal(List<PartitionOutline> partitions) {
     StatsParameters stored = table.target().statistics();
     long summedSize = 0;
     for (PartitionOutline partition : partitions) {
@@ -122,12 +124,14 @@ final class TableCheck {
       List<PartitionOutline> affordable =
           context.checkOrder.choose(
               table.id(),
+              fileSystem,
               byFileSystem.get(fileSystem),
               context.requests.allowedForCheck(fileSystem));
       context.requests.chargeCheck(fileSystem, affordable.size());
       chosen.addAll(affordable);
     }
     allFilesMatch &= chosen.size() == partitions.size();
+    refresh.result.uncheckedPartitions = partitions.size() - chosen.size();
     return checkNextPage(Iterators.partition(chosen.iterator(), Catalog.PAGE_SIZE));
   }
 
@@ -169,8 +173,7 @@ final class TableCheck {
       } else if (!partition.hasFiles(listing.filesDigest())
           || (!table.isPartitioned() && listing.skip().isPresent())) {
         found.put(listing.hasFiles() ? Cause.DIFFERENCE : Cause.SUSPICION, partition.name());
-        // The refresh will list the location once more.
-        context.requests.chargeCheck(partition.location(), 1);
+
         allFilesMatch = false;
       }
     }

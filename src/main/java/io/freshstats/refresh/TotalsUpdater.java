@@ -139,7 +139,7 @@ final class TotalsUpdater {
     Optional<Measurement> total = context.settings.guard().total(table, totals.sum);
     long need = context.settings.policy().needForFullListing(target.statistics());
     boolean lacksFullListing =
-        need != 0 && (need != result.continuedListing || !result.isComplete());
+        need != 0 && (need != result.fullListingToken || !result.isComplete());
     if (!total.isPresent() || lacksFullListing) {
       result
           .leave(Remainder.MISSING_FROM_TOTAL)

@@ -108,7 +108,7 @@ final class UpdatePlanner {
     boolean isNewOrMoved =
         (isPartition && !target.statistics().fingerprint().isPresent()) || found.isRedefined();
     result.leave(Remainder.UNLISTED).add(target.partitionName());
-    result.hasUnlistedChange |= isNewOrMoved || task.cause().isKnownChange();
+    result.hasUnlistedChange |= isNewOrMoved || task.isKnownChange();
     if (found.skip().isPresent()) {
       context.outcomes.skipped(target.describe(task.table()), found.skip().get());
       result.hasUnlistedChange = true;

@@ -33,6 +33,11 @@ final class NextWork {
    */
   private static final long MAX_FOLLOW_UP_COST = 2000;
 
+  /**
+   * A table gets no further follow-ups while it has this many names of partitions waiting in them.
+   */
+  private static final int MAX_FOLLOW_UP_NAMES = 3000;
+
   private final Settings settings;
   private final Request ended;
   private final RefreshResult result;
@@ -52,8 +57,10 @@ final class NextWork {
     if (!result.isComplete() && !(ended.kind == RefreshKind.CHECK && others.hasFailedListing())) {
       planRetryOfListing();
     }
-    if (result.isComplete() && !others.mayCompleteTotal()) {
-      result.remainder(Remainder.MISSING_FROM_TOTAL).ifPresent(this::planListingForTotal);
+    if (result.isComplete()) {
+      result
+          .remainder(Remainder.MISSING_FROM_TOTAL)
+          .ifPresent(scope -> planListingForTotal(scope, others));
     }
     result.remainder(Remainder.UNCOUNTED).ifPresent(this::planCount);
     result
@@ -62,7 +69,9 @@ final class NextWork {
     result
         .remainder(Remainder.POSTPONED)
         .ifPresent(scope -> add(Cause.REVISIT, scope).notBefore += result.revisitInMillis);
-    planFollowUps();
+    if (others.followUpNameCount() < MAX_FOLLOW_UP_NAMES) {
+      planFollowUps();
+    }
     return requests;
   }
 
@@ -76,8 +85,9 @@ final class NextWork {
     Request retry =
         add(ended.kind == RefreshKind.CHECK ? Cause.REVISIT : ended.cause, scope.build());
     retry.askedAt = ended.askedAt;
-    retry.continuedListing = result.continuedListing;
-    retry.isKnownChange |= result.hasUnlistedChange && ended.kind != RefreshKind.COUNTS;
+    retry.fullListingToken = result.fullListingToken;
+    retry.isKnownChange =
+        ended.isKnownChange || (result.hasUnlistedChange && ended.kind != RefreshKind.COUNTS);
     if (result.hasLeft(Remainder.UNLISTED)) {
       delayAfterFailure(retry);
     } else {
@@ -86,16 +96,34 @@ final class NextWork {
   }
 
   /**
-   * Plans the listing that the total needs, after a pause if such a listing has just not sufficed.
+   * Plans the listing that the table's total needs. If listings are already under way that may be
+   * all that it needs, they take over the ended task's change instead, so that the change stays
+   * known.
    */
-  private void planListingForTotal(Scope scope) {
-    Request listing = add(Cause.INCOMPLETE_TOTAL, scope);
-    if (ended.cause == Cause.INCOMPLETE_TOTAL) {
-      delayAfterConflict(listing);
+  private void planListingForTotal(Scope scope, TableRequests others) {
+    List<Request> underWay = others.listingsThatTheTotalAwaits();
+    if (underWay.isEmpty()) {
+      Request listing = add(Cause.INCOMPLETE_TOTAL, scope);
+      // A partition without a fingerprint is a change. A need to list everything may come from
+      // ANALYZE.
+      listing.isKnownChange = ended.isKnownChange || !scope.isWhole();
+      if (ended.cause == Cause.INCOMPLETE_TOTAL) {
+        delayAfterConflict(listing);
+      }
+    } else if (ended.isKnownChange) {
+      for (Request listing : underWay) {
+        listing.isKnownChange = true;
+        listing.isAwaited = listing.setback != Setback.FAILURE;
+        listing.sequence = Math.min(listing.sequence, ended.sequence);
+      }
     }
   }
 
-  /** Plans a count. Readers wait for it if the broadcast guard holds the size back until then. */
+  /**
+   * Plans the reading of files that have no row count yet. A small table has no size until its
+   * files have shown how large it is in memory. In that case a client's {@code get_table} waits for
+   * the count.
+   */
   private void planCount(Scope scope) {
     Request count = add(Cause.COUNT, scope);
     count.isAwaited = result.statistics.filter(StatsParameters::hasUnknownSparkSize).isPresent();
@@ -134,7 +162,7 @@ final class NextWork {
    * Delays a retry by as long as the conflicts have lasted without progress, so the pauses double.
    */
   private void delayAfterConflict(Request retry) {
-    boolean madeProgress = retry.names() < ended.names() && retry.names() > 0;
+    boolean madeProgress = retry.nameCount() < ended.nameCount() && retry.nameCount() > 0;
     retry.setback = Setback.CONFLICT;
     retry.setbackSince =
         ended.setback == Setback.CONFLICT && !madeProgress ? ended.setbackSince : now;

@@ -64,7 +64,8 @@ public final class ReadChecks {
    */
   CompletableFuture<StatsParameters> start(StoredTable copy) {
     StatsParameters stored = copy.target().statistics();
-    if (!settings.policy().mayBeSmall(stored)) {
+    if (!settings.policy().mayBeSmall(stored)
+        || outcomes.tables.skipped().containsKey(copy.name())) {
       return completedFuture(stored);
     }
     synchronized (queue.shared) {
@@ -88,7 +89,13 @@ public final class ReadChecks {
                   outcomes.count(checked ? Outcome.CHECKED : Outcome.CHECK_UNFINISHED, 1);
                 }
                 StatsParameters latest = answer.statistics.orElse(stored);
-                return answer.hasUnmeasuredChange ? StatsPolicy.hideSparkSize(latest) : latest;
+                boolean isBehindOurWrite =
+                    !answer.isFinished
+                        && !answer.statistics.isPresent()
+                        && table.clients.hasGrownSince(stored);
+                return answer.hasUnmeasuredChange || isBehindOurWrite
+                    ? StatsPolicy.hideSparkSize(latest)
+                    : latest;
               });
     }
   }
@@ -115,7 +122,7 @@ public final class ReadChecks {
       outcomes.count(Outcome.CHECK_REFUSED, 1);
       return false;
     }
-    table.get().isUsed = true;
+    table.get().wasUsedByClient = true;
     table.get().request(Cause.READ, Scope.WHOLE);
     return true;
   }

@@ -1,6 +1,7 @@
 package io.freshstats.schedule;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toList;
 
 import com.google.common.collect.HashMultiset;
@@ -18,6 +19,7 @@ import io.freshstats.stats.Cause;
 import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Clock;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -143,7 +145,7 @@ public final class RefreshQueue {
       if (table == null) {
         return completedFuture(true);
       }
-      table.isUsed = true;
+      table.wasUsedByClient = true;
       int names = change.partitions().size();
       if (names == 0) {
         table.request(cause, cause == Cause.PUBLICATION ? Scope.NONE : Scope.WHOLE);
@@ -214,21 +216,22 @@ public final class RefreshQueue {
       forget(evicted);
       evicted.abandon();
     }
-    return Optional.of(new TableSchedule(name, shared, this::file));
+    return Optional.of(new TableSchedule(name, shared, this::track));
   }
 
   /**
-   * Enters a schedule that has changed into this queue's collections, or drops it if it is not
-   * needed.
+   * Updates this queue's records after a table's schedule has changed. The records say which tables
+   * may be let go when the queue is full: first the quiet ones, and then the failing ones. A table
+   * that only the sweep has visited is dropped at once when no more work on it is needed.
    */
-  private void file(TableSchedule table) {
+  private void track(TableSchedule table) {
     synchronized (shared) {
       forget(table);
-      if (!table.isUsed && table.requests.isEmpty()) {
+      if (!table.wasUsedByClient && table.requests.isEmpty()) {
         return;
       }
       tables.put(table.name, table);
-      queuedPartitions.setCount(table.name, table.requests.names());
+      queuedPartitions.setCount(table.name, table.requests.nameCount());
       if (table.requests.hasFailedListing()) {
         failing.add(table);
       } else if (!table.requests.isBusy(clock.millis()) && !table.requests.hasUnfinishedWork()) {
@@ -252,7 +255,12 @@ public final class RefreshQueue {
   long millisWorthWaiting(TableSchedule table) {
     long now = clock.millis();
     long limit = settings.waitLimit().toMillis();
-    List<Request> awaited = table.requests.awaitedUpTo(Long.MAX_VALUE).collect(toList());
+    List<Request> awaited =
+        table.requests.awaitedUpTo(Long.MAX_VALUE).collect(toCollection(ArrayList::new));
+    // A known change is worth the wait even beside a check that is hopelessly late.
+    if (awaited.stream().anyMatch(request -> request.isKnownChange)) {
+      awaited.removeIf(request -> !request.isKnownChange);
+    }
     long millis = awaited.isEmpty() ? 0 : limit;
     for (Request request : awaited) {
       boolean startsInTime =
@@ -264,9 +272,10 @@ public final class RefreshQueue {
 
   /** Has a client wait for the work that a table has now, for at most the given time. */
   CompletableFuture<Answer> await(TableSchedule table, long millis) {
-    CompletableFuture<Answer> released = table.clients.add();
+    WaitingClients.Client client = table.clients.add();
+    CompletableFuture<Answer> released = client.released;
     if (millis == 0) {
-      table.clients.release(released);
+      table.clients.release(client);
       return released;
     }
     table.dispatch();
@@ -276,7 +285,7 @@ public final class RefreshQueue {
             () -> {
               synchronized (shared) {
                 outcomes.count(Outcome.WAIT_EXPIRED, released.isDone() ? 0 : 1);
-                table.clients.release(released);
+                table.clients.release(client);
               }
             });
     return released.whenComplete((answer, failure) -> timeout.cancel());
@@ -322,7 +331,7 @@ public final class RefreshQueue {
         forget(table);
         table.cancel();
         if (!table.requests.isEmpty()) {
-          new TableSchedule(name, shared, this::file).request(Cause.DDL, Scope.WHOLE);
+          new TableSchedule(name, shared, this::track).request(Cause.DDL, Scope.WHOLE);
         }
       }
     }

@@ -48,8 +48,8 @@ final class Request {
   /** Since when the attempts have met that setback. */
   long setbackSince;
 
-  /** See {@code RefreshTask.continuedListing}. */
-  long continuedListing;
+  /** See {@code RefreshTask.fullListingToken}. */
+  long fullListingToken;
 
   Request(Cause cause, Scope scope, Priority priority, long sequence, long now) {
     this.cause = cause;
@@ -73,7 +73,7 @@ final class Request {
         || setback != later.setback
         || isKnownChange != later.isKnownChange
         || (cause == Cause.FOLLOW_UP && setback == Setback.NONE && notBefore != later.notBefore)
-        || names() + later.names() >= Scope.MAX_NAMES) {
+        || nameCount() + later.nameCount() >= Scope.MAX_NAMES) {
       return false;
     }
     scope.addAll(later.scope());
@@ -83,8 +83,8 @@ final class Request {
     notBefore = Math.min(notBefore, later.notBefore);
     isAwaited |= later.isAwaited;
     setbackSince = Math.min(setbackSince, later.setbackSince);
-    if (later.continuedListing != 0) {
-      continuedListing = later.continuedListing;
+    if (later.fullListingToken != 0) {
+      fullListingToken = later.fullListingToken;
     }
     return true;
   }
@@ -94,7 +94,7 @@ final class Request {
   }
 
   /** How many names of partitions it holds. */
-  int names() {
+  int nameCount() {
     return scope.size();
   }
 
@@ -109,7 +109,7 @@ final class Request {
   /** The task that does this work, if it starts now. */
   RefreshTask toTask(TableName table, long now) {
     long failingForMillis = setback == Setback.FAILURE ? Math.max(1, now - setbackSince) : 0;
-    return RefreshTask.of(table, cause, scope(), failingForMillis, continuedListing);
+    return RefreshTask.of(table, cause, scope(), isKnownChange, failingForMillis, fullListingToken);
   }
 
   @Override

@@ -25,12 +25,15 @@ public final class Sweep {
   private static final int TABLES_AT_ONCE = Priority.SWEEP.maxUnderWay;
   private static final long PAUSE_MILLIS = 1000;
 
+  private static final long SMALL_TABLE_BYTES = 1L << 30;
+
   /**
-   * Tables of few partitions come first: they are the likeliest to be broadcast, and cost least.
+   * Small tables of few partitions come first: they are the likeliest to be broadcast, and cost
+   * least.
    */
   static final Comparator<TableOutline> ORDER =
-      Comparator.comparingLong(TableOutline::partitions)
-          .thenComparingLong(TableOutline::storedSize);
+      Comparator.comparing((TableOutline table) -> table.storedSize() > SMALL_TABLE_BYTES)
+          .thenComparingLong(TableOutline::partitions);
 
   private final Settings settings;
   private final SweepCatalog catalog;

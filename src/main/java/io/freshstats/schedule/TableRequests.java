@@ -1,5 +1,7 @@
 package io.freshstats.schedule;
 
+import static java.util.stream.Collectors.toList;
+
 import io.freshstats.refresh.RefreshKind;
 import io.freshstats.refresh.Scope;
 import io.freshstats.schedule.Request.Setback;
@@ -51,17 +53,20 @@ final class TableRequests {
   }
 
   /**
-   * Whether work is under way that may be all that the table's total lacks. Such work ends by
-   * summing the table, and then asks for whatever is still missing.
+   * The listings that may be all that the table's total lacks. Each of them ends by summing the
+   * table, and then asks for whatever is still missing.
    */
-  boolean mayCompleteTotal() {
+  List<Request> listingsThatTheTotalAwaits() {
     return all()
-        .anyMatch(
+        .filter(
+            request -> request.kind == RefreshKind.TABLE || request.kind == RefreshKind.PARTITIONS)
+        .filter(
             request ->
                 request.isKnownChange
-                    || request.continuedListing != 0
+                    || request.fullListingToken != 0
                     || request.setback == Setback.CONFLICT
-                    || (request.kind == RefreshKind.TABLE && request.setback == Setback.NONE));
+                    || (request.kind == RefreshKind.TABLE && request.notBefore == request.askedAt))
+        .collect(toList());
   }
 
   /** Ends the pauses of failed listings of a scope that has just been listed without a failure. */
@@ -69,6 +74,8 @@ final class TableRequests {
     for (Request request : waiting) {
       if (request.isFailedListing() && !listed.isEmpty() && listed.covers(request.scope())) {
         request.notBefore = Math.min(request.notBefore, now);
+        request.askedAt = now;
+        request.isAwaited = request.isKnownChange;
       }
     }
   }
@@ -96,8 +103,15 @@ final class TableRequests {
                         && (request.cause == Cause.COUNT || request.isKnownChange)));
   }
 
-  /** How many names of partitions are waiting. */
-  int names() {
-    return waiting.stream().mapToInt(Request::names).sum();
+  /** How many names of partitions are waiting, other than those in follow-ups. */
+  int nameCount() {
+    return waiting.stream().mapToInt(Request::nameCount).sum() - followUpNameCount();
+  }
+
+  int followUpNameCount() {
+    return waiting.stream()
+        .filter(request -> request.cause == Cause.FOLLOW_UP)
+        .mapToInt(Request::nameCount)
+        .sum();
   }
 }

@@ -61,8 +61,11 @@ final class TableSchedule {
   /** A burst of partition events has ended when none has come for this long. */
   private static final long BURST_GAP_MILLIS = 50;
 
-  /** A table that is skipped for its files is not checked again for this long. */
-  private static final long SKIPPED_MILLIS = 60_000;
+  /**
+   * A check that could not cover its table delays the next one by a millisecond for this many
+   * partitions that it left out. That bounds the rows that checks read from the database.
+   */
+  private static final int UNCHECKED_PARTITIONS_PER_MILLI = 2;
 
   final TableName name;
   final TableRequests requests = new TableRequests();
@@ -72,7 +75,7 @@ final class TableSchedule {
   CompletableFuture<Boolean> swept = CompletableFuture.completedFuture(true);
 
   /** Whether a client has read or changed the table. Otherwise it is forgotten once it is idle. */
-  boolean isUsed;
+  boolean wasUsedByClient;
 
   /** When the last check, or listing of every partition, began. */
   long checkedAt = LONG_AGO;
@@ -139,6 +142,7 @@ final class TableSchedule {
       if (dueAt > now && !requests.running.containsValue(request)) {
         nextDueAt = Math.min(nextDueAt, dueAt);
       } else if (run == null) {
+        // The new run asks the executor for a thread, and goes on there in Run.start.
         runs.put(request.kind, new Run(request.kind, priorityOf(request)));
       } else {
         // A request must wait for the running task of its kind, so that task inherits its priority.
@@ -283,11 +287,8 @@ final class TableSchedule {
     if (result.hasLeft(Remainder.UNLISTED) && request.kind != RefreshKind.COUNTS) {
       lastFailure = result.failure;
     }
-    if (result.skip.isPresent()) {
-      checkedAt = now + SKIPPED_MILLIS;
-    } else if (request.kind == RefreshKind.TABLE
-        && result.listed.isWhole()
-        && result.isComplete()) {
+    checkedAt += result.uncheckedPartitions / UNCHECKED_PARTITIONS_PER_MILLI;
+    if (request.kind == RefreshKind.TABLE && result.listed.isWhole() && result.isComplete()) {
       checkedAt = startedAt;
     }
     if (request.kind == RefreshKind.PARTITIONS) {

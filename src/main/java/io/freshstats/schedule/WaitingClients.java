@@ -1,6 +1,7 @@
 package io.freshstats.schedule;
 
 import io.freshstats.refresh.RefreshResult;
+import io.freshstats.stats.Measurement;
 import io.freshstats.stats.StatsParameters;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -29,10 +30,13 @@ final class WaitingClients {
     boolean hasUnmeasuredChange;
   }
 
-  private static final class Client {
-    final Answer answer = new Answer();
+  /** One waiting call. */
+  static final class Client {
+    /** Completes when the wait ends. */
     final CompletableFuture<Answer> released = new CompletableFuture<>();
-    long sequence;
+
+    private final Answer answer = new Answer();
+    private long sequence;
   }
 
   private final TableRequests requests;
@@ -41,7 +45,11 @@ final class WaitingClients {
   private final Deque<Client> clients = new ArrayDeque<>(0);
 
   private long lastSequence;
-  private long statisticsVersion;
+
+  /** Results that have read no statistics have the version 0. */
+  private long statisticsVersion = 1;
+
+  private long latestSize;
 
   /** A hash of the latest statistics, because those of a wide table that was analyzed are large. */
   private OptionalInt statisticsHash = OptionalInt.empty();
@@ -54,12 +62,12 @@ final class WaitingClients {
     return ++lastSequence;
   }
 
-  /** Adds a client that waits for all work so far. The future completes when it is released. */
-  CompletableFuture<Answer> add() {
+  /** Adds a client that waits for all work so far. */
+  Client add() {
     Client client = new Client();
     client.sequence = lastSequence;
     clients.add(client);
-    return client.released;
+    return client;
   }
 
   /** Whether some client waits for this request. */
@@ -82,6 +90,8 @@ final class WaitingClients {
             .statistics
             .map(stored -> OptionalInt.of(stored.hashCode()))
             .orElse(OptionalInt.empty());
+    latestSize =
+        result.statistics.flatMap(StatsParameters::recorded).map(Measurement::size).orElse(0L);
     clients.forEach(client -> client.answer.statistics = result.statistics);
     return true;
   }
@@ -91,14 +101,19 @@ final class WaitingClients {
     return statisticsHash.isPresent() && statisticsHash.getAsInt() != copy.hashCode();
   }
 
+  /** Whether a task has last seen the table larger than a client's copy has it. */
+  boolean hasGrownSince(StatsParameters copy) {
+    return latestSize > copy.recorded().map(Measurement::size).orElse(0L);
+  }
+
   /** Releases the clients for which no work is left. */
   void releaseThoseDone() {
     releaseIf(client -> !requests.awaitedUpTo(client.sequence).findAny().isPresent());
   }
 
   /** Releases one client, whose time is up. */
-  void release(CompletableFuture<Answer> released) {
-    releaseIf(client -> client.released.equals(released));
+  void release(Client client) {
+    releaseIf(client::equals);
   }
 
   void releaseAll() {

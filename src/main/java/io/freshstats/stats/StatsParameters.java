@@ -9,9 +9,9 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -79,7 +79,7 @@ public final class StatsParameters {
 
   public static final StatsParameters NONE = of(Collections.emptyMap());
 
-  private final SortedMap<String, String> values;
+  private final NavigableMap<String, String> values;
 
   // Parsed on first use.
   private final Supplier<Optional<Fingerprint>> fingerprint =
@@ -92,13 +92,13 @@ public final class StatsParameters {
                   .orElse(Supplement.NONE));
 
   /** Copies the map. Copying a sorted map needs no comparisons, which matters in a large table. */
-  private StatsParameters(SortedMap<String, String> values) {
+  private StatsParameters(NavigableMap<String, String> values) {
     this.values = new TreeMap<>(values);
   }
 
   /** Picks the statistics from an object's parameters. */
   public static StatsParameters of(Map<String, String> parameters) {
-    StatsParameters picked = new StatsParameters(Collections.emptySortedMap());
+    StatsParameters picked = new StatsParameters(Collections.emptyNavigableMap());
     parameters.forEach(
         (key, value) -> {
           if (isKey(key)) {

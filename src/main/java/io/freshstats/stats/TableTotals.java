@@ -20,6 +20,7 @@ public final class TableTotals {
     private final long elements;
     private final boolean lacksCountForGood;
     private final boolean unopened;
+    private boolean isBeingTried;
 
     private Part(
         String partitionName, Measurement measured, boolean lacksCountForGood, boolean unopened) {
@@ -42,13 +43,15 @@ public final class TableTotals {
     /** The part of a partition as we last recorded it. */
     public static Part ofRecord(String partitionName, StatsParameters stored) {
       Supplement supplement = stored.supplement();
-      return stored
-          .recorded()
-          .map(
-              it ->
-                  new Part(
-                      partitionName, it, supplement.has(Field.UNCOUNTED), supplement.isUnopened()))
-          .orElse(UNMEASURED);
+      Measurement recorded = stored.recorded().orElse(null);
+      if (recorded == null) {
+        return UNMEASURED;
+      }
+      Part part =
+          new Part(
+              partitionName, recorded, supplement.has(Field.UNCOUNTED), supplement.isUnopened());
+      part.isBeingTried = supplement.dueSince().isPresent();
+      return part;
     }
 
     @SuppressWarnings("ReferenceEquality") // An empty partition without a count has equal fields.
@@ -56,9 +59,12 @@ public final class TableTotals {
       return this != UNMEASURED;
     }
 
-    /** Whether reading the partition's files would add a count or a decoded size. */
+    /**
+     * Whether the partition lacks a count or a decoded size, and nobody has tried to read its
+     * files.
+     */
     public boolean awaitsReading() {
-      return lacksDecodedSize() || unopened;
+      return (lacksDecodedSize() || unopened) && !isBeingTried;
     }
 
     private boolean lacksDecodedSize() {

@@ -192,7 +192,10 @@ public final class InMemoryFiles {
           plan.formatToRead().isPresent()
               ? read(location, plan, mode)
               : new FileCounts(plan.measurement().rows());
-      return MeasureResult.measured(target, plan.completedWith(read), read.rows, listing);
+      MeasureResult result =
+          MeasureResult.measured(target, plan.completedWith(read), read.rows, listing);
+      result.requests = 1;
+      return result;
     } catch (IOException e) {
       return MeasureResult.failed(
           target, e, CountPlan.readingDigest(target.storage(), settings, CONFIGURATION));

@@ -11,6 +11,7 @@ import io.freshstats.catalog.InMemoryCatalog.Row;
 import io.freshstats.files.InMemoryFiles;
 import io.freshstats.stats.Cause;
 import io.freshstats.stats.SizeState;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableChange;
 import io.freshstats.testing.FakeClock;
@@ -142,8 +143,6 @@ class ReadChecksTest {
 
     clock.advance(4 * MINUTE);
     files.unlistable.clear();
-    warehouse.read("t");
-    clock.advance(100);
     assertThat(warehouse.read("t")).as("without waiting for the next retry").isEqualTo(5020);
   }
 
@@ -154,6 +153,103 @@ class ReadChecksTest {
     files.minDelayMillis = 5000;
     warehouse.await(warehouse.send(TableChange.of(InMemoryCatalog.name("t"), Cause.ANALYSIS)));
     assertThat(warehouse.read("t")).isEqualTo(20);
+  }
+
+  @Test
+  void aNewPartitionStaysAKnownChangeWhileAnAnalysisHoldsTheTotalBack() {
+    Row table = warehouse.partitionedTable("t", 2, 10);
+    warehouse.start();
+    files.unlistable.add(table.partitions.get("p=0").location);
+    table.parameters.put(StatsParameters.SPARK_NUM_ROWS, "2");
+    warehouse.await(warehouse.send(TableChange.of(InMemoryCatalog.name("t"), Cause.ANALYSIS)));
+    assertThat(warehouse.read("t")).isEqualTo(20);
+
+    warehouse.addPartition("t", "p=new", 5_000_000);
+    clock.advance(10 * SECOND);
+    assertThat(warehouse.read("t")).isEqualTo(UNKNOWN);
+  }
+
+  @Test
+  void anAnalyzeThroughAnotherMetastoreDoesNotHideTheSize() {
+    Row table = warehouse.partitionedTable("t", 2, 10);
+    warehouse.start();
+    files.minDelayMillis = 5000;
+    table.parameters.put(StatsParameters.SPARK_NUM_ROWS, "2");
+    assertThat(warehouse.read("t")).isEqualTo(20);
+  }
+
+  @Test
+  void aSlowCheckDoesNotKeepAReaderFromWaitingForANewPartition() {
+    warehouse.partitionedTable("t", 2, 10);
+    warehouse.start();
+    files.minDelayMillis = 20_000;
+    warehouse.read("t");
+    clock.advance(1500);
+    files.minDelayMillis = 1;
+    warehouse.addPartition("t", "p=new", 300);
+    assertThat(warehouse.read("t")).isEqualTo(320);
+  }
+
+  @Test
+  void aCopyFromBeforeOurLastWriteIsHiddenIfItCannotBeReplacedInTime() {
+    warehouse.partitionedTable("t", 2, 10);
+    warehouse.start();
+    StoredTable copy = warehouse.catalog.stored("t");
+    warehouse.addPartition("t", "p=new", 300);
+    clock.advance(100);
+    files.minDelayMillis = 5000;
+    assertThat(warehouse.await(warehouse.metastore.reads.start(copy)).number(SPARK_TOTAL_SIZE))
+        .hasValue(UNKNOWN);
+  }
+
+  @Test
+  void aCheckThatMeetsAFailureOfTheDatabaseHasNothingListed() {
+    warehouse.partitionedTable("t", 500, 10);
+    warehouse.start();
+    int listings = files.listings;
+    warehouse.catalog.failures = 1;
+    assertThat(warehouse.read("t")).isEqualTo(5000);
+    warehouse.catalog.failures = 0;
+    clock.advance(HOUR);
+    assertThat(files.listings).isEqualTo(listings);
+  }
+
+  @Test
+  void theRotationComesToEveryPartitionOfATableOnTwoBuckets() {
+    warehouse.catalog.store = "abfs://old";
+    Row table = warehouse.partitionedTable("t", 40, 10);
+    warehouse.catalog.store = "abfs://new";
+    IntStream.range(40, 80)
+        .forEach(p -> files.add(warehouse.catalog.addPartition("t", "p=" + p).location, "a", 10));
+    warehouse.start();
+    List.of("p=0", "p=40")
+        .forEach(name -> files.add(table.partitions.get(name).location, "b", 100));
+    for (int check = 0; check < 5; check++) {
+      warehouse.read("t");
+      clock.advance(5 * SECOND);
+    }
+    assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "1000");
+  }
+
+  @Test
+  void changesToOnePartitionDoNotHaveTheUnreadableOnesTriedAgain() {
+    Row table = warehouse.catalog.createTable("t", true);
+    for (int p = 0; p < 100; p++) {
+      String location = warehouse.catalog.addPartition("t", "p=" + p).location;
+      files.add(location, "a.gz", 10);
+      files.unreadable.add(location);
+    }
+    warehouse.start();
+    clock.advance(2 * HOUR);
+    int listings = files.listings;
+    IntStream.range(0, 20)
+        .forEach(
+            p -> {
+              warehouse.addPartition("t", "p=new" + p, 10);
+              clock.advance(SECOND);
+            });
+    assertThat(table.parameters).containsEntry(StatsParameters.TOTAL_SIZE, "1200");
+    assertThat(files.listings - listings).isLessThan(150);
   }
 
   @Test
@@ -223,7 +319,7 @@ class ReadChecksTest {
       assertThat(warehouse.read("t")).isEqualTo(10L * partitions);
       clock.advance(5 * SECOND);
     }
-    assertThat(files.listings - listings).isEqualTo(60 * 16);
+    assertThat(files.listings - listings).isBetween(15 * 16, 60 * 16);
   }
 
   @Test

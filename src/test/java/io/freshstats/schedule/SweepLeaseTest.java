@@ -66,7 +66,7 @@ class SweepLeaseTest {
 
   @Test
   void likelyBroadcastCandidatesAreSweptFirst() {
-    assertThat(List.of(table(0, 10), table(0, 1L << 40), table(1000, 0), table(100_000, 0)))
+    assertThat(List.of(table(0, 10), table(1000, 0), table(0, 1L << 40), table(1000, 1L << 40)))
         .isSortedAccordingTo(Sweep.ORDER);
   }
 
