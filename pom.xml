@@ -388,6 +388,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <forkCount>2</forkCount>
           <systemPropertyVariables>
             <freshstats.test.strict>${freshstats.test.strict}</freshstats.test.strict>
             <derby.stream.error.file>${project.build.directory}/derby.log</derby.stream.error.file>

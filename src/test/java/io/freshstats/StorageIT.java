@@ -140,7 +140,7 @@ class StorageIT {
         .as("requests for a look at 62 partitions, of which one has changed")
         .isBetween(3L, 30L);
 
-    // As a large table with old files, it is counted only once it is read.
+    // As a large table with old files, it is counted only once an event asks for that.
     metastore.kill();
     s3.writeRows("t/p=8/b", 10);
     metastore
@@ -153,7 +153,8 @@ class StorageIT {
         .ignoreExceptions()
         .until(() -> metastore.jmx().freshStats().getSweepsCompleted() > 0);
     assertThat(metastore.jmx().freshStats().getFilesRead()).isZero();
-    await(() -> metastore.client().parametersAsRead("t"), ofTable(64, 1145));
+    metastore.client().fire("t", List.of(), Client.insertEvent(metastore.version()));
+    await(() -> metastore.client().parameters("t"), ofTable(64, 1145));
     assertThat(metastore.problems()).isEmpty();
   }
 

@@ -164,7 +164,15 @@ final class ChecksBenchmark {
         Lake fresh = lakeOn(slow, directory.resolve("fresh"), config -> config);
         Spark onStock = sparkOn(slow, stock);
         Spark onFresh = sparkOn(slow, fresh)) {
+      // Spark caches a converted table with its first size. Through the SerDe it asks for each
+      // query.
+      onStock.set("spark.sql.hive.convertMetastoreParquet", false);
+      onFresh.set("spark.sql.hive.convertMetastoreParquet", false);
       stock.createUnpartitioned(data, 40);
+      // A stock metastore records the size of a table that is created over its files.
+      stock.execute(
+          "insert into \"TABLE_PARAMS\" select \"TBL_ID\", 'totalSize', '%d' from \"TBLS\""
+              .formatted(Files.size(directory.resolve("data/p=0/data.parquet"))));
       List<String> tables = createMeasured(fresh, data, 40);
       Random random = new Random(1);
       Reads period = new Reads(fresh);

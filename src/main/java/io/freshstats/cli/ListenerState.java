@@ -99,8 +99,8 @@ final class ListenerState {
             new CommandException(
                 ExitCode.STALE,
                 uri
-                    + " runs without this release of FreshStats; run deploy/install on its host,"
-                    + " and restart it"));
+                    + " runs without FreshStats, or with a release that does not tell its state;"
+                    + " run deploy/install on its host, and restart it"));
   }
 
   /** All the classes in the list that this listener belongs in. */

@@ -57,7 +57,8 @@ final class Refresh {
   }
 
   /** Ties calls to a file system to this task, so that they are called off when the task ends. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The step that waits for them sees their failure.
+  // The step that waits for the calls sees their failure, and a future is equal only to itself.
+  @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
   <T> CompletableFuture<T> own(CompletableFuture<T> calls) {
     openCalls.add(calls);
     calls.whenComplete((unusedValue, unusedFailure) -> openCalls.remove(calls));

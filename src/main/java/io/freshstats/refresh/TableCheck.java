@@ -102,7 +102,8 @@ final class TableCheck {
 
   /**
    * Whether the table's own statistics must be refreshed even if no file has changed. That is so
-   * when another metastore has heard of a change, and has not finished its work on it.
+   * when another metastore has heard of a change, and has not finished its work on it. It is also
+   * so when a metastore without our hooks has stored a stamp.
    */
   private boolean hasOutdatedTotal(List<PartitionOutline> partitions) {
     StatsParameters stored = table.target().statistics();
@@ -111,6 +112,7 @@ final class TableCheck {
       summedSize += partition.recorded().map(Measurement::size).orElse(0L);
     }
     return summedSize != table.lastMeasuredSize()
+        || stored.asMap().containsKey(StatsParameters.STAMP)
         || context.settings.policy().needForFullListing(stored) != 0;
   }
 

@@ -179,7 +179,7 @@ class RolloutIT {
     install(Runtimes.releasedJar(Runtimes.FIRST_RELEASE).getParent().resolveSibling("deploy"));
     metastore.restart();
     eventually().until(() -> metastore.client().parameters("stores").containsKey(FINGERPRINT));
-    ask("status").failsWith(1, "without this release", "deploy/install");
+    ask("status").failsWith(1, "does not tell its state", "deploy/install");
 
     install(archive.deploy());
     assertThat(onHost.run("doctor").exitsWith(1).out())
