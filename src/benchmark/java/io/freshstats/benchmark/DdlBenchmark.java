@@ -92,6 +92,8 @@ final class DdlBenchmark {
   }
 
   private void addAndFollow(Samples untilCount, Samples untilTotals) throws Exception {
+    // Long enough for the listener to take the event at once, and not gather it with the last.
+    Thread.sleep(100);
     addOne();
     double count = Samples.millis(() -> lake.awaitPartitionRows("singly", partitions - 1));
     untilCount.add(count);

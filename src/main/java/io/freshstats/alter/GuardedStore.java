@@ -33,6 +33,11 @@ final class GuardedStore implements InvocationHandler {
     return Reflection.newProxy(RawStore.class, new GuardedStore(real, opener, afterEnd));
   }
 
+  /**
+   * Forwards each call to the real store, with two exceptions. The first {@code openTransaction}
+   * runs the opener instead, which opens the transaction and takes our lock in it. After the commit
+   * or rollback that ends the transaction, {@code afterEnd} lets the next alter begin.
+   */
   @Override
   public @Nullable Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
     String name = method.getName();

@@ -180,7 +180,7 @@ public final class LockingObjectStore extends ObjectStore {
   public boolean deleteTableColumnStatistics(
       String catalog, String database, String table, String column, String engine) {
     return deleting(
-        listOf(column),
+        columnOrAll(column),
         () -> ofTable(catalog, database, table),
         () -> callSuper("deleteTableColumnStatistics", catalog, database, table, column, engine));
   }
@@ -195,7 +195,7 @@ public final class LockingObjectStore extends ObjectStore {
       String column,
       String engine) {
     return deleting(
-        listOf(column),
+        columnOrAll(column),
         () -> ofValues(catalog, database, table, values),
         () ->
             callSuper(
@@ -226,7 +226,7 @@ public final class LockingObjectStore extends ObjectStore {
   public boolean deleteTableColumnStatistics(
       String catalog, String database, String table, String column) {
     return deleting(
-        listOf(column),
+        columnOrAll(column),
         () -> ofTable(catalog, database, table),
         () -> callSuper("deleteTableColumnStatistics", catalog, database, table, column));
   }
@@ -239,7 +239,7 @@ public final class LockingObjectStore extends ObjectStore {
       List<String> values,
       String column) {
     return deleting(
-        listOf(column),
+        columnOrAll(column),
         () -> ofValues(catalog, database, table, values),
         () ->
             callSuper(
@@ -267,7 +267,7 @@ public final class LockingObjectStore extends ObjectStore {
 
   public boolean deleteTableColumnStatistics(String database, String table, String column) {
     return deleting(
-        listOf(column),
+        columnOrAll(column),
         () -> ofTable(null, database, table),
         () -> callSuper("deleteTableColumnStatistics", database, table, column));
   }
@@ -275,7 +275,7 @@ public final class LockingObjectStore extends ObjectStore {
   public boolean deletePartitionColumnStatistics(
       String database, String table, String name, List<String> values, String column) {
     return deleting(
-        listOf(column),
+        columnOrAll(column),
         () -> ofValues(null, database, table, values),
         () -> callSuper("deletePartitionColumnStatistics", database, table, name, values, column));
   }
@@ -285,8 +285,9 @@ public final class LockingObjectStore extends ObjectStore {
   }
 
   /**
-   * Deletes the statistics of some columns, or of all if none is named. If we have already deleted
-   * them, the call succeeds. The metastore would fail it, although the client has just read them.
+   * Runs a client's delete of column statistics, under a lock. The statistics may have been ours,
+   * and we may have removed them just after the client read them. The metastore would then fail the
+   * delete for lack of rows, so in that case this reports success instead.
    */
   private boolean deleting(
       @Nullable List<String> columns, Supplier<ClientRows> rows, Call<Boolean> call) {
@@ -342,7 +343,8 @@ public final class LockingObjectStore extends ObjectStore {
     return Boolean.TRUE.equals(method.bindTo(this).invokeWithArguments(arguments));
   }
 
-  private static List<String> listOf(@Nullable String column) {
+  /** The one column, or no column for null, which to Hive means all of them. */
+  private static List<String> columnOrAll(@Nullable String column) {
     return column == null ? emptyList() : singletonList(column);
   }
 

@@ -223,6 +223,8 @@ final class Lister {
       FileSelection selection, Path location, List<String> names, FileStatus file, Listing into)
       throws IOException {
     List<String> directories = names.subList(0, Math.max(0, names.size() - 1));
+    // A directory right below the location, such as a streaming sink's log, can rule the whole
+    // table out.
     if (!directories.isEmpty()) {
       selection.skipFor(directories.get(0)).ifPresent(into::skipFor);
     }

@@ -92,7 +92,11 @@ final class Refresh {
             host);
   }
 
-  /** Reads the task's table from the catalog, and notes its statistics in the result. */
+  /**
+   * Reads the task's table from the catalog, and notes its statistics in the result. They get a
+   * version number from before the read, so that any write which commits during the read counts as
+   * newer.
+   */
   Optional<StoredTable> readTable() throws SQLException {
     long version = context.statisticsVersions.incrementAndGet();
     Optional<StoredTable> table = context.catalog.table(task.table());

@@ -46,7 +46,8 @@ final class TotalsUpdater {
           .build();
 
   /**
-   * Stores the total of a partitioned table, or withdraws the size of any table if that is due.
+   * Stores the total of a partitioned table, or removes the size of any table whose change has been
+   * failing for too long.
    *
    * @param listedTable the table as it was read before the listing
    * @param listed the partitions that the task has listed, which may have changed since the last
@@ -54,7 +55,9 @@ final class TotalsUpdater {
    * @return false, having stored nothing, if the table has become skipped since the listing began
    */
   boolean update(Refresh refresh, StoredTable listedTable, Scope listed) throws SQLException {
-    // Had this table been opted out, the removal of its fingerprint would have failed our write.
+    // An unpartitioned table has no total, and is read again only to see whether it has been opted
+    // out. That is needless if it had a fingerprint: opting out removes that, which makes our write
+    // fail.
     boolean hadFingerprint = listedTable.target().statistics().isFingerprinted();
     if (!listedTable.isPartitioned() && hadFingerprint && !refresh.result.mustWithdraw) {
       return true;

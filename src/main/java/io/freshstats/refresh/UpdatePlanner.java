@@ -27,16 +27,20 @@ final class UpdatePlanner {
   private final RefreshContext context;
   private final RefreshTask task;
   private final RefreshResult result;
-  private final OpenPolicy opens;
+  private final OpenPolicy openPolicy;
 
-  UpdatePlanner(Refresh refresh, OpenPolicy opens) {
+  UpdatePlanner(Refresh refresh, OpenPolicy openPolicy) {
     this.context = refresh.context;
     this.task = refresh.task;
     this.result = refresh.result;
-    this.opens = opens;
+    this.openPolicy = openPolicy;
   }
 
-  /** Returns the update for one partition or table, which may be one that changes nothing. */
+  /**
+   * Returns the update for one partition or table, which may be one that changes nothing. A
+   * location that seems empty because its mount may be down is treated as if its listing had
+   * failed.
+   */
   StatsUpdate plan(MeasureResult found) {
     Measurement measurement = found.measurement().orElse(null);
     if (measurement == null
@@ -44,7 +48,7 @@ final class UpdatePlanner {
             found.target(), measurement, found.presence(), task.cause(), task.failingForMillis())) {
       return new StatsUpdate(found.target(), planUnlisted(found));
     }
-    return planMeasured(found, opens.recordPendingRead(found, measurement));
+    return planMeasured(found, openPolicy.recordPendingRead(found, measurement));
   }
 
   /** Decides the statistics for a measurement that can be trusted. */

@@ -330,6 +330,8 @@ public final class RefreshQueue {
       if (table != null) {
         forget(table);
         table.cancel();
+        // Cancelling leaves the requests on record. The new schedule enters this queue through
+        // track.
         if (!table.requests.isEmpty()) {
           new TableSchedule(name, shared, this::track).request(Cause.DDL, Scope.WHOLE);
         }

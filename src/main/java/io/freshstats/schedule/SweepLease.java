@@ -111,7 +111,11 @@ final class SweepLease {
     return endedAt;
   }
 
-  /** Notes a new value of the record, and when it appeared. */
+  /**
+   * Notes a new value of the record that the metastores share, and when it appeared. A "done" that
+   * was already there at our start is of a sweep from before that start, so it does not count as an
+   * end.
+   */
   private void see(String value) {
     if (seen != null && value.startsWith(DONE)) {
       endedAt = OptionalLong.of(clock.millis());

@@ -53,8 +53,8 @@ final class TableSchedule {
   private static final long LONG_AGO = Long.MIN_VALUE / 2;
 
   /**
-   * A task asks about as much of the database for fifty partitions as for one. So while partition
-   * events come faster than they are handled, they gather for this long between two tasks.
+   * A task asks about as much of the database for fifty partitions as for one. So during a burst of
+   * partition events, they gather for this long between two tasks, unless a reader waits for them.
    */
   private static final long GATHER_MILLIS = 200;
 
@@ -116,8 +116,8 @@ final class TableSchedule {
   void request(Cause cause, Scope scope) {
     long now = shared.clock.millis();
     if (cause == Cause.NEW_FILES && !scope.isWhole()) {
-      isGathering = runs.containsKey(RefreshKind.PARTITIONS) || now < burstUntil;
-      burstUntil = isGathering ? now + BURST_GAP_MILLIS : LONG_AGO;
+      isGathering = now < burstUntil || runs.containsKey(RefreshKind.PARTITIONS);
+      burstUntil = now + BURST_GAP_MILLIS;
     }
     Priority priority = cause == Cause.SWEEP ? Priority.SWEEP : Priority.EVENT;
     requests.add(new Request(cause, scope, priority, clients.nextSequence(), now));
@@ -279,6 +279,7 @@ final class TableSchedule {
   private void remember(Request request, RefreshResult result, long startedAt) {
     long now = shared.clock.millis();
     if (clients.noteStatistics(result)) {
+      // A table that is skipped or gone has no size of ours, so there is nothing to report of it.
       storedState =
           result.skip.isPresent()
               ? SizeState.FRESH
@@ -287,11 +288,14 @@ final class TableSchedule {
     if (result.hasLeft(Remainder.UNLISTED) && request.kind != RefreshKind.COUNTS) {
       lastFailure = result.failure;
     }
+    // A check of a very wide table is dated later, which puts the next one off.
     checkedAt += result.uncheckedPartitions / UNCHECKED_PARTITIONS_PER_MILLI;
     if (request.kind == RefreshKind.TABLE && result.listed.isWhole() && result.isComplete()) {
       checkedAt = startedAt;
     }
     if (request.kind == RefreshKind.PARTITIONS) {
+      // During a burst of partition events, the next task for partitions starts no earlier than
+      // this.
       gatherUntil = now + Math.max(GATHER_MILLIS, Math.min(now - startedAt, 10 * GATHER_MILLIS));
     } else if (request.cause == Cause.SWEEP) {
       swept.complete(true);

@@ -150,13 +150,14 @@ class LoadTest {
   }
 
   @Test
-  void aPartitionEventThatFollowsTheLastOnesTotalsIsServedAtOnce() {
+  void aPartitionEventOutsideABurstIsHandledAtOnce() {
     Row table = warehouse.partitionedTable("t", 1, 10);
     warehouse.start();
     for (int p = 1; p < 20; p++) {
       warehouse.addPartition("t", "p=" + p, 10);
       clock.advance(25);
       assertThat(table.parameters).containsEntry(SPARK_TOTAL_SIZE, "" + 10 * (p + 1));
+      clock.advance(50);
     }
   }
 
