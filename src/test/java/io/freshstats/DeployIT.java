@@ -29,10 +29,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The release archive's files, as far as they can be checked without a container engine. */
+@Tag("slow")
 class DeployIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

@@ -22,12 +22,14 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
  * How FreshStats, on its default settings, gets along with ANALYZE and the cost-based optimizer.
  */
+@Tag("slow")
 class SparkAnalyzeIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

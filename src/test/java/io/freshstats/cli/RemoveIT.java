@@ -20,11 +20,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The removal beside a running metastore. */
+@Tag("slow")
 class RemoveIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

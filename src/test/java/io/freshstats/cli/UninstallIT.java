@@ -20,10 +20,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Install, use, uninstall and {@code remove} leave what a stock metastore would hold. */
+@Tag("slow")
 class UninstallIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 

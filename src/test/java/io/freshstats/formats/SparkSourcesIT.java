@@ -20,11 +20,13 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Spark's csv, json and text sources against real Spark, on seeded files, many to a query. */
+@Tag("slow")
 class SparkSourcesIT {
   private static final long SEED = Long.getLong("freshstats.test.seed", 1);
   private static final int FILES = Integer.getInteger("freshstats.test.files", 120);
