@@ -61,14 +61,13 @@ import picocli.CommandLine.TypeConversionException;
 final class Main implements IVersionProvider {
   @Spec @Nullable CommandSpec spec;
 
-  /** Stands in help and completion for the Spark job, which the launcher hands to spark-submit. */
-  @Command(
-      name = "analyze",
-      description = "Computes column statistics on Spark, for the partitions that changed.")
   /**
    * A placeholder that lists {@code analyze} in help and completion. The launcher hands the real
    * command to spark-submit.
    */
+  @Command(
+      name = "analyze",
+      description = "Computes column statistics on Spark, for the partitions that changed.")
   @SuppressWarnings("DoNotCallSuggester") // Only picocli calls it.
   void analyze() {
     throw new CommandException("analyze needs the launcher: run deploy/freshstats analyze");

@@ -17,7 +17,8 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * The job's command line. Its help needs no Spark, so no signature here names a type of Spark's.
+ * The command line of the column statistics job. No signature here names a Spark type, so that
+ * {@code --help} works without Spark's jars.
  */
 @Command(
     name = "freshstats analyze",
@@ -39,10 +40,6 @@ import picocli.CommandLine.Parameters;
       "",
       "What follows -- goes to spark-submit."
     })
-/**
- * The command line of the column statistics job. No signature here names a Spark type, so that
- * {@code --help} works without Spark's jars.
- */
 public final class AnalyzeCommand implements Callable<Integer> {
   @Parameters(paramLabel = "DB.TABLE", arity = "1..*", description = "Tables; * and ? match any.")
   String[] patterns = {};
