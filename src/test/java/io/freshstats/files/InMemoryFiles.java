@@ -125,11 +125,11 @@ public final class InMemoryFiles {
       /** Lists after a delay, and answers after another. */
       private <T> CompletableFuture<T> later(List<String> locations, Supplier<T> listing) {
         CompletableFuture<T> answer = new CompletableFuture<>();
-        long rounds = (locations.size() + THREADS - 1) / THREADS;
+        int rounds = (locations.size() + THREADS - 1) / THREADS;
         clock.schedule(
             locations.stream().anyMatch(hanging::contains)
                 ? settings.fileTimeout().toMillis()
-                : minDelayMillis + random.nextInt(maxDelayMillis) + rounds * millisPerCall,
+                : minDelayMillis + random.nextInt(maxDelayMillis) + (long) rounds * millisPerCall,
             () -> {
               if (!answer.isCancelled()) {
                 T result = listing.get();
