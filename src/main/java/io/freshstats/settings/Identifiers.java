@@ -28,6 +28,12 @@ public final class Identifiers {
     return end == text.length() ? parts : emptyList();
   }
 
+  /** Does what {@link #split} does, and leaves out Spark's name for the metastore's catalog. */
+  public static List<String> splitSparkName(String text) {
+    List<String> parts = split(text);
+    return parts.size() == 3 && parts.get(0).equals("spark_catalog") ? parts.subList(1, 3) : parts;
+  }
+
   public static boolean hasWildcard(String part) {
     return part.contains("*") || part.contains("?");
   }

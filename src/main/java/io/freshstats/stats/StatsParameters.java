@@ -49,6 +49,9 @@ public final class StatsParameters {
    */
   public static final String STAMP = HIDDEN + "freshstats.stamp";
 
+  /** The key of the job's {@link AnalysisNote}. */
+  public static final String ANALYSIS_NOTE = HIDDEN + "freshstats.analysis";
+
   /** What the keys start with that are not {@link #PLAIN_KEYS}. */
   public static final ImmutableList<String> PREFIXES =
       ImmutableList.of(SPARK_PREFIX, DELIVERY_PREFIX);
@@ -66,6 +69,7 @@ public final class StatsParameters {
           HIDDEN + FINGERPRINT,
           HIDDEN + SUPPLEMENT,
           HIDDEN + COLUMN_RECORD,
+          ANALYSIS_NOTE,
           STAMP);
 
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
@@ -112,9 +116,11 @@ public final class StatsParameters {
     return PLAIN_KEYS.contains(key) || isWrittenBySpark(key);
   }
 
-  /** Whether a key is one of Spark's statistics, or holds statistics that our job delivers. */
+  /** Whether a key is one of Spark's statistics, or is written by our job. */
   public static boolean isWrittenBySpark(String key) {
-    return key.startsWith(SPARK_PREFIX) || key.startsWith(DELIVERY_PREFIX);
+    return key.startsWith(SPARK_PREFIX)
+        || key.startsWith(DELIVERY_PREFIX)
+        || key.equals(ANALYSIS_NOTE);
   }
 
   public Map<String, String> asMap() {
@@ -278,6 +284,10 @@ public final class StatsParameters {
 
   StatsParameters withoutColumnRecord() {
     return ourValue(COLUMN_RECORD) == null ? this : without(COLUMN_RECORD, HIDDEN + COLUMN_RECORD);
+  }
+
+  public Optional<AnalysisNote> analysisNote() {
+    return AnalysisNote.parse(values.get(ANALYSIS_NOTE));
   }
 
   /** Whether a listener serves the table that is recent enough to store a {@link Delivery}. */

@@ -208,7 +208,9 @@ public final class StatsPolicy {
   private static StatsParameters remove(StatsTarget target, boolean keepsStockSizes) {
     StatsParameters stored = ColumnPolicy.remove(target, target.statistics()).withoutDelivery();
     // The job can serve a table that the listener is told to leave alone.
-    stored = stored.isFingerprinted() ? PublicationMark.unpublish(stored) : stored;
+    if (stored.isFingerprinted()) {
+      stored = PublicationMark.unpublish(stored).without(StatsParameters.ANALYSIS_NOTE);
+    }
     StatsParameters result = stored.withoutRecord();
     Optional<Measurement> ours = stored.fingerprint().map(Fingerprint::measurement);
     if (!ours.isPresent()) {

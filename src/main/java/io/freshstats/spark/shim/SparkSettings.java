@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Sets;
 import io.freshstats.columns.store.StoreAddress;
+import io.freshstats.settings.QualifiedPatterns;
 import io.freshstats.settings.SettingException;
 import io.freshstats.settings.Units;
 import io.freshstats.stats.BroadcastGuard;
@@ -53,6 +54,15 @@ public final class SparkSettings {
 
   public boolean analyzesOnWrite() {
     return flag("analyze.on.write", false) && enabled();
+  }
+
+  /** The patterns of the tables that are analyzed on write, unless they are excluded. */
+  public QualifiedPatterns includedOnWrite() {
+    return patterns("analyze.on.write.include", "*.*");
+  }
+
+  public QualifiedPatterns excludedOnWrite() {
+    return patterns("analyze.on.write.exclude", "");
   }
 
   /** Whether {@code ANALYZE TABLE ... FOR COLUMNS} runs the job. */
@@ -131,6 +141,14 @@ public final class SparkSettings {
             Optional.of(text)
                 .filter(digits -> digits.matches("[1-9]\\d{0,8}"))
                 .map(Integer::valueOf));
+  }
+
+  private QualifiedPatterns patterns(String name, String fallback) {
+    return read(
+        name,
+        fallback,
+        "patterns such as sales.dim_*, with commas between them",
+        QualifiedPatterns::parse);
   }
 
   private boolean flag(String name, boolean fallback) {
