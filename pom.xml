@@ -106,6 +106,7 @@
         <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
+    <!-- It also holds Parquet's and ORC's readers, which the job takes from Spark when it runs. -->
     <dependency>
       <groupId>org.apache.hive</groupId>
       <artifactId>hive-exec</artifactId>
@@ -431,6 +432,11 @@
                   <pattern>dev.failsafe</pattern>
                   <shadedPattern>io.freshstats.shaded.failsafe</shadedPattern>
                 </relocation>
+                <!-- See that package's comment. -->
+                <relocation>
+                  <pattern>io.freshstats.spark.standin</pattern>
+                  <shadedPattern>org.apache.spark.sql.execution.command</shadedPattern>
+                </relocation>
                 <relocation>
                   <pattern>picocli</pattern>
                   <shadedPattern>io.freshstats.shaded.picocli</shadedPattern>
@@ -495,6 +501,7 @@
                     <exclude>META-INF/LICENSE</exclude>
                     <exclude>META-INF/NOTICE</exclude>
                     <exclude>module-info.class</exclude>
+                    <exclude>io/freshstats/spark/standin/**</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -696,6 +696,22 @@
         </dependency>
       </dependencies>
     </profile>
+    <!-- The session extensions that share a Spark 3.5 with ours. -->
+    <profile>
+      <id>spark-neighbours</id>
+      <dependencies>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-spark_2.12</artifactId>
+          <version>3.3.2</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+          <version>1.9.2</version>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- The connector for Spark 3.5's own Hadoop. It uses the SDK of the profile above. -->
     <profile>
       <id>spark-s3a</id>

@@ -48,7 +48,8 @@ class ArchitectureTest {
       columns.store: columns jdbc stats support
       spark.shim: columns columns.store files settings stats support
       spark.optimizer: columns columns.store files spark.shim stats support
-      spark.analyze: columns columns.store files settings spark.shim stats support
+      spark.standin:
+      spark.analyze: columns columns.store files settings spark.shim spark.standin stats support
       spark: spark.analyze spark.optimizer
       """;
 
@@ -123,7 +124,7 @@ class ArchitectureTest {
   @Test
   void theMetastoreNeedsNoSparkAndSparkNoMetastore() {
     assertThat(usersOf("org.apache.spark."))
-        .containsOnly("spark", "spark.analyze", "spark.optimizer", "spark.shim");
+        .containsOnly("spark", "spark.analyze", "spark.optimizer", "spark.shim", "spark.standin");
     assertThat(usersOf("org.apache.hadoop.hive."))
         .containsOnly("listener", "alter", "catalog", "hive");
     assertThat(usersOf("org.apache.hadoop."))

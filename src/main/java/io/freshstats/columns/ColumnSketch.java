@@ -27,11 +27,10 @@ public final class ColumnSketch {
   private final KllDoublesSketch quantiles = KllDoublesSketch.newHeapInstance(QUANTILE_ACCURACY);
 
   public ColumnSketch add(SerializedSketch other) {
-    ByteBuffer summary = ByteBuffer.wrap(other.summary());
-    counts.add(ExactCounts.unpack(summary));
-    byte[] buckets = new byte[summary.remaining()];
-    summary.get(buckets);
-    distinct.update(HllSketch.heapify(buckets));
+    counts.add(ExactCounts.unpack(ByteBuffer.wrap(other.counts())));
+    if (other.distinctValues().length > 0) {
+      distinct.update(HllSketch.heapify(other.distinctValues()));
+    }
     if (other.quantiles().length > 0) {
       quantiles.merge(KllDoublesSketch.heapify(Memory.wrap(other.quantiles())));
     }
@@ -44,7 +43,8 @@ public final class ColumnSketch {
 
   static SerializedSketch pack(ExactCounts counts, HllSketch distinct, KllDoublesSketch quantiles) {
     return SerializedSketch.of(
-        counts.pack(distinct.toCompactByteArray()),
+        counts.pack(),
+        distinct.toCompactByteArray(),
         quantiles.isEmpty() ? new byte[0] : quantiles.toByteArray());
   }
 

@@ -6,23 +6,26 @@ import com.google.common.io.ByteArrayDataOutput;
 import com.google.common.io.ByteStreams;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 
-/**
- * The unit of the sketch store: the row count and the column sketches of one partition, or of
- * several merged partitions.
- */
+/** The row count of one set of files, and the sketches of some of their columns. */
 @AutoValue
 public abstract class Entry {
   public abstract long rows();
 
-  /** The sketches, by the column's position in the table. */
-  public abstract ImmutableSortedMap<Integer, SerializedSketch> columns();
+  /** The sketches, by the id of their column's {@link ReadConditions}. */
+  public abstract ImmutableSortedMap<Long, SerializedSketch> columns();
 
-  public static Entry of(long rows, SortedMap<Integer, SerializedSketch> columns) {
-    return new AutoValue_Entry(rows, ImmutableSortedMap.copyOfSorted(columns));
+  public static Entry of(long rows, Map<Long, SerializedSketch> columns) {
+    return new AutoValue_Entry(rows, ImmutableSortedMap.copyOf(columns));
+  }
+
+  /** Returns an entry of the same rows, with the columns of both. */
+  public Entry withColumnsOf(Entry other) {
+    Map<Long, SerializedSketch> both = new HashMap<>(columns());
+    both.putAll(other.columns());
+    return of(rows(), both);
   }
 
   /**
@@ -31,30 +34,33 @@ public abstract class Entry {
   public byte[] toBytes() {
     ByteArrayDataOutput bytes = ByteStreams.newDataOutput();
     bytes.writeLong(rows());
-    for (Map.Entry<Integer, SerializedSketch> column : columns().entrySet()) {
-      bytes.writeInt(column.getKey());
-      for (byte[] array :
-          Arrays.asList(column.getValue().summary(), column.getValue().quantiles())) {
-        bytes.writeInt(array.length);
-        bytes.write(array);
-      }
-    }
+    columns()
+        .forEach(
+            (column, sketch) -> {
+              bytes.writeLong(column);
+              for (byte[] part :
+                  Arrays.asList(sketch.counts(), sketch.distinctValues(), sketch.quantiles())) {
+                bytes.writeInt(part.length);
+                bytes.write(part);
+              }
+            });
     return bytes.toByteArray();
   }
 
   public static Entry fromBytes(byte[] array) {
     ByteBuffer bytes = ByteBuffer.wrap(array);
     long rows = bytes.getLong();
-    SortedMap<Integer, SerializedSketch> columns = new TreeMap<>();
+    Map<Long, SerializedSketch> columns = new HashMap<>();
     while (bytes.hasRemaining()) {
-      columns.put(bytes.getInt(), SerializedSketch.of(nextArray(bytes), nextArray(bytes)));
+      columns.put(
+          bytes.getLong(), SerializedSketch.of(nextPart(bytes), nextPart(bytes), nextPart(bytes)));
     }
     return Entry.of(rows, columns);
   }
 
-  private static byte[] nextArray(ByteBuffer bytes) {
-    byte[] array = new byte[bytes.getInt()];
-    bytes.get(array);
-    return array;
+  private static byte[] nextPart(ByteBuffer bytes) {
+    byte[] part = new byte[bytes.getInt()];
+    bytes.get(part);
+    return part;
   }
 }

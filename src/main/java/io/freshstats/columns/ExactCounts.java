@@ -36,10 +36,9 @@ final class ExactCounts {
     }
   }
 
-  /** Serializes a column's summary: these fields, followed by the sketch of distinct values. */
-  byte[] pack(byte[] distinct) {
+  byte[] pack() {
     byte[] bounds = (min == null ? "" : min + " " + max).getBytes(UTF_8);
-    return ByteBuffer.allocate(4 * Long.BYTES + 1 + Short.BYTES + bounds.length + distinct.length)
+    return ByteBuffer.allocate(4 * Long.BYTES + 1 + Short.BYTES + bounds.length)
         .putLong(nulls)
         .putLong(values)
         .putLong(totalLength)
@@ -47,11 +46,10 @@ final class ExactCounts {
         .put((byte) (unbounded ? 1 : 0))
         .putShort((short) bounds.length)
         .put(bounds)
-        .put(distinct)
         .array();
   }
 
-  /** Reads the fields, and leaves the buffer at the sketch. */
+  /** Reads the fields, and leaves the buffer just after them. */
   static ExactCounts unpack(ByteBuffer summary) {
     ExactCounts counts = new ExactCounts();
     counts.nulls = summary.getLong();

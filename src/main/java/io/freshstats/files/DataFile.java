@@ -6,7 +6,7 @@ import org.apache.hadoop.fs.Path;
 
 /** One version of one file. Its directory is shared with its siblings, to keep it small. */
 @AutoValue
-abstract class DataFile {
+public abstract class DataFile {
   static DataFile of(Path location, String relativePath, long length, long modifiedAt) {
     return new AutoValue_DataFile(location, relativePath, length, modifiedAt);
   }
@@ -14,13 +14,13 @@ abstract class DataFile {
   abstract Path location();
 
   /** Empty if the location is the file itself. */
-  abstract String relativePath();
+  public abstract String relativePath();
 
-  abstract long length();
+  public abstract long length();
 
-  abstract long modifiedAt();
+  public abstract long modifiedAt();
 
-  final Path path() {
+  public final Path path() {
     // Joined as text: as a path of its own, a name with a colon would seem to have a scheme.
     return relativePath().isEmpty() ? location() : new Path(location() + "/" + relativePath());
   }
@@ -31,7 +31,8 @@ abstract class DataFile {
         : relativePath().substring(relativePath().lastIndexOf('/') + 1);
   }
 
-  final long digest() {
+  /** The files digest of a location is the sum of these. */
+  public final long digest() {
     return Digest.of(relativePath(), length(), modifiedAt());
   }
 }

@@ -164,6 +164,21 @@ public final class Measurer implements FileMeasurer, AutoCloseable {
         (location, lister) -> lister.list(new FileSelection(storage), Allowance.KEEP_NO_FILES));
   }
 
+  /**
+   * Returns the files at each of a table's locations, however many they are. A location that could
+   * not be listed is left out.
+   */
+  public Map<String, List<DataFile>> listFiles(StoredTable table, List<String> locations) {
+    Storage storage = table.target().storage();
+    Allowance unlimited = new Allowance(new Semaphore(Integer.MAX_VALUE));
+    return listers
+        .listEach(
+            table,
+            locations,
+            (location, lister) -> lister.list(new FileSelection(storage), unlimited).files().get())
+        .join();
+  }
+
   @Override
   public boolean listsFlat(StoredTable table, int partitions) {
     return partitions >= MIN_PARTITIONS_FOR_TABLE_LISTING

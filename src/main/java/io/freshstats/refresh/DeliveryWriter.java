@@ -2,6 +2,7 @@ package io.freshstats.refresh;
 
 import static io.freshstats.refresh.Refresh.DONE;
 import static java.util.Collections.singletonList;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterators;
 import io.freshstats.catalog.Catalog;
@@ -15,6 +16,7 @@ import io.freshstats.stats.StoredTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,7 +34,7 @@ final class DeliveryWriter {
   private final StoredTable table;
   private final Map<String, Analysis> analyses;
   private final Iterator<List<String>> pages;
-  private boolean storedAll = true;
+  private final Map<String, Analysis> left = new LinkedHashMap<>();
 
   DeliveryWriter(Refresh refresh, StoredTable table) {
     this.refresh = refresh;
@@ -45,18 +47,22 @@ final class DeliveryWriter {
   }
 
   /**
-   * Stores one page of partitions in each step. After a conflict the delivery stays on the table,
-   * so the task that retries the conflict stores it again.
+   * Stores one page of partitions in each step. The pages that met a conflict stay in the delivery,
+   * so the task that retries the conflict stores them. The others are taken out, because every
+   * reader of the table fetches the delivery.
    */
   CompletableFuture<?> storeNextPage() throws SQLException {
     if (pages.hasNext()) {
-      storedAll &= refresh.write(planUpdates(pages.next()));
+      List<String> page = pages.next();
+      if (!refresh.write(planUpdates(page))) {
+        page.forEach(name -> left.put(name, requireNonNull(analyses.get(name))));
+      }
       return refresh.after(DONE, unused -> storeNextPage());
     }
-    if (storedAll) {
-      StatsTarget target = table.target();
-      refresh.write(singletonList(new StatsUpdate(target, target.statistics().withoutDelivery())));
-    }
+    StatsTarget target = table.target();
+    StatsParameters rest =
+        StatsParameters.of(Delivery.add(target.statistics().withoutDelivery(), left));
+    refresh.write(singletonList(new StatsUpdate(target, rest)));
     return DONE;
   }
 

@@ -42,6 +42,11 @@ public final class Analyze {
     return tables(patterns.toArray(new String[0]));
   }
 
+  /** Leaves out the tables that match these patterns, each written as {@code database.table}. */
+  public Analyze exclude(List<String> patterns) {
+    return new Analyze(request.toBuilder().excluded(patterns.toArray(new String[0])));
+  }
+
   /** Analyzes only these columns, and not all. */
   public Analyze columns(String... names) {
     return new Analyze(request.toBuilder().columns(names));

@@ -43,6 +43,14 @@ public final class AnalyzeResult {
     return result.scannedPartitions();
   }
 
+  /**
+   * Says why each of the scanned partitions needed a scan, by the partition's name. The one
+   * partition of an unpartitioned table has an empty name.
+   */
+  public Map<String, String> scanReasons() {
+    return result.scanReasons();
+  }
+
   /** The columns that got no statistics, each with the reason. */
   public Map<String, String> skippedColumns() {
     return result.skippedColumns();
@@ -53,7 +61,7 @@ public final class AnalyzeResult {
     return result.message();
   }
 
-  /** One line for the table, and one for each skipped column. */
+  /** One line for the table, one for each reason to scan, and one for each skipped column. */
   @Override
   public String toString() {
     return result.toString();

@@ -33,6 +33,10 @@ public final class ColumnPolicy {
   public static Optional<Analysis> unstoredAnalysis(
       StatsParameters table, long filesDigest, long newestFile) {
     OptionalLong rows = table.number(StatsParameters.SPARK_NUM_ROWS);
+    if (!rows.isPresent() && PublicationMark.isCurrent(table)) {
+      // The job has kept the count from Spark, and ours is of the same files.
+      rows = table.recorded().get().rows().value();
+    }
     long id = table.analysisDigest();
     if (!rows.isPresent()
         || table.columnRecord().filter(record -> record.analysis() == id).isPresent()) {

@@ -64,13 +64,15 @@ class ColumnSketchTest {
     collector.addLong(15, 1);
     collector.addLong(-5, 1);
     SerializedSketch stored =
-        SerializedSketch.of(
-            Base64.getDecoder()
-                .decode(
-                    "AAAAAAAAAAIAAAAAAAAAAgAAAAAAAAAAAAAAAAAAAAAAAAgtMC41IDEuNQIBBw4DCAIA21ItBEnC1wY="),
-            Base64.getDecoder()
-                .decode(
-                    "BQEPAAABCAACAAAAAAAAAAABAQD+AAAAAAAAAAAA4L8AAAAAAAD4PwAAAAAAAOC/AAAAAAAA+D8="));
+        SerializedSketch.ofFormat1(
+                Base64.getDecoder()
+                    .decode(
+                        "AAAAAAAAAAIAAAAAAAAAAgAAAAAAAAAAAAAAAAAAAAAAAAgtMC41IDEuNQIBBw4DCAIA21ItBEnC1wY="),
+                Base64.getDecoder()
+                    .decode(
+                        "BQEPAAABCAACAAAAAAAAAAABAQD+AAAAAAAAAAAA4L8AAAAAAAD4PwAAAAAAAOC/AAAAAAAA+D8="),
+                4)
+            .orElseThrow();
 
     ColumnSketch sketch = new ColumnSketch().add(stored).add(collector.pack());
     assertThat(List.of(sketch.nulls(), sketch.values(), sketch.distinctValues()))

@@ -1,5 +1,6 @@
 package io.freshstats.released;
 
+import io.freshstats.spark.shim.Format1Ids;
 import io.freshstats.spark.shim.ScanPartition;
 import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.stats.Fingerprint;
@@ -21,7 +22,10 @@ import scala.collection.Seq;
 import scala.collection.immutable.Map;
 import scala.collection.immutable.Map$;
 
-/** Prints the entry ids of fixed tables. It needs all of Spark's jars, but no session. */
+/**
+ * Prints the ids of fixed tables in both formats of the store. It needs all of Spark's jars, but no
+ * session.
+ */
 public final class EntryIds {
   /** Of the two files whose names, lengths and times {@link ReleasedIT} fixes. */
   private static final Measurement FILES =
@@ -73,8 +77,19 @@ public final class EntryIds {
       ScanPartition partition =
           new SparkTable(table(kind, true))
               .partition(new Path(LOCATION, "p=1"), InternalRow.empty());
-      System.out.println(kind + " table " + whole.listed(FILES).entryId());
-      System.out.println(kind + " partition " + partition.listed(FILES).entryId());
+      System.out.println(
+          kind
+              + " table "
+              + new Format1Ids(new SparkTable(table(kind, false))).of(whole.listed(FILES)).get(0));
+      System.out.println(
+          kind
+              + " partition "
+              + new Format1Ids(new SparkTable(table(kind, true)))
+                  .of(partition.listed(FILES))
+                  .get(0));
+      System.out.println(kind + " entry " + partition.listed(FILES).entryId());
+      System.out.println(
+          kind + " column " + new SparkTable(table(kind, true)).dataColumns().get(2).id());
     }
   }
 

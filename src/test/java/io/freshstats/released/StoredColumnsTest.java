@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.columns.ColumnSketch;
 import io.freshstats.columns.SketchUnion;
-import io.freshstats.columns.store.EntryHeader;
-import io.freshstats.columns.store.Rollup;
+import io.freshstats.columns.store.Format1;
 import io.freshstats.columns.store.Store;
 import io.freshstats.columns.store.StoreAddress;
+import io.freshstats.columns.store.StoreHealth;
 import io.freshstats.stats.TableName;
 import java.io.InputStream;
 import java.math.BigDecimal;
@@ -18,43 +18,55 @@ import java.sql.DriverManager;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A store of format 1, with the tables and bytes that release 0.1.0 wrote. */
 class StoredColumnsTest {
   private static final TableName TABLE = TableName.of(null, "sales", "größe");
-  private static final Rollup TREE =
-      Rollup.over(
-          List.of(Rollup.leaf(1, "/sales/orders/p=1"), Rollup.leaf(2, "/sales/orders/p=2")));
+  private static final Map<Integer, Long> COLUMN_IDS = Map.of(0, 0L, 1, 1L, 9, 9L);
 
   @TempDir Path directory;
 
   @Test
   void opensWholeAndGivesTheSameStatistics() throws Exception {
-    try (Store store = Store.openIfExists(restore("store-format-1.sql")).orElseThrow()) {
-      assertThat(store.tables()).containsExactly(TABLE);
-      Map<Long, EntryHeader> all = store.headers(TREE.ids().toList());
-      assertThat(all.values()).map(EntryHeader::rows).containsExactlyInAnyOrder(12L, 22L, 34L);
-      assertThat(all.values()).allSatisfy(each -> assertThat(each.columns()).containsOnly(0, 1, 9));
-
-      // From the stored sum alone, and then from the partitions alone.
-      assertStatistics(store, Map.of());
-      store.retain(TABLE, Set.of(1L, 2L));
-      assertThat(store.headers(TREE.ids().toList())).containsOnlyKeys(1L, 2L);
-      assertStatistics(store, store.headers(List.of(1L, 2L)));
+    StoreAddress address = restore("store-format-1.sql");
+    assertThat(StoreHealth.of(address).format()).isEqualTo(1);
+    try (Store store = Store.openOrCreate(address)) {
+      Format1 old = store.format1().orElseThrow();
+      assertThat(old.tables()).containsExactly(TABLE);
+      assertThat(old.entryIds(TABLE)).contains(1L, 2L);
+      assertStatistics(
+          new SketchUnion()
+              .add(old.read(1, COLUMN_IDS).orElseThrow())
+              .add(old.read(2, COLUMN_IDS).orElseThrow()));
+      old.forget(TABLE);
+      assertThat(old.has(TABLE)).isFalse();
+      assertThat(old.read(1, COLUMN_IDS)).isEmpty();
     }
   }
 
   @Test
-  void theIdOfARollupIsADigestOfItsChildren() {
-    assertThat(TREE.ids()).containsExactlyInAnyOrder(1825236603276394637L, 1L, 2L);
+  void anUpgradeThatWasKilledAfterOneTableIsFinishedAndLeavesOutDamagedSketches() throws Exception {
+    StoreAddress address =
+        restore(
+            "store-format-1.sql",
+            "create table freshstats_manifests (table_id bigint not null, chunk_no integer not"
+                + " null, chunk varchar(32000) for bit data not null, primary key (table_id,"
+                + " chunk_no))",
+            "update freshstats_columns set summary = X'00' where entry_id = 1 and column_no = 9");
+    assertThat(Store.openIfExists(address)).isEmpty();
+    try (Store store = Store.openOrCreate(address)) {
+      assertThat(store.format1().orElseThrow().read(1, COLUMN_IDS).orElseThrow().columns())
+          .containsOnlyKeys(0L, 1L);
+    }
+    assertThat(StoreHealth.of(address))
+        .extracting(StoreHealth::format, StoreHealth::writeProblem)
+        .containsExactly(2, Optional.empty());
   }
 
-  private static void assertStatistics(Store store, Map<Long, EntryHeader> leaves) {
-    SketchUnion sum =
-        new SketchUnion().add(TREE.read(store, leaves, Set.of(0, 1, 9), true).orElseThrow());
+  private static void assertStatistics(SketchUnion sum) {
     assertThat(sum.pack().rows()).isEqualTo(34);
 
     ColumnSketch decimals = sum.column(0);
@@ -73,7 +85,7 @@ class StoredColumnsTest {
     assertThat(doubles.min()).contains(new BigDecimal("-1.5"));
   }
 
-  private StoreAddress restore(String resource) throws Exception {
+  private StoreAddress restore(String resource, String... changes) throws Exception {
     String url = "jdbc:derby:" + directory.resolve("store");
     try (InputStream script = getClass().getResourceAsStream(resource);
         Connection connection = DriverManager.getConnection(url + ";create=true");
@@ -82,6 +94,9 @@ class StoredColumnsTest {
         if (!sql.startsWith("--")) {
           statement.execute(sql.replaceFirst(";$", ""));
         }
+      }
+      for (String change : changes) {
+        statement.execute(change);
       }
     }
     return StoreAddress.of(url, "", "");

@@ -17,6 +17,7 @@ import io.freshstats.testing.MetastoreExtension;
 import io.freshstats.testing.Spark;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -269,6 +270,58 @@ class AnalyzeIT {
         .containsEntry(COLUMNS + "b.max", "1")
         .containsEntry(COLUMNS + "a.maxLen", "2")
         .doesNotContainKeys(COLUMNS + "a.max", COLUMNS + "c.max");
+  }
+
+  @Test
+  void aColumnThatOldFilesLackOrThatHasMovedNeedsNoScan() throws Exception {
+    for (String format : List.of("parquet", "orc")) {
+      String create =
+          "CREATE TABLE moved (%s) USING "
+              + format
+              + " LOCATION '"
+              + servers.newDirectory(format)
+              + "'";
+      spark.sql(create.formatted("a INT, b STRING, c INT"));
+      spark.sql("INSERT INTO moved VALUES (1, 'x', 30), (2, 'yy', 40)");
+      spark.analyze("moved");
+      spark.sql("DROP TABLE moved");
+      spark.sql(create.formatted("c INT, A INT"));
+      spark.sql("ALTER TABLE moved ADD COLUMNS (d DATE DEFAULT DATE '2020-02-02', e INT)");
+      assertThat(spark.analyze("moved", "--dry-run").scanned()).isZero();
+      assertThat(spark.analyze("moved").scanned()).isZero();
+      TrueStatistics.assertPublished(spark, metastore.client(), "default", "moved");
+      assertThat(published("moved")).containsEntry(COLUMNS + "d.max", "2020-02-02");
+      spark.sql("DROP TABLE moved");
+    }
+  }
+
+  @Test
+  void orcFilesWithoutColumnNamesAreScannedWhenAColumnMoves() throws Exception {
+    Path data = servers.newDirectory("data");
+    spark.save("SELECT 1 AS _col0, 20 AS _col1", "orc", data);
+    String create = "CREATE TABLE unnamed (%s) USING orc LOCATION '" + data + "'";
+    spark.sql(create.formatted("a INT, b INT"));
+    spark.analyze("unnamed");
+    spark.sql("DROP TABLE unnamed");
+    spark.sql(create.formatted("b INT, a INT"));
+    assertThat(spark.analyze("unnamed").text()).contains("the column a has another position");
+    assertThat(published("unnamed")).containsEntry(COLUMNS + "a.max", "20");
+  }
+
+  @Test
+  void filesOfTheSameNameLengthAndTimeAreNotMixedUp() throws Exception {
+    for (int digit = 1; digit <= 3; digit++) {
+      Path file = Directories.write(directoryOf("twins" + digit).resolve("000000_0"), digit + "\n");
+      Files.setLastModifiedTime(file, FileTime.fromMillis(1_700_000_000_000L));
+    }
+    for (int digit = 1; digit <= 2; digit++) {
+      spark.sql("CREATE TABLE twins" + digit + " (id INT) STORED AS TEXTFILE");
+      spark.analyze("twins" + digit);
+    }
+    assertThat(published("twins2")).containsEntry(COLUMNS + "id.max", "2");
+    spark.sql("ALTER TABLE twins1 SET LOCATION '" + directoryOf("twins3") + "'");
+    spark.analyze("twins1");
+    assertThat(published("twins1")).containsEntry(COLUMNS + "id.max", "3");
   }
 
   @Test

@@ -4,6 +4,8 @@ import static io.freshstats.testing.Figures.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.stats.AnalysisNote;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.testing.Child;
 import io.freshstats.testing.Client;
 import io.freshstats.testing.Directories;
@@ -13,8 +15,11 @@ import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
 import io.freshstats.testing.Spark;
+import io.freshstats.testing.SparkAuthorizer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.hive.metastore.api.LongColumnStatsData;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -54,7 +59,10 @@ class OnWriteIT {
                 .withBothListeners()
                 .set("hive.freshstats.wait", "30s"));
     client = metastore.client();
-    spark = servers.startSpark(version, metastore, Spark.ON_WRITE);
+    String extensions = FreshStatsExtension.class.getName() + "," + SparkAuthorizer.class.getName();
+    spark =
+        servers.startSpark(
+            version, metastore, Map.of("spark.sql.extensions", extensions, ON_WRITE, "true"));
   }
 
   @AfterParameterizedClassInvocation
@@ -139,28 +147,101 @@ class OnWriteIT {
   }
 
   @Test
-  void aBacklogIsLeftToTheJob() throws Exception {
-    spark.set(ON_WRITE, false);
+  void eachWriteWorksOffABoundedPartOfTheBacklog() throws Exception {
+    spark.set(ON_WRITE + ".exclude", "other.*, default.be?ind");
+    spark.sql("CREATE TABLE behind (id BIGINT) USING parquet PARTITIONED BY (p INT)");
+    // Each of these three files is larger than the budget.
     spark.sql(
-        "CREATE TABLE behind USING parquet PARTITIONED BY (p) AS SELECT id, id AS p FROM range(3)");
-    spark.set(ON_WRITE, true);
-    spark.set(ON_WRITE + ".budget", "200KB");
+        "INSERT INTO behind SELECT xxhash64(id) % 1000000000000, 0 FROM range(0, 90000, 1, 3)");
+    assertThat(client.parameters("behind")).doesNotContainKey(ROWS);
+    spark.set(ON_WRITE + ".exclude", "");
+    spark.set(ON_WRITE + ".budget", "100KB");
 
-    spark.sql("INSERT INTO behind VALUES (7, 7)");
+    for (int day = 1; day <= 3; day++) {
+      assertThat(client.parameters("behind")).doesNotContainKey(ROWS);
+      spark.takeInput();
+      spark.sql("INSERT INTO behind VALUES (7, " + day + ")");
+      assertThat(spark.takeInput().rows()).isEqualTo(30_001);
+      assertThat(StatsParameters.of(client.parameters("behind")).analysisNote())
+          .map(AnalysisNote::unscannedPartitions)
+          .contains(day < 3 ? 1 : 0);
+    }
+    TrueStatistics.assertPublished(spark, client, "default", "behind");
+    assertThat(warnings())
+        .hasSize(2)
+        .allMatch(
+            line ->
+                line.contains("1 of its") && line.contains("freshstats analyze default.behind"));
 
+    spark.set(ON_WRITE + ".include", "default.ahead");
+    spark.sql("INSERT INTO behind VALUES (7, 9)");
+    assertThat(client.parameters("behind")).doesNotContainKey(ROWS);
+    assertThat(spark.analyzeAll("default.behin?", "--exclude=*.behind")).isEmpty();
+  }
+
+  @Test
+  void lineageToolsMultiInsertsAndCancellationsWorkAsOnStock() throws Exception {
+    spark.sql("CREATE TABLE one (id BIGINT) USING parquet");
+    spark.sql("CREATE TABLE other (id BIGINT) STORED AS TEXTFILE");
+    assertThat(spark.lineageOf("INSERT INTO one SELECT id FROM range(5)"))
+        .containsExactly("Execute InsertIntoHadoopFsRelationCommand", "5");
+
+    spark.sql(
+        "FROM range(5, 9) INSERT INTO one SELECT id INSERT INTO other SELECT id WHERE id < 7");
+    assertPublished("one", 9, 8);
+    assertPublished("other", 2, 6);
+    spark.sql("INSERT INTO other SELECT max(id) FROM range(20) GROUP BY id % 2");
+    assertPublished("other", 4, 19);
+    assertThat(warnings()).isEmpty();
+
+    assertThat(spark.cancelDuringAnalysis("INSERT INTO one SELECT id FROM range(4000000)"))
+        .isFalse();
+    assertThat(spark.number("SELECT count(*) FROM one")).isEqualTo(4_000_009);
     assertThat(warnings())
         .singleElement()
         .asString()
-        .contains("3 of its 4 partitions", "freshstats analyze default.behind");
-    assertThat(client.parameters("behind")).doesNotContainKey(ROWS);
-    assertThat(spark.analyze("behind").scanned()).isEqualTo(3);
+        .contains("default.one", "analysis was cancelled");
+  }
 
-    spark.set("spark.sql.parquet.binaryAsString", true);
-    spark.sql("INSERT INTO behind VALUES (8, 8)");
-    spark.newSession();
-    assertThat(spark.analyze("behind").scanned())
-        .as("after a write with other settings")
-        .isEqualTo(1);
+  @Test
+  void aUserWhoMayNotSeeAllRowsPublishesNothing() throws Exception {
+    spark.sql("CREATE TABLE salaries (id BIGINT, code CHAR(4)) USING parquet");
+    for (String restriction : List.of(SparkAuthorizer.DENIED, SparkAuthorizer.FILTERED)) {
+      spark.set(restriction, "salaries");
+      spark.sql("INSERT INTO salaries VALUES (900, 'a')");
+      assertThat(client.parameters("salaries")).doesNotContainKey(COLUMNS + "id.max");
+      spark.set(restriction, "");
+    }
+    assertThat(warnings()).hasSize(2).first().asString().contains("salaries", "Permission denied");
+    assertThat(warnings()).last().asString().contains("row filter");
+    spark.sql("INSERT INTO salaries VALUES (5, 'b')");
+    assertPublished("salaries", 3, 900);
+  }
+
+  @Test
+  void aDeliveryThatWasLostIsSentAgainByTheNextWrite() throws Exception {
+    spark.sql(
+        "CREATE TABLE resent USING parquet PARTITIONED BY (p) AS SELECT id, 1 AS p FROM range(99)");
+    idsOf("resent", 1);
+    // The partition is now as it would be if its delivery had never arrived.
+    client.alter("resent", 1, partition -> partition.getParameters().remove("freshstats.columns"));
+    eventually().until(() -> client.columns("resent", 1, List.of("id")).isEmpty());
+    spark.sql("INSERT INTO resent PARTITION (p = 2) VALUES (5)");
+    assertThat(idsOf("resent", 1).getHighValue()).isEqualTo(98);
+  }
+
+  @Test
+  void aTableWithWideArraysIsNotPlannedByItsRows() throws Exception {
+    String select =
+        "SELECT id, transform(sequence(1, %d), n -> xxhash64(id, n)) AS list FROM range(5000)";
+    spark.sql("CREATE TABLE wide USING parquet AS " + select.formatted(400));
+    spark.sql("CREATE TABLE slim USING parquet AS " + select.formatted(3));
+    spark.set("spark.freshstats.enabled", false);
+    spark.set("spark.sql.cbo.enabled", true);
+    assertThat(spark.plannedSize("SELECT * FROM wide")).isGreaterThan(15_000_000);
+    assertThat(client.columns("wide", List.of("id"))).as("for Trino").isNotEmpty();
+    assertThat(spark.analyze("wide").text()).contains("unchanged", "list", "no row count");
+    assertPublished("slim", 5000, 4999);
   }
 
   @Test
@@ -227,17 +308,20 @@ class OnWriteIT {
         "split",
         1,
         partition -> partition.getSd().getSerdeInfo().putToParameters("field.delim", ";"));
-    assertThat(spark.analyze("split").scanned()).isEqualTo(1);
+    assertThat(spark.analyze("split").text())
+        .contains("p=1, because its SerDe reads it in another way");
     assertPublished("split", 1, 1);
 
     spark.sql(
         "CREATE TABLE zoned (id INT, t TIMESTAMP) USING csv OPTIONS (sep ';') LOCATION '"
             + data.resolve("p=1")
             + "'");
+    List<String> reports = new ArrayList<>();
     for (String zone : List.of("+00:00", "+03:00")) {
       spark.set("spark.sql.session.timeZone", zone);
-      spark.analyze("zoned");
+      reports.add(spark.analyze("zoned").text());
     }
+    assertThat(reports.get(1)).endsWith("because the column t has another time zone");
     assertThat(client.parameters("zoned").get(COLUMNS + "t.max")).startsWith("2024-01-01 09:00");
   }
 

@@ -134,7 +134,7 @@ class SubmitIT {
     Spark old = servers.startSpark(metastore, settings);
     Spark recent = servers.startSpark(Spark.Version.V4_1, metastore, settings);
     CompletableFuture<?> run = CompletableFuture.runAsync(() -> doomed.analyze("killed"));
-    eventually().ignoreExceptions().until(() -> rowsOf(database, "freshstats_entries") >= 3);
+    eventually().ignoreExceptions().until(() -> rowsOf(database, "freshstats_headers") >= 3);
     doomed.close();
     assertThat(run).failsWithin(Duration.ofMinutes(1));
     assertThat(metastore.client().parameters("killed"))
@@ -150,7 +150,7 @@ class SubmitIT {
     old.sql("DROP TABLE killed");
     old.sql("CREATE TABLE successor (id INT) USING parquet");
     old.analyze("successor");
-    assertThat(rowsOf(database, "freshstats_columns")).isZero();
+    assertThat(rowsOf(database, "freshstats_names where missing_since > 0")).isOne();
   }
 
   @Test

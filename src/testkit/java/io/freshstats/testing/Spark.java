@@ -56,7 +56,11 @@ public final class Spark implements AutoCloseable {
       int partitions,
       int scanned,
       List<String> skipped,
-      String message) {}
+      String message,
+      String text) {}
+
+  /** What tasks have read from files. */
+  public record Input(long rows, long bytes) {}
 
   public static final Map<String, String> EXTENSION =
       Map.of("spark.sql.extensions", "io.freshstats.spark.FreshStatsExtension");
@@ -235,6 +239,26 @@ public final class Spark implements AutoCloseable {
   /** The bytes that all tasks so far have written to shuffles. */
   public long shuffledBytes() {
     return driver.ask("shuffled").asLong();
+  }
+
+  /** What all tasks have read from files since the last call. */
+  public Input takeInput() {
+    return JSON.convertValue(driver.ask("input"), Input.class);
+  }
+
+  /**
+   * Runs a statement, and cancels it as a server would once a job of our analysis has started: it
+   * cancels the statement's jobs and interrupts its thread. Returns whether that thread was left
+   * interrupted.
+   */
+  public boolean cancelDuringAnalysis(String statement) {
+    return driver.ask("cancel", statement).asBoolean();
+  }
+
+  /** What a lineage tool learns of a statement's write: the top node's name, and its rows. */
+  public List<String> lineageOf(String statement) {
+    return JSON.convertValue(
+        driver.ask("lineage", statement), new TypeReference<List<String>>() {});
   }
 
   /** Appends a query's result to a directory, of which no metastore hears. */

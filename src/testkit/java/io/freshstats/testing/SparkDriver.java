@@ -26,6 +26,8 @@ import scala.math.BigInt;
 /** Runs in Spark's JVM and answers {@link Spark}, one line of JSON for each request. */
 public final class SparkDriver {
   private final AtomicLong shuffledBytes = new AtomicLong();
+  private final AtomicLong inputRows = new AtomicLong();
+  private final AtomicLong inputBytes = new AtomicLong();
   private final Map<String, SparkSession> namedSessions = new HashMap<>();
   private final Map<List<String>, Dataset<Row>> keptFrames = new HashMap<>();
   private SparkSession session = SparkSession.builder().getOrCreate();
@@ -39,6 +41,11 @@ public final class SparkDriver {
               public void onTaskEnd(SparkListenerTaskEnd task) {
                 if (task.taskMetrics() != null) {
                   shuffledBytes.addAndGet(task.taskMetrics().shuffleWriteMetrics().bytesWritten());
+                  // A range counts its rows as input too, but reads no bytes.
+                  if (task.taskMetrics().inputMetrics().bytesRead() > 0) {
+                    inputRows.addAndGet(task.taskMetrics().inputMetrics().recordsRead());
+                    inputBytes.addAndGet(task.taskMetrics().inputMetrics().bytesRead());
+                  }
                 }
               }
             });
@@ -77,6 +84,12 @@ public final class SparkDriver {
         session.sparkContext().listenerBus().waitUntilEmpty();
         yield shuffledBytes.get();
       }
+      case "input" -> {
+        session.sparkContext().listenerBus().waitUntilEmpty();
+        yield new Spark.Input(inputRows.getAndSet(0), inputBytes.getAndSet(0));
+      }
+      case "cancel" -> SparkObservers.cancelDuringAnalysis(session, request[1]);
+      case "lineage" -> SparkObservers.lineageOf(session, request[1]);
       case "save" -> {
         session.sql(request[1]).write().mode("append").format(request[2]).save(request[3]);
         yield true;
@@ -174,6 +187,7 @@ public final class SparkDriver {
           switch (argument.replaceFirst("=.*", "")) {
             case "--histograms" -> job.histograms();
             case "--full" -> job.full();
+            case "--exclude" -> job.exclude(List.of(argument.replaceFirst(".*?=", "")));
             case "--dry-run" -> job.dryRun();
             case "--columns" -> job.columns(argument.replaceFirst(".*?=", "").split(","));
             default -> job;
@@ -188,7 +202,8 @@ public final class SparkDriver {
                     result.partitions(),
                     result.scannedPartitions(),
                     List.copyOf(result.skippedColumns().keySet()),
-                    result.message()))
+                    result.message(),
+                    result.toString()))
         .toList();
   }
 }

@@ -1,40 +1,38 @@
 package io.freshstats.columns.store;
 
-import java.util.Base64;
-import java.util.BitSet;
+import com.google.auto.value.AutoValue;
+import com.google.common.collect.ImmutableSet;
+import java.nio.ByteBuffer;
 import java.util.Set;
-import java.util.stream.IntStream;
 
-/** An entry's row count and the positions of the columns that it has sketches for. */
-public final class EntryHeader {
-  private final long rows;
-  private final BitSet columns;
+/** An entry's row count, and the ids of the columns that it has sketches for. */
+@AutoValue
+public abstract class EntryHeader {
+  public abstract long rows();
 
-  EntryHeader(long rows, String covered) {
-    this.rows = rows;
-    this.columns = BitSet.valueOf(Base64.getDecoder().decode(covered));
+  public abstract ImmutableSet<Long> columns();
+
+  public static EntryHeader of(long rows, Set<Long> columns) {
+    return new AutoValue_EntryHeader(rows, ImmutableSet.copyOf(columns));
   }
 
-  /** The stored form of a set of column positions. */
-  static String covering(Set<Integer> positions) {
-    BitSet columns = new BitSet();
-    positions.forEach(columns::set);
-    return Base64.getEncoder().encodeToString(columns.toByteArray());
+  public boolean covers(Set<Long> wanted) {
+    return columns().containsAll(wanted);
   }
 
-  String covered() {
-    return Base64.getEncoder().encodeToString(columns.toByteArray());
+  byte[] toBytes() {
+    ByteBuffer bytes = ByteBuffer.allocate((1 + columns().size()) * Long.BYTES).putLong(rows());
+    columns().forEach(bytes::putLong);
+    return bytes.array();
   }
 
-  public long rows() {
-    return rows;
-  }
-
-  public IntStream columns() {
-    return columns.stream();
-  }
-
-  public boolean covers(Set<Integer> positions) {
-    return positions.stream().allMatch(columns::get);
+  static EntryHeader fromBytes(byte[] array) {
+    ByteBuffer bytes = ByteBuffer.wrap(array);
+    long rows = bytes.getLong();
+    ImmutableSet.Builder<Long> columns = ImmutableSet.builder();
+    while (bytes.hasRemaining()) {
+      columns.add(bytes.getLong());
+    }
+    return of(rows, columns.build());
   }
 }

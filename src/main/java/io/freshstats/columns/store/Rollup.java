@@ -4,25 +4,25 @@ import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
 import io.freshstats.columns.Entry;
+import io.freshstats.columns.SerializedSketch.Detail;
 import io.freshstats.columns.SketchUnion;
 import io.freshstats.stats.Digest;
-import io.freshstats.stats.TableName;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
  * A tree whose leaves are the entries of partitions. Each inner node merges its children, and is
  * stored as an entry too. After one of N partitions has changed, the new total therefore takes
- * about 16 log N reads instead of N.
+ * about 16 log N reads instead of N. After a column was added, only that column is merged.
  *
  * <p>A group of siblings ends where the digest of a location is divisible by 16, not after a fixed
  * number of nodes. So a new partition changes only the nodes above it, and a range of partitions
@@ -33,18 +33,23 @@ public final class Rollup {
   private static final int USUAL_CHILDREN = 16;
   private static final int MAX_CHILDREN = 64;
 
+  /** Inner nodes belong to no partition's directory. */
+  private static final long NO_LOCATION = 0;
+
   private final long id;
+  private final long rows;
   private final String lastLocation;
   private final List<Rollup> children;
 
-  private Rollup(long id, String lastLocation, List<Rollup> children) {
+  private Rollup(long id, long rows, String lastLocation, List<Rollup> children) {
     this.id = id;
+    this.rows = rows;
     this.lastLocation = lastLocation;
     this.children = children;
   }
 
-  public static Rollup leaf(long entryId, String location) {
-    return new Rollup(entryId, location, emptyList());
+  public static Rollup leaf(long entryId, long rows, String location) {
+    return new Rollup(entryId, rows, location, emptyList());
   }
 
   /** Builds the tree over these leaves, of which there must be at least one. */
@@ -68,8 +73,12 @@ public final class Rollup {
 
   private static Rollup parentOf(List<Rollup> children) {
     Rollup last = children.get(children.size() - 1);
-    long id = Digest.of("rollup", children.stream().mapToLong(child -> child.id).toArray());
-    return children.size() == 1 ? last : new Rollup(id, last.lastLocation, children);
+    if (children.size() == 1) {
+      return last;
+    }
+    long rows = children.stream().mapToLong(child -> child.rows).sum();
+    long id = Digest.of("rollup " + rows, children.stream().mapToLong(child -> child.id).toArray());
+    return new Rollup(id, rows, last.lastLocation, children);
   }
 
   /** The ids of all nodes. */
@@ -78,74 +87,61 @@ public final class Rollup {
   }
 
   /**
-   * Merges the leaves, reading as few entries as possible. Empty if a needed leaf is no longer
-   * stored.
+   * Merges some columns of all leaves, reading as few entries as possible. The leaves' headers must
+   * have been loaded. Empty if a needed leaf is damaged; all such leaves are found in one call.
    *
-   * @param leaves the headers of the leaves
+   * <p>With the full detail, the inner nodes that had to be computed are added to the store.
    */
-  public Optional<Entry> read(
-      Store store, Map<Long, EntryHeader> leaves, Set<Integer> columns, boolean withQuantiles) {
-    return sum(
-        store,
-        withHeaders(store, singletonList(this), new HashMap<>(leaves)),
-        columns,
-        withQuantiles,
-        (id, entry) -> {});
-  }
-
-  /** Like {@link #read}, but also stores the inner nodes that had to be computed. */
-  public Optional<Entry> update(
-      Store store, TableName table, Map<Long, EntryHeader> leaves, Set<Integer> columns) {
-    BiConsumer<Long, Entry> keep =
-        (id, entry) -> store.write(table, ImmutableSortedMap.of(id, entry));
-    return sum(
-        store, withHeaders(store, singletonList(this), new HashMap<>(leaves)), columns, true, keep);
+  public Optional<Entry> merge(TableSketches sketches, Set<Long> columns, Detail detail) {
+    sketches.loadHeaders(singletonList(id));
+    return sum(sketches, columns, detail);
   }
 
   /**
-   * Fetches the headers of the inner nodes among {@code nodes}, and adds them to {@code headers}.
+   * Reads the columns that this node's stored entry has, and merges the others from its children.
    */
-  private static Map<Long, EntryHeader> withHeaders(
-      Store store, List<Rollup> nodes, Map<Long, EntryHeader> headers) {
-    List<Long> inner =
-        nodes.stream()
-            .filter(node -> !node.children.isEmpty())
-            .map(node -> node.id)
-            .collect(toList());
-    if (!inner.isEmpty()) {
-      headers.putAll(store.headers(inner));
-    }
-    return headers;
-  }
-
-  /**
-   * Returns this node's stored entry if that has all the columns. Otherwise merges the children,
-   * and passes the new entry to {@code onComputed}.
-   */
-  private Optional<Entry> sum(
-      Store store,
-      Map<Long, EntryHeader> headers,
-      Set<Integer> columns,
-      boolean withQuantiles,
-      BiConsumer<Long, Entry> onComputed) {
+  private Optional<Entry> sum(TableSketches sketches, Set<Long> columns, Detail detail) {
     Optional<Entry> stored =
-        Optional.ofNullable(headers.get(id))
-            .filter(header -> header.covers(columns))
-            .flatMap(header -> store.read(id, header, columns, withQuantiles));
-    if (stored.isPresent() || children.isEmpty()) {
+        sketches
+            .header(id)
+            .flatMap(
+                header -> sketches.read(id, Sets.intersection(columns, header.columns()), detail));
+    Set<Long> lacking =
+        stored.isPresent() ? Sets.difference(columns, stored.get().columns().keySet()) : columns;
+    if (stored.isPresent() && lacking.isEmpty()) {
       return stored;
     }
-    withHeaders(store, children, headers);
-    SketchUnion union = new SketchUnion();
-    for (Rollup child : children) {
-      Optional<Entry> part = child.sum(store, headers, columns, withQuantiles, onComputed);
-      if (!part.isPresent()) {
-        return part;
-      }
-      union.add(part.get());
+    if (children.isEmpty()) {
+      return Optional.empty();
     }
-    Entry sum = union.pack();
-    onComputed.accept(id, sum);
-    return Optional.of(sum);
+    Optional<Entry> computed = sumChildren(sketches, ImmutableSet.copyOf(lacking), detail);
+    if (computed.isPresent() && detail == Detail.QUANTILES) {
+      sketches.add(singletonList(NewSketches.of(id, NO_LOCATION, computed.get())));
+    }
+    return computed.map(entry -> stored.map(entry::withColumnsOf).orElse(entry));
+  }
+
+  private Optional<Entry> sumChildren(TableSketches sketches, Set<Long> columns, Detail detail) {
+    List<Long> childIds = Lists.transform(children, child -> child.id);
+    sketches.loadHeaders(childIds);
+    SketchUnion union = new SketchUnion();
+    Set<Long> merged = new HashSet<>();
+    sketches.read(
+        childIds.stream().filter(child -> sketches.covers(child, columns)).collect(toList()),
+        columns,
+        detail,
+        (child, entry) -> {
+          union.add(entry);
+          merged.add(child);
+        });
+    boolean isComplete = true;
+    for (Rollup child : children) {
+      if (!merged.contains(child.id)) {
+        Optional<Entry> part = child.sum(sketches, columns, detail);
+        part.ifPresent(union::add);
+        isComplete &= part.isPresent();
+      }
+    }
+    return isComplete ? Optional.of(union.pack()) : Optional.empty();
   }
 }

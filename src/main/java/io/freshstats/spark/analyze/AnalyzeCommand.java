@@ -45,6 +45,13 @@ public final class AnalyzeCommand implements Callable<Integer> {
   String[] patterns = {};
 
   @Option(
+      names = "--exclude",
+      paramLabel = "DB.TABLE",
+      split = ",",
+      description = "Leaves out the tables that match these patterns.")
+  String[] excluded = {};
+
+  @Option(
       names = "--columns",
       paramLabel = "NAME",
       split = ",",
@@ -105,6 +112,7 @@ public final class AnalyzeCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     AnalyzeRequest request =
         AnalyzeRequest.of(patterns)
+            .excluded(excluded)
             .columns(columns)
             .histograms(histograms)
             .full(full)
@@ -146,11 +154,14 @@ public final class AnalyzeCommand implements Callable<Integer> {
   private static Json toJson(TableResult result) {
     Json skipped = new Json();
     result.skippedColumns().forEach(skipped::put);
+    Json reasons = new Json();
+    result.scanReasons().forEach(reasons::put);
     return new Json()
         .put("table", result.table())
         .put("status", result.status())
         .put("partitions", result.partitions())
         .put("scannedPartitions", result.scannedPartitions())
+        .put("scanReasons", reasons)
         .put("skippedColumns", skipped)
         .put("message", result.message());
   }

@@ -8,6 +8,9 @@ import com.google.common.collect.ImmutableList;
 public abstract class AnalyzeRequest {
   public abstract ImmutableList<String> patterns();
 
+  /** The patterns of the tables to leave out. */
+  public abstract ImmutableList<String> excluded();
+
   /** Empty for all columns. */
   public abstract ImmutableList<String> columns();
 
@@ -21,7 +24,8 @@ public abstract class AnalyzeRequest {
 
   /** Starts a request for all columns of these tables, with every option off. */
   public static Builder of(String... patterns) {
-    Builder request = new AutoValue_AnalyzeRequest.Builder().patterns(patterns).columns();
+    Builder request =
+        new AutoValue_AnalyzeRequest.Builder().patterns(patterns).excluded().columns();
     return request.histograms(false).full(false).dryRun(false);
   }
 
@@ -29,6 +33,8 @@ public abstract class AnalyzeRequest {
   @AutoValue.Builder
   public interface Builder {
     Builder patterns(String... patterns);
+
+    Builder excluded(String... patterns);
 
     Builder columns(String... names);
 

@@ -5,12 +5,16 @@ import static io.freshstats.spark.shim.SparkSettings.UNSAFE_ADAPTIVE_RULES;
 
 import io.freshstats.columns.store.Store;
 import io.freshstats.columns.store.StoreAddress;
+import io.freshstats.columns.store.StoreException;
 import io.freshstats.files.Measurer;
+import io.freshstats.settings.QualifiedPatterns;
+import io.freshstats.settings.SettingException;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -19,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,12 +35,19 @@ public final class AnalyzeRun {
   private final SparkSession spark;
   private final TableFinder finder;
   private final AnalyzeRequest request;
+  final QualifiedPatterns excluded;
 
   public AnalyzeRun(SparkSession spark, AnalyzeRequest request) {
     SparkSettings.checkVersion(spark.version());
     this.spark = spark;
     this.finder = new TableFinder(spark);
     this.request = request;
+    String exclusions = String.join(",", request.excluded());
+    this.excluded =
+        QualifiedPatterns.parse(exclusions)
+            .orElseThrow(
+                () ->
+                    new SettingException("--exclude", exclusions, "patterns such as sales.tmp_*"));
   }
 
   static List<TableResult> inNewSession(AnalyzeRequest request, Consumer<TableResult> report) {
@@ -49,7 +61,7 @@ public final class AnalyzeRun {
   /** Reports each result as soon as it is there. */
   public void run(Consumer<TableResult> done) {
     warnOfWrongResults();
-    analyze(resolve(done), ScanBudget.UNLIMITED, (name, result) -> done.accept(result));
+    analyze(resolve(done), ScanBudget.unlimited(), (name, result) -> done.accept(result));
   }
 
   /**
@@ -62,15 +74,13 @@ public final class AnalyzeRun {
     StoreAddress address = new SparkSettings(spark).store();
     try (Measurer measurer = Measurer.forCurrentUser(spark.sessionState().newHadoopConf());
         Store store =
-            request.dryRun()
-                ? Store.openIfExists(address).orElse(null)
-                : Store.openOrCreate(address)) {
+            request.dryRun() ? Store.openReadOnly(address) : Store.openOrCreate(address)) {
       tables.forEach(
           (name, named) ->
               done.accept(
                   name,
                   new TableAnalysis(spark, request, measurer, store, name, budget).run(named)));
-      if (store != null && !request.dryRun()) {
+      if (!request.dryRun()) {
         forgetDroppedTables(store, tables.keySet());
       }
     } catch (IOException e) {
@@ -111,21 +121,29 @@ public final class AnalyzeRun {
         failed.accept(TableFinder.noMatch(pattern));
       }
     }
+    tables.keySet().removeIf(excluded::matches);
     return tables;
   }
 
   private void forgetDroppedTables(Store store, Set<TableName> justSeen) {
     Map<String, Set<TableName>> byDatabase = new HashMap<>();
-    for (TableName table : store.tables()) {
-      try {
-        if (!justSeen.contains(table)
-            && !byDatabase.computeIfAbsent(table.database(), finder::tablesIn).contains(table)) {
-          store.forget(table);
-        }
-      } catch (Exception e) {
-        LOG.warn(
-            "The store keeps {}, which may have been dropped: {}", table, Failures.describe(e));
-      }
+    Predicate<TableName> isGone =
+        table -> {
+          try {
+            return !justSeen.contains(table)
+                && !byDatabase.computeIfAbsent(table.database(), finder::tablesIn).contains(table);
+          } catch (Exception e) {
+            LOG.warn(
+                "The store keeps {}, which may have been dropped: {}", table, Failures.describe(e));
+            return false;
+          }
+        };
+    try {
+      store.names().forgetDropped(isGone, Instant.now());
+      store.format1().ifPresent(old -> old.tables().stream().filter(isGone).forEach(old::forget));
+    } catch (StoreException failure) {
+      // The tables' results have already said what is wrong with the store.
+      LOG.debug("Dropped tables stay in the store", failure);
     }
   }
 }

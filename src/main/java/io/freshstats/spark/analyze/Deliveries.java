@@ -1,22 +1,24 @@
 package io.freshstats.spark.analyze;
 
 import static java.util.Collections.emptyMap;
-import static java.util.Collections.singleton;
 import static java.util.Collections.singletonMap;
-import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Ordering;
+import com.google.common.collect.Sets;
 import io.freshstats.columns.Entry;
+import io.freshstats.columns.SerializedSketch.Detail;
 import io.freshstats.columns.SketchUnion;
 import io.freshstats.columns.store.EntryHeader;
 import io.freshstats.columns.store.Manifest;
-import io.freshstats.columns.store.Store;
+import io.freshstats.columns.store.TableSketches;
 import io.freshstats.spark.shim.Column;
 import io.freshstats.spark.shim.ColumnStatistics;
 import io.freshstats.spark.shim.HiveCatalog;
 import io.freshstats.spark.shim.ListedPartition;
 import io.freshstats.spark.shim.PartitionSet;
-import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.stats.Analysis;
 import io.freshstats.stats.ColumnRecord;
 import io.freshstats.stats.ColumnSummary;
@@ -26,13 +28,13 @@ import io.freshstats.stats.StatsParameters;
 import io.freshstats.support.Threads;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
@@ -42,48 +44,39 @@ import java.util.function.Supplier;
  *
  * <p>Both engines take the greatest distinct count of any partition as the table's. So each
  * partition is given the table's distinct count, and not its own.
+ *
+ * <p>A delivery can be lost, for example to another client's alter of the table. So a partition
+ * counts as delivered only when a later analysis has seen the listener's record on it.
  */
 final class Deliveries {
   /** All partitions are delivered again when a distinct count has moved by this factor. */
   private static final double REDELIVERY_FACTOR = 1.25;
 
-  /** Replaces the id of a delivered analysis whose distinct counts have since moved too far. */
-  private static final long OUTDATED = -1;
-
   private static final long POLL_MILLIS = 200;
 
-  private final Store store;
+  private final TableSketches sketches;
   private final Manifest manifest;
   private final PartitionSet listing;
-  private final Map<Long, EntryHeader> headers;
-  private final Map<String, Long> delivered = new HashMap<>();
   private final Deque<ListedPartition> undelivered = new ArrayDeque<>();
-  private Map<String, Long> distinctCounts;
+
+  /** The table's distinct count of each column to deliver. */
   private Map<Column, Long> columns = emptyMap();
 
-  Deliveries(Store store, Manifest manifest, PartitionSet listing, Map<Long, EntryHeader> headers) {
-    this.store = store;
+  /** See {@link Manifest#deliveredCounts}. */
+  private Map<String, Long> deliveredCounts = emptyMap();
+
+  /** A digest of what all partitions' analyses have in common, which is part of their ids. */
+  private long commonDigest;
+
+  Deliveries(TableSketches sketches, Manifest manifest, PartitionSet listing) {
+    this.sketches = sketches;
     this.manifest = manifest;
     this.listing = listing;
-    this.headers = headers;
-    this.distinctCounts = manifest.distinctCounts;
-    listing
-        .filled()
-        .forEach(partition -> delivered.put(partition.name(), lastDelivered(partition)));
   }
 
-  /**
-   * Returns the id of the partition's last delivered analysis, or 0. The catalog's record is used
-   * if the partition was fetched from the catalog, unless the manifest marks it as outdated.
-   */
-  private long lastDelivered(ListedPartition partition) {
-    Manifest.Item item = manifest.partitions.get(partition.name());
-    if (item != null && (item.delivered() == OUTDATED || !partition.partition().isScannable())) {
-      return item.delivered();
-    }
-    return ColumnRecord.current(partition.partition().target(), partition.files().filesDigest())
-        .map(ColumnRecord::analysis)
-        .orElse(0L);
+  /** Returns the partitions whose delivery the last analysis could not yet confirm. */
+  static Set<String> unconfirmedIn(Manifest manifest) {
+    return Maps.filterValues(manifest.partitions(), Manifest.Item::awaitsDelivery).keySet();
   }
 
   /**
@@ -93,80 +86,111 @@ final class Deliveries {
    */
   void plan(Map<Column, Long> counts, StatsParameters table) {
     columns = counts;
-    if (counts.entrySet().stream().anyMatch(entry -> hasMoved(entry.getKey(), entry.getValue()))) {
-      distinctCounts = new HashMap<>();
-      counts.forEach((column, count) -> distinctCounts.put(column.name(), count));
-      delivered.replaceAll((name, id) -> OUTDATED);
+    boolean haveMoved =
+        counts.entrySet().stream().anyMatch(entry -> hasMoved(entry.getKey(), entry.getValue()));
+    deliveredCounts = new HashMap<>();
+    counts.forEach(
+        (column, count) -> {
+          long delivered =
+              haveMoved ? count : manifest.deliveredCounts().getOrDefault(column.name(), count);
+          deliveredCounts.put(column.name(), delivered);
+          commonDigest += Digest.of(column.name(), column.id(), delivered);
+        });
+    Map<String, Analysis> waiting = Delivery.waitingIn(table);
+    for (ListedPartition partition :
+        Ordering.from(Comparator.comparingLong(ListedPartition::newestFile))
+            .reverse()
+            .sortedCopy(listing.filled())) {
+      Analysis sent = waiting.get(partition.name());
+      if (awaitsDelivery(partition) && (sent == null || sent.id() != idOf(partition))) {
+        undelivered.add(partition);
+      }
     }
-    Delivery.waitingIn(table)
-        .forEach(
-            (name, waiting) ->
-                delivered.computeIfPresent(name, (key, id) -> id == OUTDATED ? id : waiting.id()));
-    long columnsDigest = digestOfColumns();
-    listing.filled().stream()
-        .filter(
-            partition ->
-                !Objects.equals(delivered.get(partition.name()), idOf(partition, columnsDigest)))
-        .sorted(Comparator.comparingLong(ListedPartition::newestFile).reversed())
-        .forEach(undelivered::add);
   }
 
   private boolean hasMoved(Column column, long count) {
-    Long before = distinctCounts.get(column.name());
+    Long before = manifest.deliveredCounts().get(column.name());
     return before == null || Math.max(count, before) > REDELIVERY_FACTOR * Math.min(count, before);
   }
 
-  private long digestOfColumns() {
-    return columns.keySet().stream().mapToLong(column -> Digest.of(column.name())).sum();
+  private long idOf(ListedPartition partition) {
+    return Digest.of("", partition.entryId(), commonDigest);
   }
 
-  private static long idOf(ListedPartition partition, long columnsDigest) {
-    return Digest.of("", partition.entryId(), columnsDigest);
+  /** Whether the metastore is not known to hold the partition's current analysis. */
+  boolean awaitsDelivery(ListedPartition partition) {
+    return !columns.isEmpty()
+        && partition.files().size() > 0
+        && seenId(partition) != idOf(partition);
+  }
+
+  /**
+   * Returns the id of the analysis that the metastore was last seen to hold for a partition, or 0.
+   * The manifest stands in for a partition that was not fetched from the catalog.
+   */
+  long seenId(ListedPartition partition) {
+    Manifest.Item item = manifest.partitions().get(partition.name());
+    if (item != null && !partition.partition().isScannable()) {
+      return item.delivered();
+    }
+    return ColumnRecord.current(partition.partition().target(), partition.files().filesDigest())
+        .map(ColumnRecord::analysis)
+        .orElse(0L);
+  }
+
+  Map<String, Long> deliveredCounts() {
+    return deliveredCounts;
   }
 
   /** Takes from the queue as many analyses as fit beside those that already wait in the table. */
   Map<String, Analysis> next(StatsParameters table) {
     int room = Delivery.MAX_SUMMARIES / (columns.size() + 1) + 1 - Delivery.waitingIn(table).size();
-    Map<String, Analysis> analyses = new LinkedHashMap<>();
-    while (!undelivered.isEmpty() && analyses.size() < room) {
+    Set<Long> wanted = Column.dataIds(columns.keySet());
+    // A partition may lack a column whose statistics stayed from an earlier analysis or ANALYZE.
+    Map<Set<Long>, ListMultimap<Long, ListedPartition>> byColumns = new HashMap<>();
+    for (; room > 0 && !undelivered.isEmpty(); room--) {
       ListedPartition partition = undelivered.remove();
-      read(partition).ifPresent(analysis -> analyses.put(partition.name(), analysis));
+      Optional<EntryHeader> header = sketches.header(partition.entryId());
+      if (header.isPresent()) {
+        Set<Long> covered = Sets.intersection(wanted, header.get().columns()).immutableCopy();
+        byColumns
+            .computeIfAbsent(covered, unused -> ArrayListMultimap.create())
+            .put(partition.entryId(), partition);
+      }
     }
-    analyses.forEach((name, analysis) -> delivered.put(name, analysis.id()));
+    Map<String, Analysis> analyses = new TreeMap<>();
+    byColumns.forEach(
+        (covered, byEntry) ->
+            sketches.read(
+                new ArrayList<>(byEntry.keySet()),
+                covered,
+                Detail.COUNTS,
+                (id, entry) ->
+                    byEntry
+                        .get(id)
+                        .forEach(each -> analyses.put(each.name(), analysis(each, entry)))));
     return analyses;
   }
 
-  /** Builds a partition's analysis from its entry; empty if another run has removed the entry. */
-  private Optional<Analysis> read(ListedPartition partition) {
-    EntryHeader header = requireNonNull(headers.get(partition.entryId()));
-    Map<Column, Long> covered =
-        Maps.filterKeys(columns, column -> header.covers(singleton(column.position())));
-    return store
-        .read(partition.entryId(), header, Column.dataPositions(covered.keySet()), false)
-        .map(
-            entry ->
-                Analysis.of(
-                    idOf(partition, digestOfColumns()),
-                    partition.files().filesDigest(),
-                    partition.newestFile(),
-                    entry.rows(),
-                    summaries(entry, covered)));
-  }
-
-  private static Map<String, ColumnSummary> summaries(Entry entry, Map<Column, Long> counts) {
-    SketchUnion sketches = new SketchUnion().add(entry);
+  private Analysis analysis(ListedPartition partition, Entry entry) {
+    SketchUnion merged = new SketchUnion().add(entry);
     Map<String, ColumnSummary> summaries = new TreeMap<>();
-    counts.forEach(
-        (column, count) ->
-            ColumnStatistics.ifSafe(column, sketches.column(column.position()), 0)
-                .ifPresent(
-                    statistics ->
-                        ColumnSummary.parse(
-                                ColumnStatistics.fields(singletonMap(column.name(), statistics)))
-                            .forEach(
-                                (name, summary) ->
-                                    summaries.put(name, summary.withDistinct(count)))));
-    return summaries;
+    columns.forEach(
+        (column, count) -> {
+          if (entry.columns().containsKey(column.id())) {
+            ColumnStatistics.ifSafe(column, merged.column(column.id()), 0)
+                .map(statistics -> ColumnStatistics.fields(singletonMap(column.name(), statistics)))
+                .map(ColumnSummary::parse)
+                .orElse(emptyMap())
+                .forEach((name, summary) -> summaries.put(name, summary.withDistinct(count)));
+          }
+        });
+    return Analysis.of(
+        idOf(partition),
+        partition.files().filesDigest(),
+        partition.newestFile(),
+        entry.rows(),
+        summaries);
   }
 
   /**
@@ -187,24 +211,5 @@ final class Deliveries {
       }
     }
     return undelivered.isEmpty();
-  }
-
-  /**
-   * Records the partitions and what was delivered for them, for the next analysis to start from.
-   */
-  Manifest toManifest(SparkTable table) {
-    Map<String, Manifest.Item> items = new LinkedHashMap<>();
-    for (ListedPartition each : listing.all()) {
-      items.put(
-          each.name(),
-          Manifest.Item.of(
-              each.partition().target().storage().location(),
-              each.files(),
-              each.newestFile(),
-              each.entryId(),
-              Optional.ofNullable(headers.get(each.entryId())),
-              delivered.getOrDefault(each.name(), 0L)));
-    }
-    return new Manifest(table.layout(), items, distinctCounts);
   }
 }

@@ -1,18 +1,18 @@
 package io.freshstats.spark.analyze;
 
 import static io.freshstats.spark.shim.ColumnStatistics.fields;
+import static java.util.Collections.emptyList;
 import static java.util.Collections.emptyMap;
-import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import io.freshstats.columns.ColumnSketch;
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.SketchUnion;
-import io.freshstats.columns.store.EntryHeader;
 import io.freshstats.spark.analyze.TableResult.Status;
 import io.freshstats.spark.shim.Column;
 import io.freshstats.spark.shim.ColumnStatistics;
 import io.freshstats.spark.shim.HiveCatalog;
+import io.freshstats.spark.shim.ListedPartition;
 import io.freshstats.spark.shim.PartitionSet;
 import io.freshstats.spark.shim.Scala;
 import io.freshstats.spark.shim.SparkShim;
@@ -29,38 +29,48 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.ToLongFunction;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogColumnStat;
+import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
 import scala.Option;
-import scala.math.BigInt;
 
 /** The statistics of a whole table, ready for the catalog. */
 final class Publication {
   /** Spark stores a longer value in parts. */
   private static final int MAX_VALUE_LENGTH = 4000;
 
+  private final PartitionSet partitions;
+  private final ToLongFunction<ListedPartition> rowsOf;
   private final long filesDigest;
   private final long size;
   private final long rows;
   private final Map<String, CatalogColumnStat> columns = new HashMap<>();
-  final Map<String, String> unsafeColumns = new LinkedHashMap<>();
+  private final Map<String, String> unsafeColumns = new LinkedHashMap<>();
 
+  /** The columns whose unknown widths keep the row count from being published. */
+  private List<String> tooWide = emptyList();
+
+  /**
+   * Builds the statistics from the merged sketches.
+   *
+   * @param rowsOf the number of rows in each partition
+   */
   Publication(
       PartitionSet partitions,
-      Map<Long, EntryHeader> headers,
+      ToLongFunction<ListedPartition> rowsOf,
       Entry total,
       List<Column> wanted,
       int bins) {
     SketchUnion merged = new SketchUnion().add(total);
-    filesDigest = partitions.filesDigest();
-    size = partitions.size();
-    rows = total.rows();
+    this.partitions = partitions;
+    this.rowsOf = rowsOf;
+    this.filesDigest = partitions.filesDigest();
+    this.size = partitions.size();
+    this.rows = total.rows();
     for (Column column : wanted) {
       ColumnSketch sketch =
-          column.isPartitioning()
-              ? partitions.sketch(
-                  column, partition -> requireNonNull(headers.get(partition.entryId())).rows())
-              : merged.column(column.position());
+          column.isPartitioning() ? partitions.sketch(column, rowsOf) : merged.column(column.id());
       try {
         columns.put(column.name(), ColumnStatistics.of(column, sketch, bins));
       } catch (ColumnStatistics.UnsafeException e) {
@@ -69,34 +79,46 @@ final class Publication {
     }
   }
 
+  /** Returns why columns got no statistics, for the reasons that only their values show. */
+  Map<String, String> skippedColumns() {
+    Map<String, String> skipped = new LinkedHashMap<>(unsafeColumns);
+    for (String column : tooWide) {
+      skipped.put(
+          column,
+          "it has no statistics, and such columns are far wider here than Spark assumes; Spark gets"
+              + " no row count, which would make it broadcast too much");
+    }
+    return skipped;
+  }
+
   /**
-   * Stores the statistics, unless the catalog already holds them. Like ANALYZE, this reads the
-   * table again and writes all of it back.
+   * Stores the statistics and the table's note, unless the catalog already holds them. Like
+   * ANALYZE, this reads the table again and writes all of it back.
    *
    * @param table the table as it was read a moment ago, with its raw statistics
    * @return empty if another writer has changed the table since then
    */
-  Optional<Status> publish(SparkSession spark, SparkTable table, Deliveries deliveries) {
+  Optional<Status> publish(
+      SparkSession spark, SparkTable table, Deliveries deliveries, HiddenWidths widths) {
     StatsParameters before = table.stored().target().statistics();
-    Optional<Map<String, CatalogColumnStat>> ofSameData =
-        Scala.optional(table.catalogTable().stats())
-            .filter(
-                old ->
-                    old.sizeInBytes().longValue() == size
-                        || PublicationMark.isOf(before, filesDigest))
-            .filter(old -> old.rowCount().equals(Option.apply(BigInt.apply(rows))))
-            .filter(old -> !PublicationMark.isOfOtherColumns(table.stored()))
-            .map(old -> Scala.javaMap(old.colStats()));
-    Map<String, CatalogColumnStat> all = merged(table, ofSameData.orElse(emptyMap()));
+    Optional<CatalogStatistics> ofSameData =
+        Scala.optional(table.catalogTable().stats()).filter(old -> isOfSameData(old, table));
+    Map<String, CatalogColumnStat> oldColumns =
+        ofSameData.map(old -> Scala.javaMap(old.colStats())).orElse(emptyMap());
+    Map<String, CatalogColumnStat> all = merged(table, oldColumns);
+    tooWide = widths.unsafeColumns(partitions, rowsOf, ColumnStatistics.lengths(all));
     boolean alreadyStored =
-        ofSameData.filter(old -> !all.isEmpty() && fields(all).equals(fields(old))).isPresent();
+        ofSameData.filter(old -> old.rowCount().isDefined() == tooWide.isEmpty()).isPresent()
+            && !all.isEmpty()
+            && fields(all).equals(fields(oldColumns));
     Optional<HiveCatalog> metastore = HiveCatalog.of(spark);
     if (!metastore.isPresent()) {
       if (!alreadyStored) {
+        OptionalLong count = tooWide.isEmpty() ? OptionalLong.of(rows) : OptionalLong.empty();
         SparkShim.catalog(spark)
             .alterTableStats(
                 SparkTable.identifier(table.name()),
-                Option.apply(ColumnStatistics.ofTable(size, OptionalLong.of(rows), all)));
+                Option.apply(ColumnStatistics.ofTable(size, count, all)));
       }
       return Optional.of(alreadyStored ? Status.UNCHANGED : Status.PUBLISHED);
     }
@@ -107,14 +129,16 @@ final class Publication {
     boolean unchanged =
         alreadyStored
             && (!PublicationMark.isOn(before) || PublicationMark.isOf(before, filesDigest));
-    if (unchanged && analyses.isEmpty()) {
-      return Optional.of(Status.UNCHANGED);
+    Status status = unchanged && analyses.isEmpty() ? Status.UNCHANGED : Status.PUBLISHED;
+    if (status == Status.UNCHANGED && before.analysisNote().equals(Optional.of(table.note()))) {
+      return Optional.of(status);
     }
     HiveCatalog.RawTable raw = metastore.get().read(table.name());
     if (isOvertaken(before, raw.statistics)) {
       return Optional.empty();
     }
     Map<String, String> statistics = new HashMap<>(Delivery.add(raw.statistics, analyses));
+    statistics.put(StatsParameters.ANALYSIS_NOTE, table.note().toString());
     if (!unchanged) {
       statistics.keySet().removeIf(key -> key.startsWith(StatsParameters.SPARK_PREFIX));
       statistics.putAll(parameters(table, all));
@@ -123,7 +147,20 @@ final class Publication {
     }
     raw.replace(statistics);
     SparkShim.catalog(spark).refreshTable(SparkTable.identifier(table.name()));
-    return Optional.of(Status.PUBLISHED);
+    return Optional.of(status);
+  }
+
+  /**
+   * Whether the catalog's statistics describe the same rows and columns as ours. Our own mark shows
+   * that by the files. For a user's ANALYZE, the size and the row count must do.
+   */
+  private boolean isOfSameData(CatalogStatistics old, SparkTable table) {
+    boolean isOurs = PublicationMark.isOf(table.stored().target().statistics(), filesDigest);
+    boolean hasSameRows =
+        old.rowCount().isDefined() ? old.rowCount().get().longValue() == rows : isOurs;
+    return hasSameRows
+        && (isOurs || old.sizeInBytes().longValue() == size)
+        && !PublicationMark.isOfOtherColumns(table.stored());
   }
 
   /**
@@ -171,7 +208,9 @@ final class Publication {
     long planned = seen ? table.stored().target().statistics().plannedSize().orElse(size) : size;
     Map<String, String> parameters = new HashMap<>();
     parameters.put(StatsParameters.SPARK_TOTAL_SIZE, Long.toString(planned));
-    parameters.put(StatsParameters.SPARK_NUM_ROWS, Long.toString(rows));
+    if (tooWide.isEmpty()) {
+      parameters.put(StatsParameters.SPARK_NUM_ROWS, Long.toString(rows));
+    }
     fields(all)
         .forEach((field, value) -> put(parameters, StatsParameters.SPARK_COLUMNS + field, value));
     return parameters;

@@ -1,57 +1,82 @@
 package io.freshstats.spark.analyze;
 
-import io.freshstats.spark.shim.ListedPartition;
-import java.util.ArrayList;
+import com.google.common.math.LongMath;
+import io.freshstats.files.DataFile;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 
-/** Limits an analysis, by choosing which of the partitions without a stored entry it scans. */
-interface ScanBudget {
-  ScanBudget UNLIMITED = lacking -> lacking;
+/**
+ * Limits how much an analysis reads. What does not fit is left to a later analysis, which goes on
+ * where this one stopped.
+ */
+final class ScanBudget {
+  /**
+   * The least that a scan of backlog costs, in bytes. Even a tiny one needs a task and an entry.
+   */
+  private static final long MIN_COST = 128 << 10;
 
   /**
-   * The least that a partition costs, in bytes. Even a tiny one needs a task and a stored entry.
+   * What reading one footer counts as. Footers have an allowance of their own, of the same size.
    */
-  long MIN_COST = 128 << 10;
+  private static final long FOOTER_COST = 16 << 10;
 
-  /** Returns the partitions to scan. The given list must have the newest files first. */
-  List<ListedPartition> choose(List<ListedPartition> lacking);
+  /** The bytes of the write that is being analyzed. Scanning them does not count as backlog. */
+  private long written;
 
-  static long cost(ListedPartition partition) {
-    return Math.max(MIN_COST, partition.files().size());
+  private long backlog;
+  private long footers;
+
+  private ScanBudget(long written, long backlog) {
+    this.written = written;
+    this.backlog = backlog;
+    this.footers = backlog / FOOTER_COST;
+  }
+
+  static ScanBudget unlimited() {
+    return of(Long.MAX_VALUE);
+  }
+
+  /** A budget of so many bytes, which several tables may draw on. */
+  static ScanBudget of(long bytes) {
+    return new ScanBudget(0, bytes);
+  }
+
+  /** The budget after a write: as many bytes as were written, and then {@code backlog} more. */
+  static ScanBudget afterWrite(long written, long backlog) {
+    return new ScanBudget(written, backlog);
+  }
+
+  boolean isSpent() {
+    return written <= 0 && backlog <= 0;
   }
 
   /**
-   * The budget after a write of {@code written} bytes. The newest partitions that add up to those
-   * bytes are taken to be the write's own. They are scanned, unless they exceed the written bytes
-   * by more than {@code budget}. The other partitions are scanned only if all of them fit in what
-   * is left of the budget.
+   * Pays for as many of the first files as fit, and returns their number. The last of them may
+   * exceed the budget, so that a file which is larger than the whole budget gets its turn too.
+   *
+   * @param isDivisible false if the files can only be scanned all together
    */
-  static ScanBudget ofWrite(long written, long budget) {
-    return lacking -> {
-      int own = 0;
-      long spent = -written;
-      while (own < lacking.size() && spent < 0) {
-        spent += lacking.get(own++).files().size();
-      }
-      long backlog = lacking.stream().skip(own).mapToLong(ScanBudget::cost).sum();
-      return lacking.subList(
-          0, spent > budget ? 0 : backlog > budget - Math.max(0, spent) ? own : lacking.size());
-    };
+  int take(List<DataFile> files, boolean isDivisible) {
+    long available = LongMath.saturatedAdd(written, Math.max(0, backlog));
+    long bytes = 0;
+    int count = 0;
+    while (count < files.size() && (bytes < available || files.get(count).length() == 0)) {
+      bytes += files.get(count++).length();
+    }
+    if (count == 0 || (count < files.size() && !isDivisible)) {
+      return 0;
+    }
+    long ofWrite = Math.min(written, bytes);
+    backlog -= ofWrite > 0 ? bytes - ofWrite : Math.max(MIN_COST, bytes);
+    written -= ofWrite;
+    return count;
   }
 
-  /** A budget that several tables draw on. Each partition is chosen if it fits in what is left. */
-  static ScanBudget shared(long budget) {
-    AtomicLong left = new AtomicLong(budget);
-    return lacking -> {
-      List<ListedPartition> chosen = new ArrayList<>();
-      for (ListedPartition partition : lacking) {
-        if (cost(partition) <= left.get()) {
-          left.addAndGet(-cost(partition));
-          chosen.add(partition);
-        }
-      }
-      return chosen;
-    };
+  /** Pays for reading the footers of so many files, if all of them fit. */
+  boolean takeFooters(int files) {
+    if (files > footers) {
+      return false;
+    }
+    footers -= files;
+    return true;
   }
 }

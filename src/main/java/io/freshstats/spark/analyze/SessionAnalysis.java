@@ -51,6 +51,7 @@ final class SessionAnalysis {
 
   private SessionAnalysis() {}
 
+  /** Runs a command through {@code execution}, with an analysis after it or in its place. */
   static InternalRow[] execute(Object command, Supplier<InternalRow[]> execution) {
     return command instanceof AnalyzeColumnCommand
         ? insteadOf((AnalyzeColumnCommand) command, execution)
@@ -79,19 +80,35 @@ final class SessionAnalysis {
       context.setLocalProperty(RUNNING_ID, null);
       RUNNING.remove(id);
     }
-    safely(write.get().table.toString(), () -> analyze(spark, write.get()))
-        .ifPresent(SessionAnalysis::log);
+    analyzeCommitted(spark, write.get());
     return rows;
   }
 
-  private static TableResult analyze(SparkSession spark, TableWrite write) throws IOException {
-    ScanBudget budget = ScanBudget.ofWrite(write.bytes(), new SparkSettings(spark).onWriteBudget());
-    return analyze(
-        spark,
-        write.table,
-        AnalyzeRequest.of().build(),
-        budget,
-        analysis -> analysis.runAfter(write));
+  /**
+   * Analyzes a table whose write has been committed. A cancellation now ends only the analysis. The
+   * thread's interrupt is cleared, or Spark would report the write as failed, and its user would
+   * repeat it.
+   */
+  private static void analyzeCommitted(SparkSession spark, TableWrite write) {
+    safely(write.table.toString(), () -> analyzeIfIncluded(spark, write))
+        .flatMap(result -> result)
+        .ifPresent(SessionAnalysis::log);
+    if (Thread.interrupted()) {
+      LOG.debug("The write to {} was interrupted after its commit", write.table);
+    }
+  }
+
+  private static Optional<TableResult> analyzeIfIncluded(SparkSession spark, TableWrite write)
+      throws IOException {
+    SparkSettings settings = new SparkSettings(spark);
+    if (!settings.includedOnWrite().matches(write.table)
+        || settings.excludedOnWrite().matches(write.table)) {
+      return Optional.empty();
+    }
+    ScanBudget budget = ScanBudget.afterWrite(write.bytes(), settings.onWriteBudget());
+    AnalyzeRequest request = AnalyzeRequest.of().build();
+    return Optional.of(
+        analyze(spark, write.table, request, budget, analysis -> analysis.runAfter(write)));
   }
 
   /**
@@ -113,15 +130,13 @@ final class SessionAnalysis {
                           .columns(SparkShim.columnNames(command).toArray(new String[0]))
                           .build();
                   return analyze(
-                      spark, table, request, ScanBudget.UNLIMITED, analysis -> analysis.run(false));
+                      spark,
+                      table,
+                      request,
+                      ScanBudget.unlimited(),
+                      analysis -> analysis.run(false));
                 });
-    if (result
-        .filter(
-            outcome ->
-                outcome
-                    .message()
-                    .matches("(?s).*\\b(cancelled|interrupted|InterruptedException)\\b.*"))
-        .isPresent()) {
+    if (result.filter(outcome -> outcome.message().equals(TableResult.CANCELLED)).isPresent()) {
       throw new CancellationException(result.get().toString());
     }
     result.ifPresent(SessionAnalysis::log);

@@ -5,95 +5,138 @@ import static org.apache.spark.sql.types.DataTypes.createStructField;
 
 import io.freshstats.columns.Entry;
 import io.freshstats.spark.shim.Column;
-import io.freshstats.spark.shim.ScanPartition;
+import io.freshstats.spark.shim.NumberedRelations;
+import io.freshstats.spark.shim.Plans;
+import io.freshstats.spark.shim.ScanInput;
 import io.freshstats.spark.shim.SparkShim;
 import io.freshstats.spark.shim.SparkTable;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.execution.SQLExecutionRDD;
-import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
- * One pass over chosen partitions on the executors, with the table's own reader.
- *
- * <p>A filter on partition values would be long, and inexact because two partitions can spell one
- * value differently. Instead the relation is rebuilt to hold just these partitions, with one
- * partition column that numbers them. It is planned without the optimizer, so that no cached copy
- * can replace it.
+ * Sketches chosen files of one table on the executors, with the table's own reader. The scans are
+ * planned without the optimizer, so that no cached copy can replace the files.
  */
 final class SketchJob {
-  private static final String NUMBER = "freshstats_partition_number";
+  private static final String NUMBER = "freshstats_input_number";
 
   private final SparkSession session;
   private final SparkTable table;
-  private final List<Column> columns;
-  private final LogicalPlan relation;
-  private final boolean partitioned;
 
-  SketchJob(SparkSession spark, SparkTable table, Set<Integer> positions) {
+  /** What {@code SELECT *} on the table resolves to. */
+  private final LogicalPlan query;
+
+  /** Spark may list the table's files here, so create the job after the listing that it serves. */
+  SketchJob(SparkSession spark, SparkTable table) {
     // A cloned session has the user's settings, but none of the original's cached listings.
-    session = SparkShim.cloneSession(spark);
+    this.session = SparkShim.cloneSession(spark);
+    this.table = table;
     SQLConf conf = session.sessionState().conf();
     conf.setConfString("spark.sql.files.ignoreCorruptFiles", "false");
     conf.setConfString("spark.sql.files.ignoreMissingFiles", "false");
+    // Statistics describe a char column as it is stored, and padding would look like a mask.
+    conf.setConfString("spark.sql.readSideCharPadding", "false");
+    // Our own optimizer rule would only ask the metastore about the table again.
+    conf.setConfString("spark.freshstats.enabled", "false");
     // By default Spark starts one task for each directory that it lists.
     conf.setConfString(
         "spark.sql.sources.parallelPartitionDiscovery.parallelism",
         Integer.toString(session.sparkContext().defaultParallelism()));
-    this.table = table;
-    partitioned = table.stored().isPartitioned();
-    columns = table.dataColumns(positions);
-    String name = SparkTable.identifier(table.name()).quotedString();
-    LogicalPlan analyzed = session.table(name).queryExecution().analyzed();
-    relation = SparkShim.leaves(analyzed).get(0);
+    // The session's default catalog may be another than the metastore's.
+    String name = "spark_catalog." + SparkTable.identifier(table.name()).quotedString();
+    this.query = session.table(name).queryExecution().analyzed();
   }
 
-  /** Scans the partitions, and returns an entry for each, in the same order. */
-  List<Entry> run(List<ScanPartition> partitions) {
-    return session.withActive(() -> execute(plan(partitions), partitions.size()));
+  /**
+   * Checks that the session's user may select these columns as they are stored. Statistics show
+   * values, such as the greatest, to everyone who may describe the table.
+   *
+   * <p>An authorizer such as Kyuubi's works through rules of the analyzer and the optimizer. So
+   * this method optimizes the query, which throws if it is denied, and then looks for filters and
+   * masks.
+   */
+  void checkAuthorized(List<Column> columns) {
+    LogicalPlan select = SparkShim.project(attributesOf(columns, query), query);
+    LogicalPlan optimized = session.withActive(() -> Plans.optimizeWithoutCache(session, select));
+    boolean selectsPlainColumns =
+        optimized instanceof Project
+            && Plans.expressions(optimized).stream().allMatch(Attribute.class::isInstance);
+    LogicalPlan source = selectsPlainColumns ? ((Project) optimized).child() : optimized;
+    if (!Plans.children(source).isEmpty()) {
+      throw new IllegalStateException(
+          "this session sees it through a row filter or a mask; analyze it as a user who sees all"
+              + " of it");
+    }
   }
 
-  private List<Entry> execute(LogicalPlan plan, int count) {
-    RowSketcher sketcher = new RowSketcher(columns, partitioned);
-    List<Entry> entries = new ArrayList<>(Collections.nCopies(count, sketcher.entryWithoutRows()));
+  /** Scans some columns of the inputs, and returns an entry for each input, in the same order. */
+  List<Entry> run(List<ScanInput> inputs, List<Column> columns) {
+    return session.withActive(() -> scan(inputs, columns));
+  }
+
+  private List<Entry> scan(List<ScanInput> inputs, List<Column> columns) {
+    LogicalPlan relation = SparkShim.leaves(query).get(0);
+    List<Attribute> wanted = attributesOf(columns, relation);
+    boolean isWholeTable = !table.stored().isPartitioned() && inputs.get(0).isWholePartition();
+    if (!isWholeTable) {
+      Attribute number = DataTypeUtils.toAttribute(createStructField(NUMBER, IntegerType, true));
+      wanted.add(number);
+      relation = NumberedRelations.of(relation, inputs, number, session);
+    }
+    RowSketcher sketcher = new RowSketcher(columns, !isWholeTable);
+    List<Entry> entries =
+        new ArrayList<>(Collections.nCopies(inputs.size(), sketcher.entryWithoutRows()));
+    int reducers = Math.min(inputs.size(), session.sparkContext().defaultParallelism());
     new SQLExecutionRDD(
-            SparkShim.physicalPlan(session, plan).execute(), session.sessionState().conf())
+            SparkShim.physicalPlan(session, SparkShim.project(wanted, relation)).execute(),
+            session.sessionState().conf())
         .toJavaRDD()
         .mapPartitionsToPair(sketcher)
-        .reduceByKey(
-            RowSketcher::merge, Math.min(count, session.sparkContext().defaultParallelism()))
+        .reduceByKey(RowSketcher::merge, reducers)
         .collect()
         .forEach(result -> entries.set(result._1(), Entry.fromBytes(result._2())));
     return entries;
   }
 
-  private LogicalPlan plan(List<ScanPartition> partitions) {
-    List<Attribute> output = SparkShim.output(relation);
-    List<Attribute> wanted = new ArrayList<>();
+  /**
+   * Finds the columns in a plan's output. The plan was resolved a moment after the table was
+   * loaded, so this fails if the columns have changed in between.
+   */
+  private List<Attribute> attributesOf(List<Column> columns, LogicalPlan plan) {
+    Map<String, Attribute> byName = new HashMap<>();
+    SparkShim.output(plan).forEach(attribute -> byName.put(table.key(attribute.name()), attribute));
+    List<Attribute> attributes = new ArrayList<>();
     for (Column column : columns) {
-      wanted.add(
-          output.stream()
-              .filter(attribute -> table.key(attribute.name()).equals(table.key(column.name())))
-              .findFirst()
-              .orElseThrow(() -> new IllegalStateException("its columns changed; run it again")));
+      Attribute attribute = byName.get(table.key(column.name()));
+      if (attribute == null) {
+        throw new IllegalStateException("its columns changed; run it again");
+      }
+      attributes.add(attribute);
     }
-    LogicalPlan source = relation;
-    if (partitioned) {
-      Attribute number = DataTypeUtils.toAttribute(createStructField(NUMBER, IntegerType, true));
-      wanted.add(number);
-      source =
-          relation instanceof HiveTableRelation
-              ? SparkShim.numbered((HiveTableRelation) relation, partitions, number)
-              : SparkShim.numbered((LogicalRelation) relation, partitions, number, session);
-    }
-    return SparkShim.project(wanted, source);
+    return attributes;
+  }
+
+  /**
+   * Whether the table that Spark resolved for the scans has the definition that the sketches' ids
+   * were computed from. It has not if an alter came between the two.
+   */
+  boolean readsTheSameTable() {
+    return SparkShim.tableOf(SparkShim.leaves(query).get(0))
+        .map(resolved -> new SparkTable(session, resolved))
+        .filter(resolved -> resolved.rowConditions().equals(table.rowConditions()))
+        .filter(
+            resolved ->
+                Column.dataIds(resolved.dataColumns()).equals(Column.dataIds(table.dataColumns())))
+        .isPresent();
   }
 }

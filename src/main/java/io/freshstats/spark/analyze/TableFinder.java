@@ -29,10 +29,8 @@ final class TableFinder {
   }
 
   List<TableName> find(String pattern) {
-    List<String> names = new ArrayList<>(Identifiers.split(pattern));
-    if (names.size() == 3 && names.get(0).equals("spark_catalog")) {
-      names.remove(0);
-    } else if (names.size() == 1) {
+    List<String> names = new ArrayList<>(Identifiers.splitSparkName(pattern));
+    if (names.size() == 1) {
       names.add(0, catalog.getCurrentDatabase());
     }
     return names.size() == 2 ? find(names.get(0), names.get(1)) : emptyList();
@@ -43,7 +41,7 @@ final class TableFinder {
         pattern,
         TableResult.Status.FAILED,
         0,
-        0,
+        emptyMap(),
         emptyMap(),
         "no table matches; write it as DATABASE.TABLE, and check the metastore's address");
   }

@@ -1,12 +1,16 @@
 package io.freshstats.spark.analyze;
 
+import static java.util.Collections.emptyList;
+import static java.util.Collections.singletonList;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import io.freshstats.columns.store.Manifest;
 import io.freshstats.files.CountMode;
+import io.freshstats.files.DataFile;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.ReadOptions;
 import io.freshstats.files.TableListing;
@@ -17,16 +21,22 @@ import io.freshstats.spark.shim.ScanPartition;
 import io.freshstats.spark.shim.SparkShim;
 import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.spark.shim.TableWrite;
+import io.freshstats.stats.BroadcastGuard;
+import io.freshstats.stats.DecodedSize;
+import io.freshstats.stats.Measurement;
 import io.freshstats.stats.StatsTarget;
 import io.freshstats.stats.TableName;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 
 /** Finds the partitions of one table and their files. */
 final class TableLister {
@@ -47,7 +57,7 @@ final class TableLister {
     return new PartitionSet(list(table.partitions(spark)));
   }
 
-  List<ListedPartition> list(List<ScanPartition> partitions) {
+  private List<ListedPartition> list(List<ScanPartition> partitions) {
     List<StatsTarget> targets = partitions.stream().map(ScanPartition::target).collect(toList());
     return PartitionSet.listed(
         partitions,
@@ -55,41 +65,88 @@ final class TableLister {
             name, targets, CountMode.SIZES_ONLY, TableListing.NONE, ReadOptions.NONE));
   }
 
-  /** Whether the listener's fingerprint of the table is of exactly these partitions and files. */
-  static boolean agreesWithListener(SparkTable table, PartitionSet listing) {
-    return table
-        .listenersTotal()
-        .filter(it -> it.filesDigest() == listing.filesDigest())
-        .isPresent();
+  /** Lists each partition's files. A partition that could not be listed is left out. */
+  Map<ListedPartition, List<DataFile>> filesOf(SparkTable table, List<ListedPartition> partitions) {
+    Map<String, List<DataFile>> byLocation =
+        measurer.listFiles(table.stored(), Lists.transform(partitions, TableLister::locationOf));
+    Map<ListedPartition, List<DataFile>> files = new IdentityHashMap<>();
+    for (ListedPartition partition : partitions) {
+      List<DataFile> found = byLocation.get(locationOf(partition));
+      if (found != null) {
+        files.put(partition, found);
+      }
+    }
+    return files;
+  }
+
+  private static String locationOf(ListedPartition partition) {
+    return partition.partition().target().storage().location();
   }
 
   /**
-   * The manifest with the likeliest changes of a write, if the listener's fingerprint proves that
-   * there are no others. Its unchanged partitions cannot be scanned.
+   * Returns the decoded bytes for each byte on disk, judging by a partition's largest file. If that
+   * file does not reveal it in time, the result is a cautious guess.
    */
-  Optional<PartitionSet> afterWrite(SparkTable table, Manifest manifest, TableWrite write) {
-    if (manifest.partitions.isEmpty() || !table.listenersTotal().isPresent()) {
+  double expansionOf(SparkTable table, ListedPartition partition, Duration patience) {
+    Optional<DataFile> largest =
+        filesOf(table, singletonList(partition)).getOrDefault(partition, emptyList()).stream()
+            .filter(file -> file.length() > 0)
+            .max(Comparator.comparingLong(DataFile::length));
+    double guess = (double) DecodedSize.assumedFor(1).total();
+    if (!largest.isPresent()) {
+      return guess;
+    }
+    StatsTarget file = table.partition(largest.get().path(), InternalRow.empty()).target();
+    ReadOptions decoding =
+        ReadOptions.ofSmallTable(new BroadcastGuard(Long.MAX_VALUE, 1))
+            .waitingUpTo(patience.toMillis());
+    return measurer
+        .measureAndWait(
+            name, singletonList(file), CountMode.QUICK_COUNTS, TableListing.NONE, decoding)
+        .get(0)
+        .measurement()
+        .flatMap(Measurement::decodedSize)
+        .map(decoded -> (double) decoded.total() / (double) largest.get().length())
+        .orElse(guess);
+  }
+
+  /**
+   * Returns the manifest's partitions with the likeliest changes of a write, if the listener's
+   * fingerprint proves that there are no others. The partitions that were not fetched for this
+   * cannot be scanned.
+   *
+   * @param alsoFetch partitions to fetch from the catalog even if their files are unchanged
+   */
+  Optional<PartitionSet> afterWrite(
+      SparkTable table, Manifest manifest, TableWrite write, Set<String> alsoFetch) {
+    if (!table.stored().isPartitioned()
+        || !table.listenersTotal().isPresent()
+        || alsoFetch.size() > FEW) {
       return Optional.empty();
     }
     PartitionNames names = table.names(spark);
     Map<String, ListedPartition> known = new LinkedHashMap<>();
-    manifest.partitions.forEach(
-        (partition, item) ->
-            known.put(
-                partition,
-                table
-                    .partition(partition, item.location(), () -> names.row(partition))
-                    .asIn(item)));
+    manifest
+        .partitions()
+        .forEach(
+            (partition, item) ->
+                known.put(
+                    partition,
+                    table
+                        .partition(partition, item.location(), () -> names.row(partition))
+                        .asIn(item)));
+    fetch(table, alsoFetch, known);
     if (!write.staticValues.isEmpty()) {
-      list(table.partitionsWith(spark, write.staticValues)).forEach(it -> known.put(it.name(), it));
-      Optional<PartitionSet> listing = proven(table, known, write);
+      list(table.partitionsWith(spark, write.staticValues))
+          .forEach(listed -> known.put(listed.name(), listed));
+      Optional<PartitionSet> listing = proven(table, manifest, known, write);
       if (listing.isPresent()) {
         return listing;
       }
     }
     Set<String> present =
         SparkShim.partitionNames(spark, name).stream()
-            .map(it -> names.of(names.values(it)))
+            .map(partition -> names.of(names.values(partition)))
             .collect(toSet());
     known.keySet().retainAll(present);
     Set<String> changed =
@@ -97,11 +154,19 @@ final class TableLister {
     if (changed.size() > FEW) {
       return Optional.empty();
     }
+    fetch(table, changed, known);
+    return proven(table, manifest, known, write);
+  }
+
+  /**
+   * Fetches the named partitions from the catalog, lists them, and puts them into {@code known}.
+   */
+  private void fetch(SparkTable table, Set<String> partitions, Map<String, ListedPartition> known) {
+    PartitionNames names = table.names(spark);
     List<ScanPartition> fetched = new ArrayList<>();
-    changed.forEach(
+    partitions.forEach(
         partition -> fetched.addAll(table.partitionsWith(spark, names.values(partition))));
-    list(fetched).forEach(it -> known.put(it.name(), it));
-    return proven(table, known, write);
+    list(fetched).forEach(listed -> known.put(listed.name(), listed));
   }
 
   /** Those of the most recently written partitions that have other files now. */
@@ -122,13 +187,20 @@ final class TableLister {
   }
 
   /**
-   * The fingerprint may be from before the write, so the written bytes must have been found too.
+   * Returns the known partitions if the listener's fingerprint is of exactly their files. The
+   * fingerprint may be from before the write, so the written bytes must have been found too.
    */
   private static Optional<PartitionSet> proven(
-      SparkTable table, Map<String, ListedPartition> known, TableWrite write) {
-    return Optional.of(new PartitionSet(new ArrayList<>(known.values())))
-        .filter(
-            listing -> listing.filter(it -> it.partition().isScannable()).size() >= write.bytes())
-        .filter(listing -> agreesWithListener(table, listing));
+      SparkTable table, Manifest manifest, Map<String, ListedPartition> known, TableWrite write) {
+    PartitionSet listing = new PartitionSet(new ArrayList<>(known.values()));
+    PartitionSet changed =
+        listing.filter(
+            partition -> {
+              Manifest.Item before = manifest.partitions().get(partition.name());
+              return before == null || before.entryId() != partition.entryId();
+            });
+    return changed.size() >= write.bytes() && table.isFingerprintOf(listing)
+        ? Optional.of(listing)
+        : Optional.empty();
   }
 }

@@ -4,6 +4,8 @@ import static io.freshstats.support.Failures.oneLine;
 
 import com.google.auto.value.AutoValue;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
+import java.util.Collection;
 import java.util.Locale;
 import java.util.Map;
 
@@ -19,13 +21,19 @@ public abstract class TableResult {
     FAILED
   }
 
+  /** The message of an analysis that was interrupted, or whose Spark job was cancelled. */
+  static final String CANCELLED = "its analysis was cancelled";
+
+  /** The most partitions that the text names for one reason. */
+  private static final int MAX_NAMED = 3;
+
   public abstract String table();
 
   public abstract Status status();
 
   public abstract int partitions();
 
-  public abstract int scannedPartitions();
+  public abstract ImmutableMap<String, String> scanReasons();
 
   public abstract ImmutableMap<String, String> skippedColumns();
 
@@ -35,11 +43,20 @@ public abstract class TableResult {
       String table,
       Status status,
       int partitions,
-      int scanned,
+      Map<String, String> scanReasons,
       Map<String, String> skippedColumns,
       String message) {
-    ImmutableMap<String, String> skipped = ImmutableMap.copyOf(skippedColumns);
-    return new AutoValue_TableResult(table, status, partitions, scanned, skipped, oneLine(message));
+    return new AutoValue_TableResult(
+        table,
+        status,
+        partitions,
+        ImmutableMap.copyOf(scanReasons),
+        ImmutableMap.copyOf(skippedColumns),
+        oneLine(message));
+  }
+
+  public int scannedPartitions() {
+    return scanReasons().size();
   }
 
   /**
@@ -57,9 +74,26 @@ public abstract class TableResult {
     StringBuilder text = new StringBuilder(oneLine(table()) + ": ");
     text.append(status().name().toLowerCase(Locale.ROOT).replace('_', ' '));
     text.append(message().isEmpty() ? counts : ": " + message());
+    scanReasons()
+        .asMultimap()
+        .inverse()
+        .asMap()
+        .forEach(
+            (why, names) ->
+                text.append("\n  " + verb + " " + oneLine(describe(names) + ", because " + why)));
     skippedColumns()
         .forEach(
             (column, why) -> text.append("\n  skipped the column " + oneLine(column + ": " + why)));
     return text.toString();
+  }
+
+  /** Names a few of the partitions. An unpartitioned table has one, whose name is empty. */
+  private static String describe(Collection<String> partitions) {
+    if (partitions.contains("")) {
+      return "the table";
+    }
+    String named = String.join(", ", Iterables.limit(partitions, MAX_NAMED));
+    int more = partitions.size() - MAX_NAMED;
+    return more > 0 ? named + " and " + more + " more" : named;
   }
 }

@@ -107,7 +107,7 @@ final class Watch {
         pause = Math.max(pause, (POLL_SPACING - 1) * Math.min(took, lastPollMillis));
         lastPollMillis = took;
         if (!toAnalyze.isEmpty()) {
-          run.analyze(toAnalyze, ScanBudget.shared(budget), this::finish);
+          run.analyze(toAnalyze, ScanBudget.of(budget), this::finish);
         }
       } catch (SettingException e) {
         throw e;
@@ -121,7 +121,9 @@ final class Watch {
     Multimap<String, String> names = LinkedHashMultimap.create();
     for (String pattern : request.patterns()) {
       List<TableName> found = new TableFinder(spark).find(pattern);
-      found.forEach(name -> names.put(name.database(), name.table()));
+      found.stream()
+          .filter(name -> !run.excluded.matches(name))
+          .forEach(name -> names.put(name.database(), name.table()));
       if (found.isEmpty()) {
         problem(TableFinder.noMatch(pattern).toString());
       }

@@ -70,7 +70,11 @@ final class WatchedTables {
   private Progress update(TableName name, State state, long version) {
     Progress before = tables.get(name);
     Progress progress = before != null && before.version == version ? before : new Progress();
-    boolean current = PublicationMark.isCurrent(state.statistics);
+    // After a rename, an analysis must tell the store the new name, or the sketches count as
+    // dropped.
+    boolean current =
+        PublicationMark.isCurrent(state.statistics)
+            && state.statistics.analysisNote().filter(note -> note.isOf(name)).isPresent();
     if (progress.current && !current) {
       progress.dueRound = 0;
     }

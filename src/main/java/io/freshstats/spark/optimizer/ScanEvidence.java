@@ -40,11 +40,11 @@ final class ScanEvidence implements Estimator.Evidence {
       Optional.ofNullable(supported.get(table.key(name)))
           .ifPresent(column -> columns.put(name, column));
     }
-    Set<Integer> positions = Column.dataPositions(columns.values());
+    Set<Long> columnIds = Column.dataIds(columns.values());
     int bins = planning.settings.histogramBins(histograms);
     this.stored =
         Suppliers.memoize(
-            () -> planning.shared.store.get(planning, table, partitions, positions, bins));
+            () -> planning.shared.store.get(planning, table, partitions, columnIds, bins));
     this.pendingRows =
         Suppliers.memoize(() -> planning.shared.files.count(planning, table, pending()));
   }
@@ -91,7 +91,7 @@ final class ScanEvidence implements Estimator.Evidence {
           Optional<CatalogColumnStat> known =
               wholeTable.isPresent()
                   ? ColumnStatistics.narrowed(wholeTable.get(), column, rows)
-                  : Optional.ofNullable(stored.get().columns().get(column.position()));
+                  : Optional.ofNullable(stored.get().columns().get(column.id()));
           if (!allAnalyzed) {
             // Files that were not analyzed may hold any value, so the known bounds cannot be
             // trusted.

@@ -74,32 +74,37 @@ final class StoreReader {
       PlanningContext planning,
       SparkTable table,
       PartitionSet partitions,
-      Set<Integer> positions,
+      Set<Long> columnIds,
       int bins) {
     StoreAddress address = planning.settings.store();
     if (address.isAbsent()) {
-      return MergedStatistics.nothing(positions);
+      return MergedStatistics.nothing(columnIds);
     }
     long key = Digest.of(address.toString(), partitions.digest(), bins);
     MergedStatistics known = cache.get(key).orElse(null);
-    Set<Integer> toRead = new HashSet<>(positions);
+    Set<Long> toRead = new HashSet<>(columnIds);
     if (known != null) {
       boolean complete =
           known.rows().keySet().containsAll(partitions.entryIds())
-              && known.columns().keySet().containsAll(positions);
+              && known.columns().keySet().containsAll(columnIds);
       boolean recent = cache.getIfYoungerThan(planning.settings.refreshInterval(), key).isPresent();
-      if (known.asked().containsAll(positions) && (complete || recent)) {
+      if (known.asked().containsAll(columnIds) && (complete || recent)) {
         return known;
       }
       toRead.addAll(known.asked());
     }
+    long tableId = table.note().tableId();
     List<Column> columns = table.dataColumns(toRead);
     return inTime(
         planning,
         address,
         () -> {
           MergedStatistics read =
-              use(address, store -> MergedStatistics.read(store, partitions, columns, bins))
+              use(
+                      address,
+                      store ->
+                          MergedStatistics.read(
+                              store.sketchesOf(tableId), partitions, columns, bins))
                   .orElseGet(() -> MergedStatistics.nothing(toRead));
           cache.put(key, read);
           return read;

@@ -1,16 +1,16 @@
 package io.freshstats.spark.shim;
 
-import static java.util.stream.Collectors.toCollection;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 import com.google.auto.value.AutoValue;
 import io.freshstats.columns.Collector;
 import io.freshstats.columns.ColumnType;
+import io.freshstats.columns.ReadConditions;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.XXH64;
 import org.apache.spark.sql.types.DataType;
@@ -40,9 +40,27 @@ public abstract class Column implements Serializable {
 
   abstract ColumnType type();
 
-  static Column of(StructField field, int position, boolean partitioning) {
+  /** What decides the values of a data column. A partition column has no conditions. */
+  public abstract ReadConditions conditions();
+
+  /** The id under which the store keeps the sketches of a data column. */
+  public long id() {
+    return conditions().id();
+  }
+
+  /**
+   * Returns the id that this column had at another position, if its position is one of its
+   * conditions.
+   */
+  public long idAt(int otherPosition) {
+    return conditions().with(TableReader.POSITION, Integer.toString(otherPosition)).id();
+  }
+
+  static Column of(
+      StructField field, int position, boolean partitioning, ReadConditions conditions) {
     ColumnType type = ColumnType.parse(field.dataType().simpleString()).get();
-    return new AutoValue_Column(field.name(), position, partitioning, field.dataType(), type);
+    return new AutoValue_Column(
+        field.name(), position, partitioning, field.dataType(), type, conditions);
   }
 
   /** Why a field gets no statistics, if it gets none. */
@@ -59,12 +77,12 @@ public abstract class Column implements Serializable {
         : Optional.empty();
   }
 
-  /** The positions of the data columns among these; partition columns are left out. */
-  public static Set<Integer> dataPositions(Collection<Column> columns) {
+  /** The ids of the data columns among these; partition columns are left out. */
+  public static Set<Long> dataIds(Collection<Column> columns) {
     return columns.stream()
         .filter(column -> !column.isPartitioning())
-        .map(Column::position)
-        .collect(toCollection(TreeSet::new));
+        .map(Column::id)
+        .collect(toImmutableSet());
   }
 
   public Collector newCollector() {

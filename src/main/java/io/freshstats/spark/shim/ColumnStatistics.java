@@ -146,6 +146,15 @@ public final class ColumnStatistics {
         == (!column.type().hasLength() && distinctValues(statistics) > 0);
   }
 
+  /** The average length of each column that has one, by the column's name. */
+  public static Map<String, Long> lengths(Map<String, CatalogColumnStat> columns) {
+    Map<String, Long> lengths = new HashMap<>();
+    columns.forEach(
+        (name, column) ->
+            Scala.optional(column.avgLen()).ifPresent(length -> lengths.put(name, (Long) length)));
+    return lengths;
+  }
+
   public static long distinctValues(CatalogColumnStat statistics) {
     return Scala.optional(statistics.distinctCount()).map(BigInt::longValue).orElse(0L);
   }

@@ -17,13 +17,10 @@ public abstract class ListedPartition {
     return partition().target().partitionName();
   }
 
-  abstract String location();
-
   /** The id of the entry that describes exactly these files, read in this way. */
   public abstract long entryId();
 
-  static ListedPartition of(
-      ScanPartition partition, Measurement files, long newestFile, String location, long id) {
-    return new AutoValue_ListedPartition(partition, files, newestFile, location, id);
+  static ListedPartition of(ScanPartition partition, Measurement files, long newestFile, long id) {
+    return new AutoValue_ListedPartition(partition, files, newestFile, id);
   }
 }

@@ -2,10 +2,11 @@ package io.freshstats.spark.shim;
 
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.collect.Lists;
 import io.freshstats.columns.Collector;
 import io.freshstats.columns.ColumnSketch;
+import io.freshstats.columns.store.EntryHeader;
 import io.freshstats.columns.store.Rollup;
+import io.freshstats.columns.store.TableSketches;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.TableTotals;
@@ -82,12 +83,17 @@ public final class PartitionSet {
         .sum();
   }
 
-  /** The tree over the partitions' entries; empty if no partition has data. */
-  public Optional<Rollup> rollup() {
-    List<Rollup> leaves =
-        Lists.transform(
-            filled, partition -> Rollup.leaf(partition.entryId(), partition.location()));
-    return filled.isEmpty() ? Optional.empty() : Optional.of(Rollup.over(leaves));
+  /**
+   * The tree over the partitions' entries; empty if no partition has data. A partition whose header
+   * is not loaded counts as having no rows.
+   */
+  public Optional<Rollup> rollup(TableSketches sketches) {
+    List<Rollup> leaves = new ArrayList<>();
+    for (ListedPartition each : filled) {
+      long rows = sketches.header(each.entryId()).map(EntryHeader::rows).orElse(0L);
+      leaves.add(Rollup.leaf(each.entryId(), rows, each.partition().location()));
+    }
+    return leaves.isEmpty() ? Optional.empty() : Optional.of(Rollup.over(leaves));
   }
 
   /**

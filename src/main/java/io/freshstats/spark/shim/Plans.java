@@ -65,6 +65,13 @@ public final class Plans {
         .optimizedPlan();
   }
 
+  /** Runs the session's checks and optimizer rules on a plan, without using cached data for it. */
+  public static LogicalPlan optimizeWithoutCache(SparkSession session, LogicalPlan plan) {
+    SessionState state = session.sessionState();
+    LogicalPlan checked = state.executePlan(plan, CommandExecutionMode.SKIP()).analyzed();
+    return state.optimizer().execute(checked);
+  }
+
   /** Asks the session's strategies that pass the filter, in order, and returns the first plan. */
   public static Optional<SparkPlan> operator(
       SparkSession session, LogicalPlan node, Predicate<Object> strategies) {

@@ -1,10 +1,14 @@
 package io.freshstats.spark.shim;
 
+import static java.util.Collections.emptyMap;
+
 import com.google.auto.value.AutoValue;
-import io.freshstats.columns.EntryId;
+import com.google.auto.value.extension.memoized.Memoized;
 import io.freshstats.columns.store.Manifest;
+import io.freshstats.stats.Digest;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.StatsTarget;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.hadoop.fs.Path;
@@ -42,28 +46,52 @@ public abstract class ScanPartition {
     return inCatalog().isPresent() || !table().stored().isPartitioned();
   }
 
+  /** The partition's own SerDe properties. An unpartitioned table has only the table's. */
+  Map<String, String> serdeProperties() {
+    return inCatalog()
+        .map(partition -> Scala.javaMap(partition.storage().properties()))
+        .orElse(emptyMap());
+  }
+
+  /**
+   * The partition's directory as the store knows it. A directory within the table's own is given
+   * relative to that, so it stays the same when a rename moves the table.
+   */
+  @Memoized
+  String location() {
+    String path = path().toUri().getPath();
+    String root = table().directory();
+    boolean isWithin = path.equals(root) || path.startsWith(root + "/");
+    return isWithin ? "." + path.substring(root.length()) : path;
+  }
+
+  /** The id by which the store finds the entries of this directory, whichever files they are of. */
+  @Memoized
+  public long locationId() {
+    return Digest.of(location(), table().note().tableId());
+  }
+
+  @Memoized
+  long readingDigest() {
+    String ownStorage = table().reader().describePartition(target().storage(), serdeProperties());
+    return Digest.of(ownStorage, table().rowConditions().id());
+  }
+
+  /** Returns the id of the entry for those files of this directory that have the given digest. */
+  public long entryIdOf(long filesDigest) {
+    return Digest.of("entry", locationId(), readingDigest(), filesDigest);
+  }
+
   public ListedPartition listed(Measurement files) {
     return listed(files, 0);
   }
 
   ListedPartition listed(Measurement files, long newestFile) {
-    String serde =
-        EntryId.serde(
-            table().isReadThroughSerde,
-            target().storage(),
-            inCatalog().map(partition -> Scala.javaMap(partition.storage().properties())));
-    String location = path().toUri().getPath();
-    return ListedPartition.of(
-        this,
-        files,
-        newestFile,
-        location,
-        EntryId.of(table().layoutDigest, serde, location, files));
+    return ListedPartition.of(this, files, newestFile, entryIdOf(files.filesDigest()));
   }
 
   /** Pairs this partition with the files that the manifest has for it, without a new listing. */
   public ListedPartition asIn(Manifest.Item item) {
-    return ListedPartition.of(
-        this, item.files(), item.newestFile(), path().toUri().getPath(), item.entryId());
+    return ListedPartition.of(this, item.files(), item.newestFile(), item.entryId());
   }
 }

@@ -8,21 +8,13 @@ import static io.freshstats.spark.shim.Scala.list;
 import static io.freshstats.spark.shim.Scala.seq;
 import static io.freshstats.spark.shim.SparkTable.identifier;
 import static java.util.Collections.emptyList;
-import static java.util.Collections.emptyMap;
-import static java.util.Collections.singletonList;
 import static java.util.Collections.singletonMap;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Lists;
 import io.freshstats.stats.TableName;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
@@ -34,7 +26,6 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
 import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -42,12 +33,9 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.QueryExecution$;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.command.AnalyzeColumnCommand;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
-import org.apache.spark.sql.execution.datasources.NoopCache$;
 import org.apache.spark.sql.execution.datasources.PartitionPath;
-import org.apache.spark.sql.execution.datasources.PartitionSpec;
 import org.apache.spark.sql.types.StructType;
 import scala.Option;
 import scala.collection.Iterable;
@@ -170,79 +158,5 @@ public final class SparkShim {
         ? copy(HiveTableRelation.class, relation, singletonMap("tableMeta", metadata))
         : copy(
             LogicalRelation.class, relation, singletonMap("catalogTable", Option.apply(metadata)));
-  }
-
-  /** A copy that reads only these partitions, and whose one partition column numbers them. */
-  public static LogicalPlan numbered(
-      HiveTableRelation table, List<ScanPartition> partitions, Attribute number) {
-    List<CatalogTablePartition> numbered = new ArrayList<>();
-    for (ScanPartition each : partitions) {
-      Object spec = Scala.map(singletonMap(number.name(), Integer.toString(numbered.size())));
-      numbered.add(
-          copy(CatalogTablePartition.class, each.inCatalog().get(), singletonMap("spec", spec)));
-    }
-    StructType schema = table.tableMeta().dataSchema().add(number.name(), number.dataType());
-    Object keys = seq(singletonList(number.name()));
-    CatalogTable metadata =
-        copy(
-            CatalogTable.class,
-            table.tableMeta(),
-            ImmutableMap.of("schema", schema, "partitionColumnNames", keys));
-    return copy(
-        HiveTableRelation.class,
-        table,
-        ImmutableMap.of(
-            "tableMeta", metadata,
-            "partitionCols", seq(singletonList(number)),
-            "prunedPartitions", Option.apply(seq(numbered))));
-  }
-
-  /** Does the same for a file table. The copy has neither buckets nor a catalog table. */
-  public static LogicalPlan numbered(
-      LogicalRelation table,
-      List<ScanPartition> partitions,
-      Attribute number,
-      SparkSession session) {
-    HadoopFsRelation all = (HadoopFsRelation) table.relation();
-    List<String> keys = Arrays.asList(all.partitionSchema().fieldNames());
-    List<Attribute> output = output(table);
-    output.removeIf(attribute -> keys.contains(attribute.name()));
-    output.add(number);
-    StructType schema = new StructType().add(number.name(), number.dataType());
-    InMemoryFileIndex index = numberedIndex(session, schema, partitions);
-    HadoopFsRelation files =
-        copy(
-            HadoopFsRelation.class,
-            all,
-            ImmutableMap.of(
-                "location", index, "partitionSchema", schema, "bucketSpec", Option.empty()));
-    return copy(
-        LogicalRelation.class,
-        table,
-        ImmutableMap.of("relation", files, "output", seq(output), "catalogTable", Option.empty()));
-  }
-
-  /** Lists these partitions now, bypassing Spark's cache of listings. */
-  private static InMemoryFileIndex numberedIndex(
-      SparkSession session, StructType schema, List<ScanPartition> partitions) {
-    Configuration hadoop = session.sessionState().newHadoopConf();
-    List<PartitionPath> paths = new ArrayList<>();
-    try {
-      for (ScanPartition partition : partitions) {
-        Path path = partition.path().getFileSystem(hadoop).makeQualified(partition.path());
-        paths.add(new PartitionPath(new GenericInternalRow(new Object[] {paths.size()}), path));
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return construct(
-        InMemoryFileIndex.class,
-        session,
-        seq(Lists.transform(paths, PartitionPath::path)),
-        Scala.map(emptyMap()),
-        Option.apply(schema),
-        NoopCache$.MODULE$,
-        Option.apply(construct(PartitionSpec.class, schema, seq(paths))),
-        Option.empty());
   }
 }

@@ -2,9 +2,14 @@ package io.freshstats.spark.shim;
 
 import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
+import static java.util.stream.Collectors.toList;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Lists;
-import io.freshstats.columns.EntryId;
+import io.freshstats.columns.Collector;
+import io.freshstats.columns.ReadConditions;
+import io.freshstats.columns.SerializedSketch;
+import io.freshstats.stats.AnalysisNote;
 import io.freshstats.stats.ColumnRows;
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.Digest;
@@ -17,7 +22,7 @@ import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +38,9 @@ import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogStorageFormat;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
+import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns$;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -42,9 +50,16 @@ import scala.Option;
 public final class SparkTable {
   private final CatalogTable catalogTable;
   private final StoredTable stored;
-  private final ReadSettings settings;
-  final long layoutDigest;
-  final boolean isReadThroughSerde;
+  final ReadSettings settings;
+  private final TableReader reader;
+  private final String directory;
+  private final AnalysisNote note;
+
+  // These take time in a wide table, and most plans need none of them.
+  private final Supplier<ReadConditions> rowConditions;
+  private final Supplier<Map<String, Column>> columns = Suppliers.memoize(this::findColumns);
+  private final Supplier<InternalRow> valuesOfAbsent = Suppliers.memoize(this::findValuesOfAbsent);
+  private final Supplier<Long> layout = Suppliers.memoize(this::digestLayout);
 
   public SparkTable(SparkSession session, CatalogTable table) {
     this(ReadSettings.of(session), table, StatsParameters.NONE, emptyMap());
@@ -61,7 +76,8 @@ public final class SparkTable {
       StatsParameters hidden,
       Map<String, String> hiveColumns) {
     this.settings = settings;
-    this.isReadThroughSerde = settings.readerOf(table).equals("serde");
+    this.reader = new TableReader(settings, table);
+    this.rowConditions = Suppliers.memoize(reader::rowConditions);
     Map<String, String> parameters = Scala.javaMap(table.properties());
     parameters.putAll(hidden.asMap());
     // Spark takes its own keys out of the properties that it shows.
@@ -87,20 +103,25 @@ public final class SparkTable {
             parameters,
             emptyMap(),
             ColumnRows.NONE);
-    List<String> columns = new ArrayList<>();
-    for (StructField field : table.dataSchema().fields()) {
-      columns.add(EntryId.column(field.name(), field.dataType().catalogString()));
-    }
-    Map<String, String> reading = new HashMap<>(options);
-    reading.putAll(settings.of(table));
-    if (settings.isCaseSensitive()) {
-      reading.put("names", Arrays.toString(table.dataSchema().fieldNames()));
-    }
-    this.layoutDigest = EntryId.layoutDigest(stored, columns, reading, table.createTime());
+    this.directory =
+        Scala.optional(table.storage().locationUri())
+            .map(uri -> new Path(uri).toUri().getPath())
+            .orElse("");
+    // Hive 4 makes Spark's managed tables external, and still moves them with a rename.
+    boolean isManaged =
+        table.tableType().equals(CatalogTableType.MANAGED())
+            || Boolean.parseBoolean(parameters.get("TRANSLATED_TO_EXTERNAL"));
+    this.note = AnalysisNote.of(stored, directory, table.createTime(), isManaged);
   }
 
   public static TableIdentifier identifier(TableName name) {
     return new TableIdentifier(name.table(), Option.apply(name.database()));
+  }
+
+  /** The table as the catalog has it now, with the parameters that Spark hides. */
+  public static SparkTable loadWhole(SparkSession session, TableName name) {
+    SparkTable shown = load(session, name);
+    return shown.with(shown.raw(session));
   }
 
   /** The table as the catalog has it now. */
@@ -150,8 +171,41 @@ public final class SparkTable {
     return layout() == other.layout();
   }
 
+  /** A digest of the table's directory, creation time and columns, and of how it is read. */
   public long layout() {
-    return Digest.of(catalogTable.partitionSchema().catalogString(), layoutDigest);
+    return layout.get();
+  }
+
+  private long digestLayout() {
+    long digest = Digest.of(directory, catalogTable.createTime(), rowConditions().id());
+    for (Column column : columns().values()) {
+      digest = Digest.of(column.name(), column.id(), digest);
+    }
+    return Digest.of(catalogTable.schema().catalogString(), digest);
+  }
+
+  public TableReader reader() {
+    return reader;
+  }
+
+  /** The conditions that decide which rows are read from the table's files. */
+  public ReadConditions rowConditions() {
+    return rowConditions.get();
+  }
+
+  /**
+   * The path of the table's directory, without scheme and host, which Spark shows only sometimes.
+   */
+  String directory() {
+    return directory;
+  }
+
+  /**
+   * The note that the table should have, with its id in the sketch store. Spark hides the stored
+   * note, so the id of a renamed table is right only on a copy made by {@link #with}.
+   */
+  public AnalysisNote note() {
+    return note;
   }
 
   /**
@@ -171,7 +225,7 @@ public final class SparkTable {
   public long version() {
     return Digest.of(
         stored.target().statistics() + " " + stored.target().storage().location(),
-        layoutDigest,
+        layout(),
         stored.lastAlteredAt(),
         Scala.optional(catalogTable.stats())
             .map(stats -> stats.sizeInBytes().longValue())
@@ -180,10 +234,14 @@ public final class SparkTable {
 
   /** The columns that can have statistics, by the {@link #key} of their names. */
   public Map<String, Column> columns() {
-    Map<String, Column> columns = new LinkedHashMap<>();
-    addColumns(catalogTable.dataSchema(), false, columns);
-    addColumns(catalogTable.partitionSchema(), true, columns);
-    return columns;
+    return columns.get();
+  }
+
+  private Map<String, Column> findColumns() {
+    Map<String, Column> found = new LinkedHashMap<>();
+    addColumns(catalogTable.dataSchema(), false, found);
+    addColumns(catalogTable.partitionSchema(), true, found);
+    return Collections.unmodifiableMap(found);
   }
 
   /** Normalizes a column's name: lower case, unless the session is case-sensitive. */
@@ -195,16 +253,36 @@ public final class SparkTable {
     StructField[] fields = schema.fields();
     for (int i = 0; i < fields.length; i++) {
       if (!Column.whyUnsupported(fields[i]).isPresent()) {
-        to.put(key(fields[i].name()), Column.of(fields[i], i, partitioning));
+        ReadConditions conditions = partitioning ? ReadConditions.NONE : reader.columnConditions(i);
+        to.put(key(fields[i].name()), Column.of(fields[i], i, partitioning, conditions));
       }
     }
   }
 
-  /** The data columns at these positions, in their order. */
-  public List<Column> dataColumns(Set<Integer> positions) {
-    List<Column> columns = new ArrayList<>(columns().values());
-    columns.removeIf(column -> column.isPartitioning() || !positions.contains(column.position()));
-    return columns;
+  /** The data columns that can have statistics, in their order. */
+  public List<Column> dataColumns() {
+    return columns().values().stream().filter(column -> !column.isPartitioning()).collect(toList());
+  }
+
+  /** The data columns that have these ids, in their order. */
+  public List<Column> dataColumns(Set<Long> ids) {
+    return dataColumns().stream().filter(column -> ids.contains(column.id())).collect(toList());
+  }
+
+  /**
+   * Sketches a data column for rows whose files lack it. Spark reads its default there, or null.
+   */
+  public SerializedSketch sketchOfAbsent(Column column, long rows) {
+    Collector collector = column.newCollector();
+    if (rows > 0) {
+      column.collect(valuesOfAbsent.get(), column.position(), rows, collector);
+    }
+    return collector.pack();
+  }
+
+  private InternalRow findValuesOfAbsent() {
+    return new GenericInternalRow(
+        ResolveDefaultColumns$.MODULE$.getExistenceDefaultValues(catalogTable.dataSchema()));
   }
 
   /** The columns that cannot have statistics, each with the reason. */

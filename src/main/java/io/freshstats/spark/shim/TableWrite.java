@@ -3,7 +3,7 @@ package io.freshstats.spark.shim;
 import static io.freshstats.spark.shim.Reflection.call;
 import static java.util.Collections.emptyMap;
 
-import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.ImmutableMap;
 import io.freshstats.stats.TableName;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,6 +13,7 @@ import java.util.function.LongSupplier;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.execution.command.AlterTableRenameCommand;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.command.DataWritingCommand;
 import org.apache.spark.sql.execution.command.LoadDataCommand;
@@ -20,17 +21,26 @@ import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationComm
 import scala.Option;
 
 /**
- * A command that changes a catalog table's files or partitions, and what it reveals of the change.
+ * A command that changes a catalog table's files, partitions, columns or name, and what it reveals
+ * of the change.
  */
 public final class TableWrite {
-  /** The commands that name their table in {@code tableName}, and only change its partitions. */
-  private static final ImmutableSet<String> PARTITION_COMMANDS =
-      ImmutableSet.of(
-          "AlterTableAddPartitionCommand",
-          "AlterTableDropPartitionCommand",
-          "AlterTableRenamePartitionCommand",
-          "RepairTableCommand",
-          "TruncateTableCommand");
+  /**
+   * The commands that write no files but change what a table reads, each with its field that names
+   * the table.
+   */
+  private static final ImmutableMap<String, String> DDL_COMMANDS =
+      ImmutableMap.<String, String>builder()
+          .put("AlterTableAddColumnsCommand", "table")
+          .put("AlterTableAddPartitionCommand", "tableName")
+          .put("AlterTableDropPartitionCommand", "tableName")
+          .put("AlterTableRenameCommand", "newName")
+          .put("AlterTableRenamePartitionCommand", "tableName")
+          .put("AlterTableSerDePropertiesCommand", "tableName")
+          .put("AlterTableSetLocationCommand", "tableName")
+          .put("RepairTableCommand", "tableName")
+          .put("TruncateTableCommand", "tableName")
+          .buildOrThrow();
 
   private static final String HIVE_INSERT = "InsertIntoHiveTable";
 
@@ -63,7 +73,7 @@ public final class TableWrite {
 
   public static boolean isWrite(Object command) {
     String kind = command.getClass().getSimpleName();
-    return PARTITION_COMMANDS.contains(kind)
+    return DDL_COMMANDS.containsKey(kind)
         || kind.equals(HIVE_INSERT)
         || command instanceof CreateDataSourceTableAsSelectCommand
         || command instanceof LoadDataCommand
@@ -108,11 +118,23 @@ public final class TableWrite {
               Scala.optional(load.partition()).map(Scala::javaMap).orElse(emptyMap()),
               () -> 0));
     }
-    return PARTITION_COMMANDS.contains(kind)
-        ? Optional.of(
-            new TableWrite(
-                session, (TableIdentifier) call(command, "tableName"), emptyMap(), () -> 0))
-        : Optional.empty();
+    if (command instanceof AlterTableRenameCommand) {
+      return ofRename(session, (AlterTableRenameCommand) command);
+    }
+    return Optional.ofNullable(DDL_COMMANDS.get(kind))
+        .map(field -> (TableIdentifier) call(command, field))
+        .map(table -> new TableWrite(session, table, emptyMap(), () -> 0));
+  }
+
+  /** A new name without a database stays in the table's database, and not in the current one. */
+  private static Optional<TableWrite> ofRename(
+      SparkSession session, AlterTableRenameCommand rename) {
+    if (rename.isView() || SparkShim.catalog(session).isTempView(rename.oldName())) {
+      return Optional.empty();
+    }
+    String database = nameOf(session, rename.oldName()).database();
+    TableIdentifier table = new TableIdentifier(rename.newName().table(), Option.apply(database));
+    return Optional.of(new TableWrite(session, table, emptyMap(), () -> 0));
   }
 
   @SuppressWarnings("unchecked")

@@ -2,6 +2,7 @@ package io.freshstats.spark.analyze;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.freshstats.stats.Digest;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.TableName;
 import java.util.ArrayList;
@@ -15,7 +16,10 @@ class WatchedTablesTest {
 
   private final WatchedTables watched = new WatchedTables();
 
-  /** The size doubles as the digest of the files. */
+  /**
+   * The size doubles as the digest of the files. A table of 100 bytes or more was analyzed as
+   * LARGE.
+   */
   private static WatchedTables.State state(int size, int publishedSize, long definition) {
     return new WatchedTables.State(
         StatsParameters.of(
@@ -23,12 +27,15 @@ class WatchedTablesTest {
                 StatsParameters.FINGERPRINT,
                 "1:%x:0:%<d:1:1:0".formatted(size),
                 StatsParameters.SPARK_PREFIX + "freshstats",
-                "1:%x:0:0".formatted(publishedSize))),
+                "1:%x:0:0".formatted(publishedSize),
+                StatsParameters.ANALYSIS_NOTE,
+                "1:1:0:%x:0:0".formatted(Digest.of((size < 100 ? SMALL : LARGE).toString())))),
         definition);
   }
 
   private static TableResult result(TableResult.Status status, int scanned, String message) {
-    return TableResult.of("t", status, 9, scanned, Map.of(), message);
+    return TableResult.of(
+        "t", status, 9, scanned > 0 ? Map.of("p=1", "why") : Map.of(), Map.of(), message);
   }
 
   @Test
@@ -53,6 +60,11 @@ class WatchedTablesTest {
     }
     assertThat(reports).containsExactly(true, false, false, false, false, false, false);
     assertThat(watched.due(Map.of(SMALL, state(7, 5, 1)))).containsExactly(SMALL);
+  }
+
+  @Test
+  void aRenamedTableIsDueAlthoughItsStatisticsAreCurrent() {
+    assertThat(watched.due(Map.of(SMALL, state(900, 900, 1)))).containsExactly(SMALL);
   }
 
   @Test
