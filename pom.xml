@@ -432,7 +432,11 @@
                   <pattern>dev.failsafe</pattern>
                   <shadedPattern>io.freshstats.shaded.failsafe</shadedPattern>
                 </relocation>
-                <!-- See that package's comment. -->
+                <!-- The comment of the package standin explains these two. -->
+                <relocation>
+                  <pattern>io.freshstats.spark.standin.Adaptive</pattern>
+                  <shadedPattern>org.apache.spark.sql.execution.adaptive.Adaptive</shadedPattern>
+                </relocation>
                 <relocation>
                   <pattern>io.freshstats.spark.standin</pattern>
                   <shadedPattern>org.apache.spark.sql.execution.command</shadedPattern>

@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** Column statistics of 1,000 partitions, from nothing and after one more, in one warm session. */
+/**
+ * Column statistics of 1,000 partitions, from nothing, after one more and after a new column, in
+ * one warm session.
+ */
 final class AnalyzeBenchmark {
   private static final int PARTITIONS = 1000;
   private static final int ROWS_PER_PARTITION = 20_000;
@@ -26,6 +29,7 @@ final class AnalyzeBenchmark {
   private final Lake lake;
   private final Spark spark;
   private int partitions = PARTITIONS;
+  private String addedColumns = "";
 
   private AnalyzeBenchmark(Lake lake, Spark spark) {
     this.lake = lake;
@@ -56,6 +60,7 @@ final class AnalyzeBenchmark {
         Samples.inTurn(0, 3, () -> theirs("peer_sales"), () -> first("peer_sales"));
     Samples incremental = Samples.inTurn(1, 5, this::afterOneMore).get(0);
 
+    Samples widened = Samples.inTurn(0, 5, this::afterNewColumn).get(0);
     double peer = whole.get(0).median();
     Report.table(
         "1,000 partitions of 20,000 rows and 10 columns", "Time", "As a multiple of ANALYZE");
@@ -69,6 +74,17 @@ final class AnalyzeBenchmark {
         incremental,
         Report.compare(
             "analysis after one new partition, beside ANALYZE", incremental.median(), peer));
+    Report.row(
+        "after a new column and one new partition",
+        widened,
+        Report.compare("analysis after a new column, beside ANALYZE", widened.median(), peer));
+  }
+
+  private double afterNewColumn() throws Exception {
+    String column = "added" + partitions;
+    spark.sql("ALTER TABLE peer_sales ADD COLUMNS (" + column + " BIGINT)");
+    addedColumns += ", id AS " + column;
+    return afterOneMore();
   }
 
   private double theirs(String table) throws Exception {
@@ -91,7 +107,7 @@ final class AnalyzeBenchmark {
     long start = (long) partitions * ROWS_PER_PARTITION;
     spark.sql(
         "INSERT INTO peer_sales PARTITION (p = %d) SELECT %s FROM range(%d, %d, 1, 1)"
-            .formatted(partitions++, COLUMNS, start, start + ROWS_PER_PARTITION));
+            .formatted(partitions++, COLUMNS + addedColumns, start, start + ROWS_PER_PARTITION));
     return Samples.millis(() -> assertThat(spark.analyze("peer_sales").scanned()).isEqualTo(1));
   }
 

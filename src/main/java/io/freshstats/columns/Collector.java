@@ -4,7 +4,6 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import org.apache.datasketches.hll.HllSketch;
 import org.apache.datasketches.hll.TgtHllType;
-import org.apache.datasketches.kll.KllDoublesSketch;
 
 /**
  * Builds the sketch of one column from its values, which must all be of one type. This is the inner
@@ -14,8 +13,7 @@ import org.apache.datasketches.kll.KllDoublesSketch;
 public final class Collector {
   private final ExactCounts counts = new ExactCounts();
   private final HllSketch distinct = new HllSketch(ColumnSketch.LOG_BUCKETS, TgtHllType.HLL_8);
-  private final KllDoublesSketch quantiles =
-      KllDoublesSketch.newHeapInstance(ColumnSketch.QUANTILE_ACCURACY);
+  private final QuantileSampler quantiles = new QuantileSampler();
   private final int scale;
   private final double unit;
 
@@ -74,9 +72,9 @@ public final class Collector {
   private void addNumber(double value, long rows) {
     counts.values += rows;
     if (rows == 1) {
-      quantiles.update(value);
+      quantiles.add(value);
     } else {
-      quantiles.update(value, rows);
+      quantiles.add(value, rows);
     }
   }
 
@@ -89,6 +87,6 @@ public final class Collector {
       counts.include(BigDecimal.valueOf(leastDouble));
       counts.include(BigDecimal.valueOf(greatestDouble));
     }
-    return ColumnSketch.pack(counts, distinct.copyAs(TgtHllType.HLL_4), quantiles);
+    return ColumnSketch.pack(counts, distinct.copyAs(TgtHllType.HLL_4), quantiles.finish());
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
@@ -39,6 +40,38 @@ class ColumnSketchTest {
         .isCloseTo(values.stream().distinct().count(), withinPercentage(3));
     assertThat(Math.round(all.binEnds(2)[1] * 100))
         .isBetween(values.get(values.size() * 47 / 100), values.get(values.size() * 53 / 100));
+  }
+
+  /**
+   * Large parts are sampled. They must keep their weight beside small ones, whatever their order.
+   */
+  @ParameterizedTest
+  @ValueSource(strings = {"sorted", "cyclic", "random"})
+  void binsHoldEquallyManyRowsWithinOneAndAHalfPercent(String order) {
+    Random random = new Random(1);
+    long[] values = new long[2_000_000];
+    Arrays.setAll(
+        values,
+        i ->
+            switch (order) {
+              case "sorted" -> i;
+              case "cyclic" -> i % 1024;
+              default -> (long) (random.nextGaussian() * 1e6);
+            });
+    ColumnSketch all = new ColumnSketch();
+    for (int from = 0; from < values.length; ) {
+      int to = from == 0 ? values.length / 2 : from + 4000;
+      Collector collector = new Collector(0);
+      Arrays.stream(values, from, to).forEach(value -> collector.addLong(value, 1));
+      all.add(collector.pack());
+      from = to;
+    }
+    Arrays.sort(values);
+    double[] ends = all.binEnds(20);
+    for (int bin = 1; bin < 20; bin++) {
+      assertThat((long) ends[bin])
+          .isBetween(values[bin * 100_000 - 30_000], values[bin * 100_000 + 30_000]);
+    }
   }
 
   @Test

@@ -311,11 +311,9 @@ class AnalyzeIT {
   @Test
   void filesOfTheSameNameLengthAndTimeAreNotMixedUp() throws Exception {
     for (int digit = 1; digit <= 3; digit++) {
+      spark.sql("CREATE TABLE twins" + digit + " (id INT) STORED AS TEXTFILE");
       Path file = Directories.write(directoryOf("twins" + digit).resolve("000000_0"), digit + "\n");
       Files.setLastModifiedTime(file, FileTime.fromMillis(1_700_000_000_000L));
-    }
-    for (int digit = 1; digit <= 2; digit++) {
-      spark.sql("CREATE TABLE twins" + digit + " (id INT) STORED AS TEXTFILE");
       spark.analyze("twins" + digit);
     }
     assertThat(published("twins2")).containsEntry(COLUMNS + "id.max", "2");

@@ -194,13 +194,15 @@ class OnWriteIT {
     assertPublished("other", 4, 19);
     assertThat(warnings()).isEmpty();
 
-    assertThat(spark.cancelDuringAnalysis("INSERT INTO one SELECT id FROM range(4000000)"))
-        .isFalse();
+    for (String shuffle : List.of("", " DISTRIBUTE BY id")) {
+      assertThat(
+              spark.cancelDuringAnalysis("INSERT INTO one SELECT id FROM range(2000000)" + shuffle))
+          .isFalse();
+    }
     assertThat(spark.number("SELECT count(*) FROM one")).isEqualTo(4_000_009);
     assertThat(warnings())
-        .singleElement()
-        .asString()
-        .contains("default.one", "analysis was cancelled");
+        .hasSize(2)
+        .allMatch(line -> line.matches(".*default.one.*analysis was cancelled.*"));
   }
 
   @Test

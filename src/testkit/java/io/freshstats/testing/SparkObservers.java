@@ -25,10 +25,7 @@ final class SparkObservers {
           @Override
           public void onJobStart(SparkListenerJobStart job) {
             if (Scala.<StageInfo>callForList(job, "stageInfos").stream()
-                .anyMatch(
-                    stage ->
-                        stage.name().startsWith("mapPartitionsToPair")
-                            || stage.details().contains("SketchJob"))) {
+                .anyMatch(stage -> stage.details().contains("SketchJob"))) {
               caller.interrupt();
               session.sparkContext().cancelAllJobs();
             }

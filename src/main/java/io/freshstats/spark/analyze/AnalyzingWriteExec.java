@@ -37,4 +37,23 @@ public final class AnalyzingWriteExec extends DataWritingCommandExec {
   public DataWritingCommandExec withNewChildInternal(SparkPlan child) {
     return new AnalyzingWriteExec(cmd(), child);
   }
+
+  /**
+   * Spark keeps a union's old children if the new ones equal them, so this must not equal Spark's
+   * node.
+   */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof AnalyzingWriteExec && super.equals(other);
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return other instanceof AnalyzingWriteExec;
+  }
+
+  @Override
+  public int hashCode() {
+    return cmd().hashCode();
+  }
 }

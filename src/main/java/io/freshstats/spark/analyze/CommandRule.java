@@ -1,5 +1,6 @@
 package io.freshstats.spark.analyze;
 
+import io.freshstats.spark.shim.Plans;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.spark.shim.TableWrite;
 import java.util.function.Supplier;
@@ -9,6 +10,7 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.UnionExec;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.command.AnalyzeColumnCommand;
 import org.apache.spark.sql.execution.command.DataWritingCommandExec;
 import org.apache.spark.sql.execution.command.ExecutedCommandExec;
@@ -51,15 +53,38 @@ public final class CommandRule extends Rule<SparkPlan> {
       RunnableCommand command = ((ExecutedCommandExec) plan).cmd();
       return replace(plan, command, () -> new AnalyzingCommandExec(command));
     }
+    if (plan instanceof AdaptiveSparkPlanExec && !session.version().startsWith("3.")) {
+      return replaceAdaptive((AdaptiveSparkPlanExec) plan);
+    }
     // Spark 4 runs the inserts of one statement as the children of a union.
     return plan instanceof UnionExec ? plan.mapChildren(this::apply) : plan;
   }
 
-  private SparkPlan replace(SparkPlan plan, Object command, Supplier<Object> analyzing) {
-    if (!SessionAnalysis.safely("A table", () -> leadsToAnalysis(command)).orElse(false)) {
+  private SparkPlan replaceAdaptive(AdaptiveSparkPlanExec plan) {
+    if (!(plan.inputPlan() instanceof DataWritingCommandExec)) {
       return plan;
     }
-    SparkPlan replacement = (SparkPlan) analyzing.get();
+    return replace(
+        plan,
+        ((DataWritingCommandExec) plan.inputPlan()).cmd(),
+        () ->
+            new AnalyzingAdaptiveExec(
+                plan.inputPlan(),
+                plan.context(),
+                Plans.preprocessingRules(plan),
+                plan.isSubquery(),
+                plan.supportsColumnar()));
+  }
+
+  /**
+   * Returns the node that {@code analyzing} makes if the command leads to an analysis, else
+   * Spark's.
+   */
+  private SparkPlan replace(SparkPlan plan, Object command, Supplier<Object> analyzing) {
+    SparkPlan replacement =
+        SessionAnalysis.safely(
+                "A table", () -> leadsToAnalysis(command) ? (SparkPlan) analyzing.get() : plan)
+            .orElse(plan);
     replacement.copyTagsFrom(plan);
     return replacement;
   }

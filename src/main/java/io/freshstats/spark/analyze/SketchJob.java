@@ -8,13 +8,14 @@ import io.freshstats.spark.shim.Column;
 import io.freshstats.spark.shim.NumberedRelations;
 import io.freshstats.spark.shim.Plans;
 import io.freshstats.spark.shim.ScanInput;
+import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.spark.shim.SparkShim;
 import io.freshstats.spark.shim.SparkTable;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -94,17 +95,28 @@ final class SketchJob {
       relation = NumberedRelations.of(relation, inputs, number, session);
     }
     RowSketcher sketcher = new RowSketcher(columns, !isWholeTable);
-    List<Entry> entries =
-        new ArrayList<>(Collections.nCopies(inputs.size(), sketcher.entryWithoutRows()));
-    int reducers = Math.min(inputs.size(), session.sparkContext().defaultParallelism());
-    new SQLExecutionRDD(
-            SparkShim.physicalPlan(session, SparkShim.project(wanted, relation)).execute(),
-            session.sessionState().conf())
-        .toJavaRDD()
-        .mapPartitionsToPair(sketcher)
-        .reduceByKey(RowSketcher::merge, reducers)
+    JavaPairRDD<Integer, byte[]> ofTasks =
+        new SQLExecutionRDD(
+                SparkShim.physicalPlan(session, SparkShim.project(wanted, relation)).execute(),
+                session.sessionState().conf())
+            .toJavaRDD()
+            .mapPartitionsToPair(sketcher);
+    // Each task returns sketches for each input that it has read. The driver merges them itself if
+    // it can hold them all, which saves a shuffle.
+    long mostSketches = (long) ofTasks.getNumPartitions() * inputs.size() * columns.size();
+    if (mostSketches > new SparkSettings(session).batchSketches()) {
+      int reducers = Math.min(inputs.size(), session.sparkContext().defaultParallelism());
+      ofTasks = ofTasks.reduceByKey(RowSketcher::merge, reducers);
+    }
+    Map<Integer, byte[]> byInput = new HashMap<>();
+    ofTasks
         .collect()
-        .forEach(result -> entries.set(result._1(), Entry.fromBytes(result._2())));
+        .forEach(result -> byInput.merge(result._1(), result._2(), RowSketcher::merge));
+    List<Entry> entries = new ArrayList<>();
+    for (int i = 0; i < inputs.size(); i++) {
+      byte[] entry = byInput.get(i);
+      entries.add(entry == null ? sketcher.entryWithoutRows() : Entry.fromBytes(entry));
+    }
     return entries;
   }
 

@@ -19,6 +19,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.internal.SessionState;
 import scala.Option;
 import scala.math.BigInt;
@@ -50,6 +51,11 @@ public final class Plans {
 
   public static List<Expression> operands(Expression expression) {
     return callForList(expression, "children");
+  }
+
+  /** The rules that an adaptive plan was created with, in the type that Spark 4 takes them in. */
+  public static scala.collection.immutable.Seq<?> preprocessingRules(AdaptiveSparkPlanExec plan) {
+    return (scala.collection.immutable.Seq<?>) Reflection.call(plan, "preprocessingRules");
   }
 
   /** The number of rows that the node produces from each input row. */

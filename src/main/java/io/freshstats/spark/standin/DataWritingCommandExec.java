@@ -11,6 +11,8 @@ public class DataWritingCommandExec {
 
   public native DataWritingCommand cmd();
 
+  public native boolean canEqual(Object other);
+
   public native InternalRow[] executeCollect();
 
   public native RDD<InternalRow> doExecute();
