@@ -36,6 +36,14 @@ groups:
         annotations:
           summary: Tables have had no size for an hour on {{ $labels.instance }}, and Spark will not broadcast them.
           description: deploy/freshstats status names them.
+      - alert: FreshStatsColumnStatisticsBehind
+        # Any write leaves a table behind until its next analysis. These 30 hours let a nightly
+        # analysis run late. With --watch or analysis on write, an hour or two is enough.
+        expr: freshstats_columns_behind_seconds > 30 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: A table has lacked its column statistics for {{ $value | humanizeDuration }} on {{ $labels.instance }}.
+          description: deploy/freshstats status names the tables, and says what to do.
       - alert: FreshStatsMoreTablesGuarded
         # A restart counts from 0 again, so this compares with the most of the last day.
         expr: freshstats_guarded_tables > max_over_time(freshstats_guarded_tables[1d] offset 1h)

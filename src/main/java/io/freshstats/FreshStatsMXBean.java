@@ -26,6 +26,10 @@ public interface FreshStatsMXBean {
 
   int getGuardedTables();
 
+  int getColumnsBehindTables();
+
+  long getColumnsBehindSeconds();
+
   long getLagMillis();
 
   long getSecondsSinceSweep();

@@ -80,6 +80,16 @@ final class Metrics implements FreshStatsMXBean {
   }
 
   @Override
+  public int getColumnsBehindTables() {
+    return service.outcomes().tables.behind.seconds().size();
+  }
+
+  @Override
+  public long getColumnsBehindSeconds() {
+    return service.outcomes().tables.behind.longestSeconds();
+  }
+
+  @Override
   public long getSecondsSinceSweep() {
     return read(components -> components.sweep.millisSinceEnd() / 1000);
   }

@@ -63,6 +63,8 @@ final class StatusPublisher {
     status.set(
         Listed.WITHHELD,
         Maps.asMap(active.permissions.withheldTables(), table -> "a user may not alter it"));
+    status.set(Listed.COLUMNS_BEHIND, outcomes.tables.behind.seconds());
+    status.set(Figure.COLUMNS_BEHIND_SECONDS, outcomes.tables.behind.longestSeconds());
     status.set(Figure.PRE_LISTENER, hooks.hasPreListener() ? 1 : 0);
     hooks.failure().ifPresent(status::setHookFailure);
     status.set(Figure.GUARDED_TABLES, outcomes.tables.guarded());

@@ -130,6 +130,7 @@ class DeployIT {
             "freshstats_event_listener 1.0",
             "freshstats_pre_event_listener 1.0",
             "freshstats_failing_tables 0.0",
+            "freshstats_columns_behind_tables 0.0",
             "freshstats_bytes_read_total 30.0");
     Path alerts = deploy.resolve("monitoring/alerts.yaml");
     assertThat(matches("freshstats_\\w+", alerts))

@@ -21,6 +21,8 @@ tests:
       - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="alter_saved"}', values: '0+1x500'}
       - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="fell_below_threshold"}', values: '0+1x500'}
       - {series: 'freshstats_outcomes_total{job="m", instance="a", outcome="rose_above_threshold"}', values: '3x500'}
+      # Written right after a nightly analysis, whose next run is late.
+      - {series: 'freshstats_columns_behind_seconds{job="m", instance="a"}', values: '70000+60x500'}
       # Restarted, and counted again by the sweep.
       - {series: 'freshstats_guarded_tables{job="m", instance="a"}', values: '3x400 0x50 3x50'}
     promql_expr_test:
@@ -75,6 +77,15 @@ tests:
       - expr: *firing
         eval_time: 8h
         exp_samples: [{labels: '{alertname="FreshStatsTablesUnsized"}', value: 1}]
+  - name: Column statistics that no analysis has brought back
+    interval: 1m
+    input_series:
+      - {series: 'freshstats_active{job="m", instance="a"}', values: '1x500'}
+      - {series: 'freshstats_columns_behind_seconds{job="m", instance="a"}', values: '86400+60x500'}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 8h
+        exp_samples: [{labels: '{alertname="FreshStatsColumnStatisticsBehind"}', value: 1}]
   - name: One more guarded table
     interval: 1m
     input_series:

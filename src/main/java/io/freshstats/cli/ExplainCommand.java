@@ -16,6 +16,7 @@ import io.freshstats.files.Measurer;
 import io.freshstats.hive.RemoteMetastore;
 import io.freshstats.hive.RemoteMetastore.RemoteTable;
 import io.freshstats.settings.ServerStatus;
+import io.freshstats.stats.ColumnLag;
 import io.freshstats.stats.SizeState;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
@@ -107,6 +108,8 @@ final class ExplainCommand implements Callable<Integer> {
       terminal.row("Stale partitions", String.join(", ", named) + more);
     }
     terminal.row("Column statistics", result.describeColumns());
+    Optional<ColumnLag> lag = ColumnLag.of(stored);
+    lag.ifPresent(behind -> terminal.row("", "behind: " + behind.advice()));
     terminal.row("Location", target.storage().location());
     terminal.row("Format", target.storage().format());
     terminal.row("Listener", listener.whyIdle().map("idle: "::concat).orElse("on"));
@@ -124,6 +127,7 @@ final class ExplainCommand implements Callable<Integer> {
             .put("partition", Optional.of(target.partitionName()).filter(name -> !name.isEmpty()))
             .put("firstStalePartitions", named)
             .put("sizeState", state)
+            .put("columnsBehind", lag.map(ColumnLag::state))
             .put("noCountBecause", noCount)
             .put("location", target.storage().location())
             .put("format", target.storage().format())

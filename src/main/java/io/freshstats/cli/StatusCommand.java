@@ -13,6 +13,7 @@ import io.freshstats.stats.SizeState;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
 import io.freshstats.support.Json;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -22,17 +23,29 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "status",
     description = {
-      "Shows what the running listener is doing, and which tables are unsized or failing.",
+      "Shows what the running listener is doing, and which tables are unsized, failing, or behind"
+          + " with their column statistics.",
       "It needs only the metastore's address."
     },
     footer = "  freshstats status --uri thrift://metastore:9083")
 final class StatusCommand implements Callable<Integer> {
   private static final ImmutableList<Listed> TROUBLES =
       ImmutableList.of(Listed.FAILING, Listed.UNSIZED, Listed.SKIPPED);
+
+  private static final ImmutableList<Listed> NAMED =
+      ImmutableList.<Listed>builder().addAll(TROUBLES).add(Listed.COLUMNS_BEHIND).build();
+
+  /** The default lets a nightly analysis run six hours late. alerts.yaml has the same limit. */
+  @Option(
+      names = "--max-behind",
+      paramLabel = "TIME",
+      description = "How long a table may lack its column statistics; 30h by default.")
+  Duration maxBehind = Duration.ofHours(30);
 
   @Mixin final MetastoreOptions options = new MetastoreOptions();
   @Mixin final Terminal terminal = new Terminal();
@@ -43,17 +56,29 @@ final class StatusCommand implements Callable<Integer> {
     try (RemoteMetastore metastore = site.connect(options)) {
       ListenerState listener = ListenerState.running(site, metastore);
       ServerStatus status = listener.requireStatus(metastore.uri);
-      Json json = summarize(metastore.uri, listener, status);
-      terminal.result(json.put("tables", listTables(metastore, status)));
+      List<StoredTable> visible = visibleTables(metastore, status);
+      ColumnLagReport columns = new ColumnLagReport(status, visible, maxBehind);
+      Json json = summarize(metastore.uri, listener, status, columns);
+      List<Json> troubled = listTables(visible, status);
+      columns.printTables(terminal);
+      int unnamed =
+          TROUBLES.stream().mapToInt(status::count).sum() - troubled.size() + columns.unnamed;
+      if (unnamed > 0) {
+        terminal.line(unnamed + " more: you may not see those tables, or the list is full.");
+      }
+      columns.addTo(json.put("tables", troubled));
+      terminal.result(json);
       boolean well =
           status.state().equals("active")
               && !listener.hookFailure().isPresent()
+              && !columns.hasOverdueTable()
               && status.count(Listed.FAILING) + status.count(Listed.UNSIZED) == 0;
       return well ? ExitCode.DONE : ExitCode.STALE;
     }
   }
 
-  private Json summarize(String uri, ListenerState listener, ServerStatus status) {
+  private Json summarize(
+      String uri, ListenerState listener, ServerStatus status, ColumnLagReport columns) {
     ToLongFunction<Figure> figure = it -> status.get(it).orElse(0);
     terminal.row("FreshStats", status.version() + " at " + uri + ", " + status.state());
     terminal.row("Event listener", listener.has(Listener.EVENT) ? "on" : "missing");
@@ -85,6 +110,7 @@ final class StatusCommand implements Callable<Integer> {
             status.count(Listed.FAILING),
             status.count(Listed.UNSIZED),
             figure.applyAsLong(Figure.GUARDED_TABLES)));
+    terminal.row("Column statistics", columns.summary());
     terminal.endTable();
     return new Json()
         .put("metastore", uri)
@@ -110,9 +136,9 @@ final class StatusCommand implements Callable<Integer> {
     return listener.runsPreListener() ? "on" : "not attached until the first event";
   }
 
-  private List<Json> listTables(RemoteMetastore metastore, ServerStatus status) {
+  private List<Json> listTables(List<StoredTable> visible, ServerStatus status) {
     List<Json> tables = new ArrayList<>();
-    for (StoredTable table : visibleTables(metastore, status)) {
+    for (StoredTable table : visible) {
       TableName name = table.name();
       for (Listed list : TROUBLES) {
         Optional<String> reason = status.find(list, name);
@@ -130,13 +156,9 @@ final class StatusCommand implements Callable<Integer> {
         }
       }
     }
-    int unnamed = TROUBLES.stream().mapToInt(status::count).sum() - tables.size();
     if (!tables.isEmpty()) {
       terminal.line("");
       terminal.endTable();
-    }
-    if (unnamed > 0) {
-      terminal.line(unnamed + " more: you may not see those tables, or the list is full.");
     }
     return tables;
   }
@@ -144,14 +166,14 @@ final class StatusCommand implements Callable<Integer> {
   /** The status has only digests, so a name is one that the metastore has shown to this caller. */
   private static List<StoredTable> visibleTables(RemoteMetastore metastore, ServerStatus status) {
     List<StoredTable> visible = new ArrayList<>();
-    if (TROUBLES.stream().allMatch(list -> status.count(list) == 0)) {
+    if (NAMED.stream().allMatch(list -> status.count(list) == 0)) {
       return visible;
     }
     for (String database : metastore.databases()) {
       TableName any = metastore.name(database, "*");
-      if (TROUBLES.stream().anyMatch(list -> status.hasDatabaseOf(list, any))) {
+      if (NAMED.stream().anyMatch(list -> status.hasDatabaseOf(list, any))) {
         ifAllowed(() -> metastore.tables(database)).orElse(emptyList()).stream()
-            .filter(name -> TROUBLES.stream().anyMatch(list -> status.find(list, name).isPresent()))
+            .filter(name -> NAMED.stream().anyMatch(list -> status.find(list, name).isPresent()))
             .forEach(
                 name ->
                     ifAllowed(() -> metastore.find(name))

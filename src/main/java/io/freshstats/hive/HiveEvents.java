@@ -90,6 +90,12 @@ public final class HiveEvents {
           changesStatistics && altered.isPartitioned() && PublicationMark.isCurrent(sent);
       return isFromOurJob ? Cause.PUBLICATION : Cause.ANALYSIS;
     }
+    // The job may change its note in each round of a backlog, which must not cost a listing each.
+    if (changesStatistics
+        && sent.withoutAnalysisNote().equals(stored.withoutAnalysisNote())
+        && Definitions.digest(before) == Definitions.digest(after)) {
+      return altered.isPartitioned() ? Cause.PUBLICATION : Cause.METADATA;
+    }
     // An alter that changes nothing at all is how some writers say that there are new files.
     boolean metadataOnly =
         altered.hasSameFilesAs(old) && !untouched(before).equals(untouched(after));

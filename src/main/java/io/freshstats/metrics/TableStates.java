@@ -13,12 +13,17 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** The tables that are not planned on their bytes on disk, as this metastore last saw them. */
+/**
+ * The tables that are not planned on their bytes on disk, and those whose column statistics are
+ * behind, as this metastore last saw them.
+ */
 public final class TableStates {
   private static final int MAX_TABLES = 10_000;
 
   /** Another metastore may have dropped or mended the table. Each sweep of ours renews an entry. */
   private static final Duration MAX_AGE = Duration.ofDays(1);
+
+  public final TablesBehind behind;
 
   private final Cache<TableName, SizeState> states;
 
@@ -32,6 +37,7 @@ public final class TableStates {
             .ticker(clock.ticker());
     this.states = bounded.build();
     this.skipped = bounded.build();
+    this.behind = new TablesBehind(bounded.build(), clock);
   }
 
   /** Notes a table's own statistics before and after a refresh. */
@@ -41,6 +47,7 @@ public final class TableStates {
       return;
     }
     skipped.invalidate(table);
+    behind.note(table, after);
     SizeState state = SizeState.ofStored(after);
     states.asMap().compute(table, (name, old) -> state == SizeState.FRESH ? null : state);
   }
@@ -51,11 +58,13 @@ public final class TableStates {
 
   public void forget(TableName table) {
     states.invalidate(table);
+    behind.forget(table);
     skipped.invalidate(table);
   }
 
   public void forgetAll(Predicate<TableName> which) {
     states.asMap().keySet().removeIf(which);
+    behind.forgetAll(which);
     skipped.asMap().keySet().removeIf(which);
   }
 

@@ -75,6 +75,7 @@ public final class Refresher {
     if (skip.isPresent()) {
       return skipTable(refresh, table, skip.get());
     }
+    context.outcomes.tables.behind.note(table.name(), table.target().statistics());
     if (refresh.task.kind() == RefreshKind.CHECK) {
       return refresh.task.cause() == Cause.READ ? new TableCheck(refresh, table).start() : DONE;
     }

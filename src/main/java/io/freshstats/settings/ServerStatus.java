@@ -35,6 +35,8 @@ public final class ServerStatus {
     /** Absent until a sweep has ended. */
     SECONDS_SINCE_SWEEP,
     GUARDED_TABLES,
+    /** The greatest value of {@link Listed#COLUMNS_BEHIND}. */
+    COLUMNS_BEHIND_SECONDS,
     /** 1 once the pre-event listener is at work, whether it was listed or attached. */
     PRE_LISTENER
   }
@@ -44,6 +46,8 @@ public final class ServerStatus {
     FAILING(100),
     UNSIZED(100),
     SKIPPED(100),
+    /** The seconds for which each table has lacked its column statistics, the longest first. */
+    COLUMNS_BEHIND(100),
     /** Some user has just read the table without its size, because that user may not alter it. */
     WITHHELD(1000),
     PENDING(1000),

@@ -15,7 +15,10 @@ public enum Cause {
   RENAME,
   /** Spark's ANALYZE has stored statistics, which must be compared with the files. */
   ANALYSIS,
-  /** Our job has published column statistics of exactly the files that we last measured. */
+  /**
+   * Our job has published column statistics of exactly the files that we last measured, or has
+   * changed only its note.
+   */
   PUBLICATION,
   /** The table was altered in a way that cannot have changed its files, such as by a comment. */
   METADATA,

@@ -290,6 +290,10 @@ public final class StatsParameters {
     return AnalysisNote.parse(values.get(ANALYSIS_NOTE));
   }
 
+  public StatsParameters withoutAnalysisNote() {
+    return without(ANALYSIS_NOTE);
+  }
+
   /** Whether a listener serves the table that is recent enough to store a {@link Delivery}. */
   public boolean takesDeliveries() {
     return values.containsKey(HIDDEN + FINGERPRINT);

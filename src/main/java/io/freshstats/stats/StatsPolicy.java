@@ -186,7 +186,10 @@ public final class StatsPolicy {
     return sawHidden && sameData ? sent.plusSparkKeysOf(stored) : sent;
   }
 
-  /** Removes every size of ours and Spark's that may have become too small, and records that. */
+  /**
+   * Removes every size of ours and Spark's that may have become too small, and records that. The
+   * job's note stays, because the table is still meant to have column statistics.
+   */
   public static StatsParameters invalidate(StatsTarget target) {
     StatsParameters stored = target.statistics();
     if (!stored.isFingerprinted() || stored.isInvalidated()) {
@@ -202,14 +205,16 @@ public final class StatsPolicy {
    * that a stock metastore would hold too.
    */
   public static StatsParameters remove(StatsTarget target) {
-    return remove(target, /* keepsStockSizes= */ true);
+    StatsParameters result = remove(target, /* keepsStockSizes= */ true);
+    // The note stays on a table that only the job serves, as its statistics do.
+    return target.statistics().isFingerprinted() ? result.withoutAnalysisNote() : result;
   }
 
   private static StatsParameters remove(StatsTarget target, boolean keepsStockSizes) {
     StatsParameters stored = ColumnPolicy.remove(target, target.statistics()).withoutDelivery();
     // The job can serve a table that the listener is told to leave alone.
     if (stored.isFingerprinted()) {
-      stored = PublicationMark.unpublish(stored).without(StatsParameters.ANALYSIS_NOTE);
+      stored = PublicationMark.unpublish(stored);
     }
     StatsParameters result = stored.withoutRecord();
     Optional<Measurement> ours = stored.fingerprint().map(Fingerprint::measurement);
@@ -281,6 +286,6 @@ public final class StatsPolicy {
    * listener never covered.
    */
   public static StatsParameters uninstall(StatsTarget target) {
-    return PublicationMark.unpublish(remove(target));
+    return PublicationMark.unpublish(remove(target)).withoutAnalysisNote();
   }
 }

@@ -1,9 +1,12 @@
 package io.freshstats.cli;
 
+import static io.freshstats.stats.StatsParameters.ANALYSIS_NOTE;
 import static io.freshstats.testing.Client.partitionOf;
 import static io.freshstats.testing.Client.partitionedTable;
 import static io.freshstats.testing.Client.textTable;
 import static io.freshstats.testing.Directories.writeRows;
+import static io.freshstats.testing.Figures.SPARK;
+import static io.freshstats.testing.Figures.await;
 import static io.freshstats.testing.Figures.eventually;
 import static io.freshstats.testing.Figures.ofTable;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -110,6 +113,76 @@ class StatusIT {
         .containsAllEntriesOf(ofTable(2, 202));
     run("refresh", "load_all", "--wait").exitsWith(0);
     assertThat(metastore.jmx().outcome("rose_above_threshold")).isEqualTo(rose + 2);
+  }
+
+  /** Alters a table as the job does when it has left so many partitions unscanned. */
+  private static void leaveNote(String table, int unscanned) throws Exception {
+    client.alter(
+        table, copy -> copy.putToParameters(ANALYSIS_NOTE, "1:1:2:3:4:%x".formatted(unscanned)));
+  }
+
+  private static void awaitTablesBehind(int count) {
+    eventually().until(() -> metastore.jmx().freshStats().getColumnsBehindTables() == count);
+  }
+
+  @Test
+  void aTableIsBehindFromTheLossOfItsColumnStatisticsUntilTheyAreBack() throws Exception {
+    Path data = servers.newDirectory("data");
+    writeRows(data.resolve("p=1/a"), 2);
+    client.addPartitions(client.create(partitionedTable("sales", data)), List.of(1));
+    await(() -> client.parameters("sales"), ofTable(1, 2));
+
+    leaveNote("sales", 12);
+    awaitTablesBehind(1);
+    eventually().until(() -> metastore.jmx().freshStats().getColumnsBehindSeconds() >= 2);
+    assertThat(run("status").exitsWith(0).out())
+        .containsPattern("Column statistics +1 table behind, .* within the limit of 30 h")
+        .containsPattern("default.sales +column statistics falling behind .* left 12 partitions");
+
+    // The job may publish columns without a row count.
+    client.alter(
+        "sales",
+        copy -> {
+          copy.putToParameters(ANALYSIS_NOTE, "1:1:2:3:4:0");
+          copy.putToParameters(SPARK + "colStats.line.nullCount", "0");
+        });
+    awaitTablesBehind(0);
+
+    writeRows(data.resolve("p=2/a"), 2);
+    client.addPartitions(client.get("sales"), List.of(2));
+    awaitTablesBehind(1);
+    eventually().until(() -> metastore.jmx().freshStats().getColumnsBehindSeconds() >= 2);
+    JsonNode status = run("status", "--max-behind=1s", "--json").exitsWith(1).json();
+    assertThat(status.get("tables")).isEmpty();
+    assertThat(status.get("columnsBehindTables").asInt()).isEqualTo(1);
+    assertThat(Stream.of("table", "state", "overdue"))
+        .map(field -> status.at("/columnsBehind/0/" + field).asText())
+        .containsExactly("default.sales", "lost", "true");
+    assertThat(run("explain", "sales").out()).contains("behind: no analysis has followed");
+
+    client.alter("sales", copy -> copy.putToParameters("freshstats.enabled", "false"));
+    awaitTablesBehind(0);
+    eventually().until(() -> !client.parameters("sales").containsKey(ANALYSIS_NOTE));
+  }
+
+  @Test
+  void aTableThatIsBehindCountsOnceAfterARenameAndNotAfterADrop() throws Exception {
+    Path data = writeRows(servers.newDirectory("data").resolve("a"), 2).getParent();
+    client.create(textTable("draft", data));
+    await(() -> client.parameters("draft"), ofTable(1, 2));
+    leaveNote("draft", 0);
+    awaitTablesBehind(1);
+
+    client.alter("draft", copy -> copy.setTableName("report"));
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThat(run("status").out())
+                    .containsPattern("default.report +column statistics lost")
+                    .contains("1 table behind"));
+
+    client.thrift.drop_table("default", "report", false);
+    awaitTablesBehind(0);
   }
 
   @Test

@@ -339,4 +339,22 @@ class StatsPolicyTest {
         .as("a table that is not ours")
         .isEqualTo(stored.withoutRecord());
   }
+
+  @Test
+  void theJobsNoteOutlivesAWithdrawalButNeitherAnOptOutNorAnUninstall() {
+    Map<String, String> note = Map.of(StatsParameters.ANALYSIS_NOTE, "1:1:2:3:4:0");
+    StatsTarget covered = table(apply(table(note), FILES));
+
+    assertThat(StatsPolicy.invalidate(covered).asMap()).containsAllEntriesOf(note);
+    assertThat(StatsPolicy.remove(covered).asMap()).isEmpty();
+    assertThat(StatsPolicy.uninstall(covered).asMap()).isEmpty();
+  }
+
+  @Test
+  void anUninstallTakesTheNoteFromATableThatOnlyTheJobHasServed() {
+    Map<String, String> note = Map.of(StatsParameters.ANALYSIS_NOTE, "1:1:2:3:4:0");
+
+    assertThat(StatsPolicy.remove(table(note)).asMap()).isEqualTo(note);
+    assertThat(StatsPolicy.uninstall(table(note)).asMap()).isEmpty();
+  }
 }
