@@ -43,7 +43,7 @@ class ArchitectureTest {
       alter: catalog hive jdbc metrics settings stats support
       listener: alter catalog files hive metrics refresh schedule settings stats support
       cli: catalog cli.install files hive jdbc refresh settings stats support
-      cli.install:
+      cli.install: support
       columns: stats
       columns.store: columns jdbc stats support
       spark.shim: columns columns.store files settings stats support

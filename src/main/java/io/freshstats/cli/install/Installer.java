@@ -1,13 +1,8 @@
 package io.freshstats.cli.install;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
-import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
-
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -93,16 +88,12 @@ final class Installer {
    * the library directory, and the configuration file or directory.
    */
   public static void main(String[] args) {
-    try {
-      Installer installer = new Installer(Paths.get(args[2]), Paths.get(args[3]));
-      boolean changed =
-          args[0].equals("undo") ? installer.undo() : installer.install(Paths.get(args[1]));
-      System.out.println(
-          changed ? "Restart the metastore for this to take effect." : "Nothing to change.");
-    } catch (IOException e) {
-      System.err.println("install: " + (e instanceof FileSystemException ? e : e.getMessage()));
-      System.exit(2);
-    }
+    InstalledFiles.applyAndReport(
+        () -> {
+          Installer installer = new Installer(Paths.get(args[2]), Paths.get(args[3]));
+          return args[0].equals("undo") ? installer.undo() : installer.install(Paths.get(args[1]));
+        },
+        "the metastore");
   }
 
   /**
@@ -124,7 +115,7 @@ final class Installer {
                 place.site.path, place.key, listener.className));
       }
     }
-    boolean copied = copyJar(jar);
+    boolean copied = InstalledFiles.copyJar(jar, installedJar);
     return save(edited) || copied;
   }
 
@@ -196,11 +187,7 @@ final class Installer {
     }
     boolean changed = save(edited);
     checkNoneNamed(Iterables.concat(edited, neighbours));
-    if (Files.deleteIfExists(installedJar)) {
-      System.out.println("Removed " + installedJar);
-      changed = true;
-    }
-    return changed;
+    return InstalledFiles.remove(installedJar) || changed;
   }
 
   private static void checkNoneNamed(Iterable<SiteFile> files) throws IOException {
@@ -216,43 +203,13 @@ final class Installer {
     }
   }
 
-  private boolean copyJar(Path jar) throws IOException {
-    if (Files.exists(installedJar)
-        && Arrays.equals(Files.readAllBytes(jar), Files.readAllBytes(installedJar))) {
-      return false;
-    }
-    // A running metastore has the old file open, and must not see it change.
-    Path partial = installedJar.resolveSibling(".freshstats.partial");
-    Files.copy(jar, partial, REPLACE_EXISTING);
-    if (!partial.toFile().setReadable(true, false)) {
-      throw new IOException("could not make " + partial + " readable for the metastore's user");
-    }
-    Files.move(partial, installedJar, ATOMIC_MOVE);
-    System.out.println("Copied the jar to " + installedJar);
-    return true;
-  }
-
   private boolean save(List<SiteFile> edited) throws IOException {
     boolean changed = false;
     for (int i = 0; i < sites.size(); i++) {
-      changed |= save(sites.get(i), edited.get(i));
+      SiteFile site = sites.get(i);
+      changed |=
+          InstalledFiles.rewrite(site.path, site.bytes(), edited.get(i).bytes(), "the listeners");
     }
     return changed;
-  }
-
-  /** Writes in place, which keeps the file's owner, its permissions and any link to it. */
-  private static boolean save(SiteFile before, SiteFile after) throws IOException {
-    if (Arrays.equals(before.bytes(), after.bytes())) {
-      return false;
-    }
-    Path backup;
-    int number = 0;
-    do {
-      backup = Paths.get(before.path + ".before-freshstats." + ++number);
-    } while (Files.exists(backup));
-    Files.copy(before.path, backup, COPY_ATTRIBUTES);
-    Files.write(before.path, after.bytes());
-    System.out.println("Changed the listeners in " + before.path + "; the old file is " + backup);
-    return true;
   }
 }

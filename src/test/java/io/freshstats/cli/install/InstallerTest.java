@@ -33,7 +33,7 @@ class InstallerTest {
     jar = jar(release.resolve("freshstats.jar"), LISTENER, PRE_LISTENER);
   }
 
-  private static Path jar(Path file, String... classes) throws IOException {
+  static Path jar(Path file, String... classes) throws IOException {
     try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(file))) {
       for (String name : classes) {
         zip.putNextEntry(new ZipEntry(name.replace('.', '/') + ".class"));

@@ -1,0 +1,132 @@
+package io.freshstats.cli.install;
+
+import static io.freshstats.cli.install.SparkDefaults.STORE_URL;
+import static io.freshstats.cli.install.SparkDefaults.STORE_USER;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Collections.singletonList;
+
+import io.freshstats.support.Failures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Arrays;
+
+/** Puts the jar, the extension and the store's address into a Spark home, or takes them out. */
+final class SparkInstaller {
+  /** The first line of a file that we have created. An undo deletes a file that has no other. */
+  private static final String HEADER = "# Created by FreshStats's deploy/install.\n";
+
+  private final Path jars;
+  private final Path installedJar;
+  private final Path configuration;
+  private final SparkDefaults defaults;
+
+  SparkInstaller(Path home, Path configuration) throws IOException {
+    jars = home.resolve("jars");
+    if (!Files.isDirectory(jars)) {
+      throw new IOException(
+          jars + " is not a directory; name Spark's installation with --spark-home");
+    }
+    // PySpark from pip has no conf directory in its home, so that one may be missing.
+    if (!Files.isDirectory(configuration) && !configuration.equals(home.resolve("conf"))) {
+      throw new IOException(
+          configuration + " is not a directory; check --spark-conf or SPARK_CONF_DIR");
+    }
+    this.configuration = configuration;
+    installedJar = jars.resolve("freshstats.jar");
+    defaults = SparkDefaults.read(configuration.resolve(SparkDefaults.FILE_NAME));
+  }
+
+  /**
+   * Takes six arguments from the script: {@code install} or {@code undo}, the jar, Spark's home,
+   * its configuration directory, and the store's URL and user, which are empty if not given.
+   */
+  public static void main(String[] args) {
+    InstalledFiles.applyAndReport(
+        () -> {
+          SparkInstaller installer = new SparkInstaller(Paths.get(args[2]), Paths.get(args[3]));
+          return args[0].equals("undo")
+              ? installer.undo()
+              : installer.install(Paths.get(args[1]), args[4].trim(), args[5].trim());
+        },
+        "Spark's applications");
+  }
+
+  /**
+   * Installs the jar and the settings, and returns whether anything changed. Nothing is written
+   * until all has been checked, and the jar is copied before the file names the extension.
+   */
+  boolean install(Path jar, String storeUrl, String storeUser) throws IOException {
+    checkStoreOptions(storeUrl, storeUser);
+    checkNoOtherRelease(jar);
+    boolean exists = Files.exists(defaults.path);
+    SparkDefaults edited =
+        (exists ? defaults : new SparkDefaults(defaults.path, HEADER)).withExtension();
+    if (!storeUrl.isEmpty()) {
+      edited = edited.with(STORE_URL, storeUrl);
+    }
+    if (!storeUser.isEmpty()) {
+      edited = edited.with(STORE_USER, storeUser);
+    }
+    boolean copied = InstalledFiles.copyJar(jar, installedJar);
+    if (exists) {
+      return save(edited) || copied;
+    }
+    create(edited);
+    return true;
+  }
+
+  private static void checkStoreOptions(String url, String user) throws IOException {
+    if (!url.isEmpty() && !url.matches("jdbc:\\P{Cc}+")) {
+      throw new IOException(
+          "--store-url must be a JDBC URL, such as jdbc:postgresql://host:5432/freshstats");
+    }
+    if (!Failures.withoutPasswords(url).equals(url)) {
+      throw new IOException(
+          "--store-url holds a password, which every user of Spark could read; keep it in a"
+              + " credential provider (see docs/operations.md)");
+    }
+    if (!user.matches("\\P{Cc}*")) {
+      throw new IOException("--store-user holds a control character; give the login's name alone");
+    }
+  }
+
+  /** Fails if Spark loads another build of FreshStats, whose classes would mix with this one's. */
+  private void checkNoOtherRelease(Path jar) throws IOException {
+    for (Path other : new SparkJars(singletonList(jars), defaults).ours()) {
+      boolean isReplaced = Files.exists(installedJar) && Files.isSameFile(other, installedJar);
+      if (!isReplaced && !Arrays.equals(Files.readAllBytes(other), Files.readAllBytes(jar))) {
+        throw new IOException(
+            String.format(
+                "Spark also loads %s, which is another FreshStats; take it out of %s or %s",
+                other, jars, defaults.path));
+      }
+    }
+  }
+
+  /** Removes our settings and then the jar, and returns whether anything changed. */
+  boolean undo() throws IOException {
+    SparkDefaults edited =
+        defaults.withoutOwnLines(STORE_USER).withoutOwnLines(STORE_URL).withoutExtension();
+    boolean changed;
+    if (Arrays.equals(edited.bytes(), HEADER.getBytes(ISO_8859_1))) {
+      changed = InstalledFiles.remove(defaults.path.toRealPath());
+    } else {
+      changed = save(edited);
+    }
+    return InstalledFiles.remove(installedJar) || changed;
+  }
+
+  private boolean save(SparkDefaults edited) throws IOException {
+    return InstalledFiles.rewrite(defaults.path, defaults.bytes(), edited.bytes(), "the settings");
+  }
+
+  private void create(SparkDefaults file) throws IOException {
+    if (!Files.isDirectory(configuration)) {
+      InstalledFiles.makeReadableForAll(Files.createDirectory(configuration));
+    }
+    InstalledFiles.makeReadableForAll(Files.write(file.path, file.bytes()));
+    System.out.println("Created " + file.path);
+  }
+}
