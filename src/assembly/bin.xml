@@ -30,6 +30,8 @@
         <include>deploy/docker/**</include>
         <include>deploy/kubernetes/**</include>
         <include>deploy/monitoring/**</include>
+        <include>deploy/store/**</include>
+        <include>deploy/systemd/**</include>
       </includes>
     </fileSet>
     <fileSet>
