@@ -7,6 +7,10 @@ import static io.freshstats.testing.Figures.ofTable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.freshstats.spark.Analyze;
+import io.freshstats.spark.analyze.AnalyzeCommand;
 import io.freshstats.testing.Child;
 import io.freshstats.testing.Directories;
 import io.freshstats.testing.HiveVersion;
@@ -23,6 +27,7 @@ import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -32,6 +37,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import picocli.CommandLine;
 
 /** The release archive's files, as far as they can be checked without a container engine. */
 @Tag("slow")
@@ -67,6 +73,87 @@ class DeployIT {
     run(deploy.resolve("install"), "--home", home, "--undo");
     assertThat(site).hasSameBinaryContentAs(original);
     assertThat(jar).doesNotExist();
+  }
+
+  @Test
+  void installIntoSparkKeepsDeltasExtensionAndTheUndoRestoresTheFile() throws IOException {
+    Path home = servers.newDirectory("spark");
+    Path jar = Files.createDirectory(home.resolve("jars")).resolve("freshstats.jar");
+    String original = "# Ours.\r\nspark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension\r\n";
+    Path file = Directories.write(home.resolve("etc/spark-defaults.conf"), original);
+    Path install = deploy.resolve("install");
+    Path conf = file.getParent();
+
+    run(install, "--spark-home", home, "--spark-conf", conf, "--store-url", "jdbc:mysql://db/f");
+    assertThat(jar).hasSameBinaryContentAs(Runtimes.PACKAGED_JAR);
+    assertThat(Files.readString(file))
+        .contains("SessionExtension,io.freshstats.spark.FreshStatsExtension\r\n")
+        .contains("spark.freshstats.store.url  jdbc:mysql://db/f\r\n");
+
+    run("env", "SPARK_CONF_DIR=" + conf, install, "--spark-home", home, "--undo");
+    assertThat(Files.readString(file)).isEqualTo(original);
+    assertThat(jar).doesNotExist();
+  }
+
+  @Test
+  void theUnitHandsSparkACommandThatTheJobAccepts() throws IOException {
+    Path unit = deploy.resolve("systemd/freshstats-watch.service");
+    // This home's spark-submit prints its arguments, one to a line.
+    Path spark = servers.newDirectory("spark");
+    Path submit =
+        Directories.write(spark.resolve("bin/spark-submit"), "#!/bin/sh\nprintf '%s\\n' \"$@\"\n");
+    assertThat(submit.toFile().setExecutable(true)).isTrue();
+    String start =
+        matches("(?<=\\nExecStart=/opt/freshstats/deploy/freshstats )(.*\\\\\\n)*.*", unit).get(0);
+    List<Object> command =
+        new ArrayList<>(List.of("env", "SPARK_HOME=" + spark, deploy.resolve("freshstats")));
+    command.addAll(List.of(start.split("[\\s\\\\]+", -1)));
+
+    assertWatchesAllTables(run(command.toArray()).lines().toList());
+    assertThat(matches("(?m)^SuccessExitStatus=.*", unit)).containsExactly("SuccessExitStatus=143");
+
+    Path analyzer = Path.of("/usr/bin/systemd-analyze");
+    if (Files.isExecutable(analyzer)) {
+      String here =
+          Files.readString(unit).replace("/opt/freshstats/deploy/freshstats", submit.toString());
+      Path copy = Directories.write(spark.resolve(unit.getFileName()), here);
+      assertThat(run(analyzer, "verify", copy)).doesNotContain(unit.getFileName().toString());
+    }
+  }
+
+  @Test
+  void theManifestRunsOneWatcherWithItsPasswordFromASecret() throws IOException {
+    Path manifest = deploy.resolve("kubernetes/watch.yaml");
+    String json =
+        run(Needs.program("kubectl"), "patch", "--local", "-f", manifest, "-p", "{}", "-ojson");
+    JsonNode deployment = new ObjectMapper().readTree(json).get("spec");
+    JsonNode container = deployment.at("/template/spec/containers/0");
+    List<String> command = new ArrayList<>();
+    container.get("command").forEach(word -> command.add(word.asText()));
+    container.get("args").forEach(word -> command.add(word.asText()));
+
+    assertWatchesAllTables(command);
+    assertThat(deployment.get("replicas").asInt()).isEqualTo(1);
+    assertThat(deployment.at("/selector/matchLabels"))
+        .isEqualTo(deployment.at("/template/metadata/labels"));
+    assertThat(container.get("volumeMounts").findValuesAsText("name"))
+        .isEqualTo(deployment.at("/template/spec/volumes").findValuesAsText("name"));
+    assertThat(container.findValuesAsText("mountPath")).contains("/etc/freshstats");
+  }
+
+  /** Checks the arguments of spark-submit, of which those after the jar are the job's. */
+  private static void assertWatchesAllTables(List<String> arguments) {
+    String[] ofJob =
+        arguments.stream()
+            .dropWhile(word -> !word.endsWith("/freshstats.jar"))
+            .skip(1)
+            .toArray(String[]::new);
+    CommandLine.ParseResult job = new CommandLine(new AnalyzeCommand()).parseArgs(ofJob);
+    assertThat(job.hasMatchedOption("--watch")).isTrue();
+    assertThat(job.matchedPositional(0).stringValues()).containsExactly("*.*");
+    assertThat(String.join(" ", arguments))
+        .contains(Analyze.class.getName(), "provider.path=localjceks://file/etc/freshstats/")
+        .doesNotContain("password");
   }
 
   @Test
