@@ -1,11 +1,11 @@
 package io.freshstats.cli;
 
+import static io.freshstats.cli.Check.fault;
+import static io.freshstats.cli.Check.sound;
 import static io.freshstats.cli.install.Listener.EVENT;
 import static io.freshstats.cli.install.Listener.PRE_EVENT;
 import static java.util.stream.Collectors.joining;
 
-import com.google.auto.value.AutoValue;
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import io.freshstats.catalog.MetastorePool;
@@ -26,28 +26,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import org.jspecify.annotations.Nullable;
 
 /** The checks of an installation, made from the metastore's own files and classpath. */
 final class Doctor {
-  /** What one check found, and if that is a fault, how to fix it. */
-  @AutoValue
-  abstract static class Check {
-    abstract String observation();
-
-    abstract Optional<String> remedy();
-
-    /** What could be better in an installation that works, each with its remedy. */
-    abstract ImmutableList<String> warnings();
-
-    /** True if the check found no fault. There may still be warnings. */
-    boolean isSound() {
-      return !remedy().isPresent();
-    }
-  }
-
   private static final String RESTART = ", and restart the metastore";
   private static final String INSTALL = "run deploy/install" + RESTART;
   private static final String IF_WRITERS_MAY_ALTER =
@@ -84,19 +67,6 @@ final class Doctor {
         "server", server());
   }
 
-  private static Check sound(String observation) {
-    return sound(observation, ImmutableList.of());
-  }
-
-  private static Check sound(String observation, List<String> warnings) {
-    return new AutoValue_Doctor_Check(
-        observation, Optional.empty(), ImmutableList.copyOf(warnings));
-  }
-
-  private static Check fault(String observation, String remedy) {
-    return new AutoValue_Doctor_Check(observation, Optional.of(remedy), ImmutableList.of());
-  }
-
   private boolean runsListener() {
     return running != null && running.isRegistered();
   }
@@ -113,9 +83,7 @@ final class Doctor {
       try (JarFile jar = new JarFile(entry)) {
         if (EVENT.isIn(jar)) {
           hasPreListener |= PRE_EVENT.isIn(jar);
-          Attributes manifest = jar.getManifest().getMainAttributes();
-          versions.put(
-              new File(entry).getCanonicalPath(), manifest.getValue("Implementation-Version"));
+          versions.put(new File(entry).getCanonicalPath(), Version.of(jar));
         }
       } catch (IOException notAJar) {
         // Configuration directories are on the classpath too.

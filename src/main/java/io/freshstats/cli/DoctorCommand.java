@@ -25,7 +25,7 @@ final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Map<String, Doctor.Check> checks = new Doctor(options).examine();
+    Map<String, Check> checks = new Doctor(options).examine();
     List<Json> results = new ArrayList<>();
     checks.forEach(
         (name, check) -> {
@@ -41,7 +41,7 @@ final class DoctorCommand implements Callable<Integer> {
                   .put("finding", check.observation() + warnings)
                   .put("remedy", check.remedy()));
         });
-    boolean sound = checks.values().stream().allMatch(Doctor.Check::isSound);
+    boolean sound = checks.values().stream().allMatch(Check::isSound);
     terminal.endTable();
     terminal.result(new Json().put("ok", sound).put("checks", results));
     return sound ? ExitCode.DONE : ExitCode.STALE;

@@ -256,6 +256,21 @@ class CommandIT {
   }
 
   @Test
+  void doctorNamesAJarWithoutAManifest() throws Exception {
+    Path repacked = servers.newDirectory("lib").resolve("freshstats.jar");
+    try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(repacked))) {
+      jar.putNextEntry(new ZipEntry("io/freshstats/FreshStatsListener.class"));
+    }
+    assertThat(
+            release
+                .with("FRESHSTATS_CLASSPATH", metastore.config().serverClasspath() + ":" + repacked)
+                .run("doctor")
+                .exitsWith(1)
+                .out())
+        .containsPattern("FAULT +jar .*freshstats.jar, release unknown");
+  }
+
+  @Test
   void doctorFindsAnOlderJarAMisplacedListenerAndAnAuthorizerThatIsNotRunning() throws Exception {
     Path older = servers.newDirectory("lib").resolve("freshstats.jar");
     try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(older), new Manifest())) {
