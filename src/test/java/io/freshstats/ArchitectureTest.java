@@ -42,7 +42,7 @@ class ArchitectureTest {
       schedule: metrics refresh settings stats support
       alter: catalog hive jdbc metrics settings stats support
       listener: alter catalog files hive metrics refresh schedule settings stats support
-      cli: catalog cli.install files hive jdbc refresh settings stats support
+      cli: catalog cli.install columns.store files hive jdbc refresh settings stats support
       cli.install: support
       columns: stats
       columns.store: columns jdbc stats support

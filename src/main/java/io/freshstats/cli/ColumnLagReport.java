@@ -31,6 +31,9 @@ final class ColumnLagReport {
   private final Duration limit;
   private final long longestSeconds;
 
+  /** False for a listener that is idle, or of a release that does not track these tables. */
+  private final boolean isTracked;
+
   /** How many tables are behind that the caller may not see, or that the list has no room for. */
   final int unnamed;
 
@@ -42,6 +45,7 @@ final class ColumnLagReport {
    */
   ColumnLagReport(ServerStatus status, List<StoredTable> visible, Duration limit) {
     this.limit = limit;
+    isTracked = status.get(Figure.COLUMNS_BEHIND_SECONDS).isPresent();
     int found = 0;
     for (StoredTable table : visible) {
       Optional<String> seconds = status.find(Listed.COLUMNS_BEHIND, table.name());
@@ -74,7 +78,7 @@ final class ColumnLagReport {
 
   String summary() {
     if (count() == 0) {
-      return "no table is behind";
+      return isTracked ? "no table is behind" : "not tracked by this listener";
     }
     return String.format(
         "%s behind, for up to %s; %s %s",

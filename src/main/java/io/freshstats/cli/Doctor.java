@@ -6,6 +6,7 @@ import static io.freshstats.cli.install.Listener.EVENT;
 import static io.freshstats.cli.install.Listener.PRE_EVENT;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import io.freshstats.catalog.MetastorePool;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.jar.JarFile;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The checks of an installation, made from the metastore's own files and classpath. */
@@ -43,8 +45,8 @@ final class Doctor {
   private @Nullable ListenerState running;
   private String whyUnreachable = "";
 
-  Doctor(MetastoreOptions options) {
-    site = new Site(options.site);
+  Doctor(Site site, MetastoreOptions options) {
+    this.site = site;
     configured = ListenerState.configured(site);
     uri = site.uri(options);
     if (uri.isPresent()) {
@@ -54,6 +56,14 @@ final class Doctor {
         whyUnreachable = Failures.oneLine(String.valueOf(e.getMessage()));
       }
     }
+  }
+
+  /** Whether the environment or the files show a metastore's installation on this host. */
+  boolean isOnMetastoreHost() {
+    return configured.isRegistered()
+        || site.get("javax.jdo.option.ConnectionURL").isPresent()
+        || Stream.of("METASTORE_HOME", "HIVE_HOME", "FRESHSTATS_CLASSPATH")
+            .anyMatch(variable -> !Strings.isNullOrEmpty(System.getenv(variable)));
   }
 
   /** Each check by its name, in the order of the report. */
@@ -74,6 +84,7 @@ final class Doctor {
   /**
    * Checks that the metastore has exactly one FreshStats jar, of this release. The first classpath
    * entry is skipped: the launcher puts this command's own jar there, before the metastore's.
+   * Spark's jars are skipped too.
    */
   private Check jar() {
     String[] classpath = System.getProperty("java.class.path").split(File.pathSeparator, -1);
@@ -81,7 +92,7 @@ final class Doctor {
     boolean hasPreListener = false;
     for (String entry : Arrays.asList(classpath).subList(1, classpath.length)) {
       try (JarFile jar = new JarFile(entry)) {
-        if (EVENT.isIn(jar)) {
+        if (EVENT.isIn(jar) && !SparkOptions.isAmongSparksJars(entry)) {
           hasPreListener |= PRE_EVENT.isIn(jar);
           versions.put(new File(entry).getCanonicalPath(), Version.of(jar));
         }
@@ -207,7 +218,8 @@ final class Doctor {
     }
   }
 
-  private Check server() {
+  /** Checks the running metastore. This is the one check that works from any host. */
+  Check server() {
     if (!uri.isPresent()) {
       return sound("not asked, because no address is known; --uri gives one");
     }

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,6 +59,11 @@ final class Site {
     values.forEach(copy::set);
     overrides.forEach(copy::set);
     return copy;
+  }
+
+  /** The settings of {@code --conf}. */
+  Map<String, String> overrides() {
+    return Collections.unmodifiableMap(overrides);
   }
 
   /** The value of the first of these keys that has one. */

@@ -93,7 +93,7 @@ public final class DatabaseServer implements AutoCloseable {
       case MYSQL -> {
         // Without its grant tables MySQL opens no port, so it needs a real user.
         String user =
-            "create user %1$s identified by '%2$s';%ngrant all on *.* to %1$s;%n"
+            "create user %1$s identified by '%2$s';%ngrant all on *.* to %1$s with grant option;%n"
                 .formatted(USER, PASSWORD);
         Path script = Directories.write(directory.resolve("user.sql"), user);
         yield mySqlCommand("--initialize-insecure", "--init-file=" + script);

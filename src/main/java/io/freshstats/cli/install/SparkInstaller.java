@@ -3,7 +3,6 @@ package io.freshstats.cli.install;
 import static io.freshstats.cli.install.SparkDefaults.STORE_URL;
 import static io.freshstats.cli.install.SparkDefaults.STORE_USER;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Collections.singletonList;
 
 import io.freshstats.support.Failures;
 import java.io.IOException;
@@ -11,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.Arrays;
+import java.util.Optional;
 
 /** Puts the jar, the extension and the store's address into a Spark home, or takes them out. */
 final class SparkInstaller {
@@ -94,7 +94,7 @@ final class SparkInstaller {
 
   /** Fails if Spark loads another build of FreshStats, whose classes would mix with this one's. */
   private void checkNoOtherRelease(Path jar) throws IOException {
-    for (Path other : new SparkJars(singletonList(jars), defaults).ours()) {
+    for (Path other : new SparkJars(Optional.of(jars), defaults).ours()) {
       boolean isReplaced = Files.exists(installedJar) && Files.isSameFile(other, installedJar);
       if (!isReplaced && !Arrays.equals(Files.readAllBytes(other), Files.readAllBytes(jar))) {
         throw new IOException(

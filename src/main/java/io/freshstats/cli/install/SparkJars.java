@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
@@ -21,14 +22,14 @@ public final class SparkJars {
   private final Set<Path> local = new LinkedHashSet<>();
   private final List<String> elsewhere = new ArrayList<>();
 
-  /** Takes the directories of jars that are always loaded, which is {@code jars} in the home. */
-  public SparkJars(List<Path> directories, SparkDefaults settings) throws IOException {
+  /** Takes the directory {@code jars} of Spark's home, if that home is known. */
+  public SparkJars(Optional<Path> directory, SparkDefaults settings) throws IOException {
     for (String entry :
         Splitter.on(':').omitEmptyStrings().split(settings.get("spark.driver.extraClassPath"))) {
       addLocal(entry);
     }
-    for (Path directory : directories) {
-      addMatches(directory, "*.jar");
+    if (directory.isPresent()) {
+      addMatches(directory.get(), "*.jar");
     }
     for (String entry : settings.list("spark.jars")) {
       String path = entry.replaceFirst("^(file|local):(//)?", "");
