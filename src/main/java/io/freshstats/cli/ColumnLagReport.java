@@ -69,7 +69,7 @@ final class ColumnLagReport {
   }
 
   private boolean isOverdue(long seconds) {
-    return seconds >= limit.getSeconds();
+    return seconds * 1000 >= limit.toMillis();
   }
 
   boolean hasOverdueTable() {

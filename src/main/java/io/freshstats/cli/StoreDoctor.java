@@ -7,7 +7,6 @@ import static io.freshstats.cli.install.SparkDefaults.STORE_USER;
 import static io.freshstats.columns.store.StoreHealth.CURRENT_FORMAT;
 
 import com.google.common.base.Throwables;
-import com.google.common.collect.ImmutableMap;
 import io.freshstats.cli.install.SparkDefaults;
 import io.freshstats.cli.install.SparkJars;
 import io.freshstats.columns.store.StoreAddress;
@@ -73,11 +72,12 @@ final class StoreDoctor {
     String url = setting(STORE_URL);
     if (StoreAddress.of(url, "", "").isEmbedded()) {
       // Opening it here would lock an application out.
-      return ImmutableMap.of(
+      checks.put(
           LOGIN,
           sound(
               "embedded Derby, which is not opened here",
               "it serves one process at a time; set " + STORE_URL + " to a database on a server"));
+      return checks;
     }
     List<URL> classpath = new ArrayList<>();
     for (Path jar : jars.local()) {
@@ -138,7 +138,7 @@ final class StoreDoctor {
    * text if neither has one. Notes a fault and returns nothing if a provider cannot be read.
    */
   private Optional<String> password() {
-    if (!setting(PASSWORD).isEmpty()) {
+    if (hasPlainPassword()) {
       return Optional.of(setting(PASSWORD));
     }
     try {
@@ -153,6 +153,12 @@ final class StoreDoctor {
               "correct " + PROVIDERS + ", or run this as a user who may read that provider"));
       return Optional.empty();
     }
+  }
+
+  /** Whether the password is in its own setting or in the URL. Spark then asks no provider. */
+  private boolean hasPlainPassword() {
+    String url = setting(STORE_URL);
+    return !setting(PASSWORD).isEmpty() || !Failures.withoutPasswords(url).equals(url);
   }
 
   /** Hadoop's configuration as Spark builds it, from the site files and its own settings. */
@@ -188,15 +194,9 @@ final class StoreDoctor {
       return;
     }
     String loggedIn = "logged in to " + address + user;
-    checks.put(
-        LOGIN,
-        setting(PASSWORD).isEmpty()
-            ? sound(loggedIn)
-            : sound(
-                loggedIn,
-                PASSWORD
-                    + " is in plain text; a credential provider can hold it (see"
-                    + " docs/operations.md)"));
+    String plain =
+        "the password is in plain text; a credential provider can hold it (see docs/operations.md)";
+    checks.put(LOGIN, hasPlainPassword() ? sound(loggedIn, plain) : sound(loggedIn));
     checks.put("store-grants", grants(health));
     checks.put("store-format", format(health.format()));
   }

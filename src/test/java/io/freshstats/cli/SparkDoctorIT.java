@@ -108,8 +108,9 @@ class SparkDoctorIT {
 
     set("spark.jars", Runtimes.classpath("jdbc-drivers").replace(':', ','));
     assertThat(doctor(1)).containsPattern("FAULT +store-login .*refused");
-    assertThat(doctor(1, "--conf", "spark.hadoop." + PROVIDERS + "=none://file/a"))
-        .containsPattern("FAULT +store-login +the password cannot be read");
+    set(STORE_URL, "jdbc:postgresql://127.0.0.1:" + Child.freePort() + "/f");
+    set("spark.hadoop." + PROVIDERS, "none://file/a");
+    assertThat(doctor(1)).containsPattern("FAULT +store-login +the password cannot be read");
 
     release.run("doctor", "--spark-home", home.resolve("conf")).failsWith(2, "--spark-home");
   }
@@ -145,9 +146,8 @@ class SparkDoctorIT {
     set(STORE_USER, "freshstats_reader");
     set("spark.hadoop." + PROVIDERS, providerWithPassword());
     StoreAddress analyzer = StoreAddress.of(url, "freshstats", PASSWORD);
-    String asAnalyzer = "--conf=" + STORE_USER + "=freshstats";
 
-    assertThat(doctor(0, asAnalyzer)).containsPattern("store-format +the database is empty");
+    assertThat(doctor(0)).containsPattern("store-format +the database is empty");
     assertThat(StoreHealth.of(analyzer).format()).isZero();
     assertThatThrownBy(() -> execute(url, "freshstats_reader", "create table t (a integer)"))
         .hasMessageContaining("denied");
@@ -160,6 +160,16 @@ class SparkDoctorIT {
         .containsPattern("ok +store-format +format " + StoreHealth.CURRENT_FORMAT)
         .doesNotContain("Warning");
 
+    // The tests' PostgreSQL asks for no password. The formats need a test on only one database.
+    if (product == POSTGRESQL) {
+      checkOtherFormats(url);
+    } else {
+      set(PASSWORD_KEY, PASSWORD + "-old");
+      assertThat(doctor(1)).containsPattern("FAULT +store-login .*Access denied");
+    }
+  }
+
+  private void checkOtherFormats(String url) throws Exception {
     execute(url, "freshstats", "update freshstats_format set version = 1");
     assertThat(doctor(1, "--conf=spark.freshstats.analyze.on.write=true"))
         .containsPattern("FAULT +store-grants .*cannot write")
@@ -169,12 +179,6 @@ class SparkDoctorIT {
     set(PASSWORD_KEY, PASSWORD);
     set("spark.hadoop." + PROVIDERS, "");
     assertThat(doctor(1)).containsPattern("FAULT +store-format +format 99").contains("plain text");
-
-    // The tests' PostgreSQL asks for no password.
-    if (product != POSTGRESQL) {
-      set(PASSWORD_KEY, PASSWORD + "-old");
-      assertThat(doctor(1)).containsPattern("FAULT +store-login .*Access denied");
-    }
   }
 
   /** Runs the archive's script as its comment says, and returns the store's URL. */

@@ -135,7 +135,8 @@ public final class SparkDefaults {
     if (get(EXTENSIONS).isEmpty()) {
       return withOwnLine(EXTENSIONS, EXTENSION);
     }
-    MatchResult line = Iterables.getLast(definitions(EXTENSIONS));
+    List<MatchResult> lines = definitions(EXTENSIONS);
+    MatchResult line = lines.get(lines.size() - 1);
     Matcher space = TRAILING_SPACE.matcher(text).region(line.start(), line.end());
     int end = space.find() ? space.start() : line.end();
     return checked(
