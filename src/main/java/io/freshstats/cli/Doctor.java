@@ -1,11 +1,12 @@
 package io.freshstats.cli;
 
+import static io.freshstats.cli.Check.fault;
+import static io.freshstats.cli.Check.sound;
 import static io.freshstats.cli.install.Listener.EVENT;
 import static io.freshstats.cli.install.Listener.PRE_EVENT;
 import static java.util.stream.Collectors.joining;
 
-import com.google.auto.value.AutoValue;
-import com.google.common.collect.ImmutableList;
+import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import io.freshstats.catalog.MetastorePool;
@@ -26,28 +27,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.jar.Attributes;
 import java.util.jar.JarFile;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The checks of an installation, made from the metastore's own files and classpath. */
 final class Doctor {
-  /** What one check found, and if that is a fault, how to fix it. */
-  @AutoValue
-  abstract static class Check {
-    abstract String observation();
-
-    abstract Optional<String> remedy();
-
-    /** What could be better in an installation that works, each with its remedy. */
-    abstract ImmutableList<String> warnings();
-
-    /** True if the check found no fault. There may still be warnings. */
-    boolean isSound() {
-      return !remedy().isPresent();
-    }
-  }
-
   private static final String RESTART = ", and restart the metastore";
   private static final String INSTALL = "run deploy/install" + RESTART;
   private static final String IF_WRITERS_MAY_ALTER =
@@ -60,8 +45,8 @@ final class Doctor {
   private @Nullable ListenerState running;
   private String whyUnreachable = "";
 
-  Doctor(MetastoreOptions options) {
-    site = new Site(options.site);
+  Doctor(Site site, MetastoreOptions options) {
+    this.site = site;
     configured = ListenerState.configured(site);
     uri = site.uri(options);
     if (uri.isPresent()) {
@@ -71,6 +56,14 @@ final class Doctor {
         whyUnreachable = Failures.oneLine(String.valueOf(e.getMessage()));
       }
     }
+  }
+
+  /** Whether the environment or the files show a metastore's installation on this host. */
+  boolean isOnMetastoreHost() {
+    return configured.isRegistered()
+        || site.get("javax.jdo.option.ConnectionURL").isPresent()
+        || Stream.of("METASTORE_HOME", "HIVE_HOME", "FRESHSTATS_CLASSPATH")
+            .anyMatch(variable -> !Strings.isNullOrEmpty(System.getenv(variable)));
   }
 
   /** Each check by its name, in the order of the report. */
@@ -84,19 +77,6 @@ final class Doctor {
         "server", server());
   }
 
-  private static Check sound(String observation) {
-    return sound(observation, ImmutableList.of());
-  }
-
-  private static Check sound(String observation, List<String> warnings) {
-    return new AutoValue_Doctor_Check(
-        observation, Optional.empty(), ImmutableList.copyOf(warnings));
-  }
-
-  private static Check fault(String observation, String remedy) {
-    return new AutoValue_Doctor_Check(observation, Optional.of(remedy), ImmutableList.of());
-  }
-
   private boolean runsListener() {
     return running != null && running.isRegistered();
   }
@@ -104,6 +84,7 @@ final class Doctor {
   /**
    * Checks that the metastore has exactly one FreshStats jar, of this release. The first classpath
    * entry is skipped: the launcher puts this command's own jar there, before the metastore's.
+   * Spark's jars are skipped too.
    */
   private Check jar() {
     String[] classpath = System.getProperty("java.class.path").split(File.pathSeparator, -1);
@@ -111,11 +92,9 @@ final class Doctor {
     boolean hasPreListener = false;
     for (String entry : Arrays.asList(classpath).subList(1, classpath.length)) {
       try (JarFile jar = new JarFile(entry)) {
-        if (EVENT.isIn(jar)) {
+        if (EVENT.isIn(jar) && !SparkOptions.isAmongSparksJars(entry)) {
           hasPreListener |= PRE_EVENT.isIn(jar);
-          Attributes manifest = jar.getManifest().getMainAttributes();
-          versions.put(
-              new File(entry).getCanonicalPath(), manifest.getValue("Implementation-Version"));
+          versions.put(new File(entry).getCanonicalPath(), Version.of(jar));
         }
       } catch (IOException notAJar) {
         // Configuration directories are on the classpath too.
@@ -239,7 +218,8 @@ final class Doctor {
     }
   }
 
-  private Check server() {
+  /** Checks the running metastore. This is the one check that works from any host. */
+  Check server() {
     if (!uri.isPresent()) {
       return sound("not asked, because no address is known; --uri gives one");
     }
