@@ -65,7 +65,7 @@ public abstract class StoreAddress {
     for (String name : property) {
       properties.setProperty(name, "true");
     }
-    return driver().connect(url(), properties);
+    return DriverTimeouts.connect(driver(), url(), properties);
   }
 
   /**
@@ -98,12 +98,14 @@ public abstract class StoreAddress {
    */
   StoreException failure(String what) {
     String text = "the store at " + this + " (spark.freshstats.store.url): " + what;
+    text = text.replace(url(), toString());
     String hidden = password().isEmpty() ? text : text.replace(password(), "***");
     return new StoreException(Failures.oneLine(Failures.withoutPasswords(hidden)));
   }
 
   @Override
   public final String toString() {
-    return Failures.withoutPasswords(url());
+    // A password among a URL's parameters ends only at the next ampersand.
+    return Failures.withoutPasswords(url().replaceAll("(?i)([?&]\\w*password\\d?=)[^&]*", "$1***"));
   }
 }

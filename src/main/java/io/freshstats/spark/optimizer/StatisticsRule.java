@@ -1,8 +1,10 @@
 package io.freshstats.spark.optimizer;
 
 import com.google.common.collect.Sets;
+import io.freshstats.spark.shim.HiveCatalog;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.spark.shim.SparkShim;
+import io.freshstats.spark.shim.TableWrite;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
@@ -35,13 +37,14 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
   }
 
   /**
-   * Registers the rule and the join strategy. Spark creates the rule anew for each query, so the
-   * caches live in a shared object.
+   * Registers the rule, the join strategy and the guard. Spark creates the rule anew for each
+   * query, so the caches live in a shared object.
    */
   public static void injectInto(SparkSessionExtensions extensions) {
     PlanningContext.Shared shared = new PlanningContext.Shared();
     extensions.injectPreCBORule(session -> new StatisticsRule(session, shared));
     extensions.injectPlannerStrategy(session -> new JoinStrategy(session, shared.warnings));
+    AdaptiveGuard.injectInto(extensions);
   }
 
   @Override
@@ -49,7 +52,10 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
     try {
       SparkSettings.checkVersion(session.version());
       SparkSettings settings = new SparkSettings(session);
-      AdaptiveGuard.apply(session, settings);
+      if (TableWrite.isWrite(plan) && settings.analyzesOnWrite()) {
+        // The write will list partitions from within our wrapper of it.
+        HiveCatalog.of(session).ifPresent(HiveCatalog::authenticate);
+      }
       return settings.enabled() ? withStatistics(plan, settings) : plan;
     } catch (Exception | LinkageError | AssertionError failure) {
       shared.warnings.warn(failure);

@@ -20,6 +20,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalog;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogWithListener;
+import scala.Function0;
 
 /**
  * The metastore behind Spark's catalog, with the parameters that Spark hides. All calls use
@@ -78,6 +79,23 @@ public final class HiveCatalog {
   }
 
   /**
+   * Makes Hive's client set up its user now, if it has not yet. Call this before partitions are
+   * listed.
+   *
+   * <p>The client does that on first need, and replaces its connection as it does so. A listing of
+   * partitions takes the connection first and asks for the user second. As the first such call, it
+   * would find its connection closed, log "MetaStoreClient lost connection", and sleep a second.
+   */
+  public void authenticate() {
+    Function0<Object> setUp = () -> call(callClient("getState"), "getAuthenticator");
+    try {
+      callClient("withHiveState", setUp);
+    } catch (NoClassDefFoundError incompleteHive) {
+      // Reflection needs every type that Hive's session names. The listing works without this step.
+    }
+  }
+
+  /**
    * Calls Spark's Hive client through its interface. Reflection on the class itself would fail,
    * because it names types that Hive 3 no longer has.
    */
@@ -101,6 +119,9 @@ public final class HiveCatalog {
     private RawTable(Object table) {
       this.table = table;
       Object thrift = call(call(table, "rawTable"), "getTTable");
+      if (!((List<?>) call(thrift, "getPartitionKeys")).isEmpty()) {
+        authenticate();
+      }
       this.parameters = (Map<String, String>) call(thrift, "getParameters");
       this.statistics = StatsParameters.of(parameters);
       for (Object column : (List<?>) call(call(thrift, "getSd"), "getCols")) {

@@ -30,10 +30,13 @@ public final class SparkSettings {
           "org.apache.spark.sql.catalyst.optimizer.OptimizeOneRowPlan");
 
   private static final String PREFIX = "spark.freshstats.";
+  private static final String FLAG = "true or false";
 
+  private final SparkSession session;
   private final SQLConf conf;
 
   public SparkSettings(SparkSession session) {
+    this.session = session;
     this.conf = session.sessionState().conf();
   }
 
@@ -48,8 +51,13 @@ public final class SparkSettings {
     return flag("enabled", true);
   }
 
+  /**
+   * Whether the extension guards against the {@link #UNSAFE_ADAPTIVE_RULES}. Only the settings that
+   * the application started with count, so that no session can bring back a wrong result.
+   */
   public boolean guardsAdaptiveExecution() {
-    return enabled() && flag("adaptive.guard", true);
+    String key = PREFIX + "adaptive.guard";
+    return parse(key, session.sparkContext().conf().get(key, ""), "true", FLAG, Units::flag);
   }
 
   public boolean analyzesOnWrite() {
@@ -106,9 +114,9 @@ public final class SparkSettings {
     return positive("batch.sketches", 4000);
   }
 
+  /** The session's store, with the login that {@link StoreLogin} allows for it. */
   public StoreAddress store() {
-    return StoreAddress.of(
-        text("store.url").trim(), text("store.user").trim(), text("store.password"));
+    return StoreLogin.of(session.sparkContext()).addressFor(session);
   }
 
   /** Whether Spark's planner looks at row counts and column statistics at all. */
@@ -152,18 +160,23 @@ public final class SparkSettings {
   }
 
   private boolean flag(String name, boolean fallback) {
-    return read(name, String.valueOf(fallback), "true or false", Units::flag);
+    return read(name, String.valueOf(fallback), FLAG, Units::flag);
   }
 
   private <T> T read(
       String name, String fallback, String allowed, Function<String, Optional<T>> parser) {
-    String value = text(name).trim();
-    return parser
-        .apply(value.isEmpty() ? fallback : value)
-        .orElseThrow(() -> new SettingException(PREFIX + name, value, allowed));
+    return parse(PREFIX + name, conf.getConfString(PREFIX + name, ""), fallback, allowed, parser);
   }
 
-  private String text(String name) {
-    return conf.getConfString(PREFIX + name, "");
+  private static <T> T parse(
+      String key,
+      String text,
+      String fallback,
+      String allowed,
+      Function<String, Optional<T>> parser) {
+    String value = text.trim();
+    return parser
+        .apply(value.isEmpty() ? fallback : value)
+        .orElseThrow(() -> new SettingException(key, value, allowed));
   }
 }
