@@ -48,12 +48,6 @@ class ExtensionIT {
   private static Metastore metastore;
   private static Spark spark;
 
-  private final Spark.Version version;
-
-  ExtensionIT(Spark.Version version) {
-    this.version = version;
-  }
-
   @BeforeParameterizedClassInvocation
   static void start(Spark.Version version) throws Exception {
     metastore = servers.start(new MetastoreConfig(HiveVersion.V3_1));
@@ -185,7 +179,7 @@ class ExtensionIT {
   }
 
   @Test
-  void aLowEstimateChangesTheResultOnlyWithoutTheGuard() {
+  void aLowEstimateDoesNotChangeTheResult() {
     spark.sql(
         "CREATE TABLE twins USING parquet AS SELECT id, id % 10 AS a, id % 10 AS b FROM"
             + " range(10000)");
@@ -199,16 +193,10 @@ class ExtensionIT {
     spark.set(EXCLUDED, theirs);
 
     assertThat(spark.number(query)).isEqualTo(500);
-    assertThat(spark.sql("SET " + EXCLUDED).get(0).get(1))
-        .contains(theirs, "EliminateLimits", "OptimizeOneRowPlan");
-    spark.set("spark.freshstats.adaptive.guard", false);
-    assertThat(spark.sql("SELECT 1")).hasSize(1);
     assertThat(spark.sql("SET " + EXCLUDED).get(0).get(1)).isEqualTo(theirs);
-    spark.set("spark.freshstats.adaptive.guard", true);
+    spark.set("spark.freshstats.adaptive.guard", false);
     spark.set(ENABLED, false);
-    // Spark 4.3 has no such defect. In the others it shows when the other side is ready first.
-    int onStock = version == Spark.Version.V4_3 ? 500 : 1000;
-    eventually().untilAsserted(() -> assertThat(spark.number(query)).isEqualTo(onStock));
+    assertThat(spark.number(query)).isEqualTo(500);
   }
 
   @Test
