@@ -49,7 +49,7 @@ class ArchitectureTest {
       spark.shim: columns columns.store files settings stats support
       spark.optimizer: columns columns.store files spark.shim stats support
       spark.analyze: columns columns.store files settings spark.shim stats support
-      spark: spark.analyze spark.optimizer
+      spark: spark.analyze spark.optimizer spark.shim
       """;
 
   private static final JavaClasses PRODUCT =

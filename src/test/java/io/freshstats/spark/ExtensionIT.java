@@ -48,6 +48,8 @@ class ExtensionIT {
   private static Metastore metastore;
   private static Spark spark;
 
+  ExtensionIT(Spark.Version unused) {}
+
   @BeforeParameterizedClassInvocation
   static void start(Spark.Version version) throws Exception {
     metastore = servers.start(new MetastoreConfig(HiveVersion.V3_1));

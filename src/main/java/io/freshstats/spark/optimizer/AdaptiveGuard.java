@@ -58,7 +58,11 @@ final class AdaptiveGuard {
                 return plan;
               }
             });
-    extensions.injectRuntimeOptimizerRule(SafeUse::new);
+    try {
+      extensions.injectRuntimeOptimizerRule(SafeUse::new);
+    } catch (NoSuchMethodError tooOld) {
+      // The application must still start. Its first query warns of the unknown Spark.
+    }
   }
 
   private void excludeUnsafeRules(SparkSession session) {
