@@ -250,7 +250,8 @@ class SharedServerIT {
     settings.put("spark.hadoop.hive.exec.scratchdir", directory.resolve("scratch").toString());
     settings.put(
         "spark.driver.extraJavaOptions",
-        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.io.tmpdir=" + directory);
+        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m -Djava.io.tmpdir="
+            + directory);
     String jars =
         Runtimes.PACKAGED_JAR + "," + Runtimes.classpath("jdbc-drivers").replace(':', ',');
     List<String> command = new ArrayList<>(List.of("bash", sparkHome + "/bin/spark-submit"));

@@ -3,7 +3,6 @@ package io.freshstats.columns.store;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.Properties;
 import java.util.regex.Pattern;
 
@@ -13,10 +12,10 @@ import java.util.regex.Pattern;
  */
 final class DriverTimeouts {
   /** The longest wait to reach the server, and for each of its answers during the login. */
-  private static final Duration LOGIN = Duration.ofSeconds(10);
+  private static final int LOGIN_SECONDS = 10;
 
   /** The longest wait for each later answer. It outlasts MySQL's wait of 50 seconds for a lock. */
-  private static final Duration NETWORK = Duration.ofMinutes(2);
+  private static final int NETWORK_SECONDS = 120;
 
   private static final String CONNECT_TIMEOUT = "connectTimeout";
   private static final String SOCKET_TIMEOUT = "socketTimeout";
@@ -29,24 +28,21 @@ final class DriverTimeouts {
     if (!postgres && !url.startsWith("jdbc:mysql") && !url.startsWith("jdbc:mariadb:")) {
       return driver.connect(url, properties);
     }
-    String login = String.valueOf(postgres ? LOGIN.getSeconds() : LOGIN.toMillis());
+    int unitsPerSecond = postgres ? 1 : 1000;
     if (!sets(url, CONNECT_TIMEOUT)) {
-      properties.setProperty(CONNECT_TIMEOUT, login);
+      properties.setProperty(CONNECT_TIMEOUT, String.valueOf(LOGIN_SECONDS * unitsPerSecond));
     }
     if (sets(url, SOCKET_TIMEOUT)) {
       return driver.connect(url, properties);
     }
     // Only the socket's timeout covers the login in all three drivers. So it starts short, unless
     // the URL allows the login a time of its own.
-    if (sets(url, CONNECT_TIMEOUT) || sets(url, "loginTimeout")) {
-      properties.setProperty(
-          SOCKET_TIMEOUT, String.valueOf(postgres ? NETWORK.getSeconds() : NETWORK.toMillis()));
-    } else {
-      properties.setProperty(SOCKET_TIMEOUT, login);
-    }
+    boolean ownLoginTime = sets(url, CONNECT_TIMEOUT) || sets(url, "loginTimeout");
+    int seconds = ownLoginTime ? NETWORK_SECONDS : LOGIN_SECONDS;
+    properties.setProperty(SOCKET_TIMEOUT, String.valueOf(seconds * unitsPerSecond));
     Connection connection = driver.connect(url, properties);
     try {
-      connection.setNetworkTimeout(Runnable::run, (int) NETWORK.toMillis());
+      connection.setNetworkTimeout(Runnable::run, NETWORK_SECONDS * 1000);
       return connection;
     } catch (SQLException failure) {
       connection.close();
