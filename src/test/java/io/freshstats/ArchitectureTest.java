@@ -50,7 +50,7 @@ class ArchitectureTest {
       spark.optimizer: columns columns.store files spark.shim stats support
       spark.standin:
       spark.analyze: columns columns.store files settings spark.shim spark.standin stats support
-      spark: spark.analyze spark.optimizer
+      spark: spark.analyze spark.optimizer spark.shim
       """;
 
   private static final JavaClasses PRODUCT =
