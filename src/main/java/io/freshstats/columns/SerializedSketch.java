@@ -7,10 +7,10 @@ import java.util.Optional;
 
 /**
  * One column's sketch as bytes. It has three parts, so that a reader can fetch only those that it
- * needs. A part that was not fetched is empty.
+ * needs. A part that was not fetched is empty. The parts are large, so their arrays are shared and
+ * not copied.
  */
 @AutoValue
-@SuppressWarnings("mutable") // Sketches are large, so their arrays are shared and not copied.
 public abstract class SerializedSketch {
   /** How much of a sketch to fetch. Each level includes the ones before it. */
   public enum Detail {
@@ -20,12 +20,15 @@ public abstract class SerializedSketch {
   }
 
   /** The exact counts, lengths and bounds, in some 50 bytes. */
+  @SuppressWarnings("mutable")
   public abstract byte[] counts();
 
   /** The HyperLogLog sketch of the distinct values. */
+  @SuppressWarnings("mutable")
   public abstract byte[] distinctValues();
 
   /** The KLL sketch, which only histograms need. Strings and binaries have none. */
+  @SuppressWarnings("mutable")
   public abstract byte[] quantiles();
 
   public static SerializedSketch of(byte[] counts, byte[] distinctValues, byte[] quantiles) {

@@ -296,6 +296,17 @@ class AnalyzeIT {
   }
 
   @Test
+  void anAnalysisOfSomeColumnsKeepsWhatTheOthersCanStartFrom() {
+    spark.sql("CREATE TABLE some USING parquet AS SELECT id AS a, id AS b FROM range(100)");
+    spark.analyze("some");
+    spark.sql("INSERT INTO some VALUES (100, 100)");
+    spark.analyze("some", "--columns=a");
+    spark.takeInput();
+    spark.analyze("some");
+    assertThat(spark.takeInput().rows()).isOne();
+  }
+
+  @Test
   void orcFilesWithoutColumnNamesAreScannedWhenAColumnMoves() throws Exception {
     Path data = servers.newDirectory("data");
     spark.save("SELECT 1 AS _col0, 20 AS _col1", "orc", data);

@@ -221,6 +221,16 @@ class OnWriteIT {
   }
 
   @Test
+  void aChangeOfAnOldPartitionsSerdeIsFound() throws Exception {
+    spark.sql("CREATE TABLE cut (id INT) STORED AS TEXTFILE PARTITIONED BY (p INT)");
+    spark.sql("INSERT INTO cut PARTITION (p = 1) VALUES (193)");
+    spark.sql("INSERT INTO cut PARTITION (p = 2) VALUES (2)");
+    spark.analyze("cut");
+    spark.sql("ALTER TABLE cut PARTITION (p = 1) SET SERDEPROPERTIES ('field.delim' = '3')");
+    assertPublished("cut", 2, 19);
+  }
+
+  @Test
   void aDeliveryThatWasLostIsSentAgainByTheNextWrite() throws Exception {
     spark.sql(
         "CREATE TABLE resent USING parquet PARTITIONED BY (p) AS SELECT id, 1 AS p FROM range(99)");

@@ -2,18 +2,23 @@ package io.freshstats.columns.store;
 
 import com.google.auto.value.AutoValue;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
 import java.nio.ByteBuffer;
 import java.util.Set;
 
 /** An entry's row count, and the ids of the columns that it has sketches for. */
 @AutoValue
 public abstract class EntryHeader {
+  /** Most entries of a table have the same columns, so their headers share one set. */
+  private static final Interner<ImmutableSet<Long>> COLUMN_SETS = Interners.newWeakInterner();
+
   public abstract long rows();
 
   public abstract ImmutableSet<Long> columns();
 
   public static EntryHeader of(long rows, Set<Long> columns) {
-    return new AutoValue_EntryHeader(rows, ImmutableSet.copyOf(columns));
+    return new AutoValue_EntryHeader(rows, COLUMN_SETS.intern(ImmutableSet.copyOf(columns)));
   }
 
   public boolean covers(Set<Long> wanted) {

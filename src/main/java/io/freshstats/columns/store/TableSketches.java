@@ -4,6 +4,7 @@ import static java.util.Collections.emptyMap;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
@@ -98,6 +99,16 @@ public final class TableSketches {
     return header != null && header.covers(columns);
   }
 
+  /** Returns those of the columns that every one of these entries has. */
+  public Set<Long> columnsOfAll(List<Long> entryIds, Set<Long> columns) {
+    Set<Long> common = new HashSet<>(columns);
+    entryIds.stream()
+        .map(id -> header(id).map(EntryHeader::columns).orElse(ImmutableSet.of()))
+        .distinct()
+        .forEach(common::retainAll);
+    return common;
+  }
+
   /** Whether any header that was loaded is of an entry at this location. */
   public boolean hasEntriesAt(long locationId) {
     return occupiedLocations.contains(locationId);
@@ -173,14 +184,9 @@ public final class TableSketches {
     }
   }
 
-  /** Removes every entry that has none of these ids, and is at none of these locations. */
-  public void retain(Set<Long> entryIds, Set<Long> locationIds) {
-    if (writableRows != null) {
-      Map<Long, Long> unwanted = writableRows.locations();
-      unwanted.keySet().removeIf(entryIds::contains);
-      unwanted.values().removeIf(locationIds::contains);
-      remove(unwanted.keySet());
-    }
+  /** Returns the id of the location of each of the table's entries, by the entry's id. */
+  public Map<Long, Long> entryLocations() {
+    return writableRows == null ? emptyMap() : writableRows.locations();
   }
 
   /** Removes all that the store has of the table. */

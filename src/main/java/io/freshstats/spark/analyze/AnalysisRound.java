@@ -2,8 +2,6 @@ package io.freshstats.spark.analyze;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.Collections.emptyList;
-import static java.util.Collections.singleton;
-import static java.util.stream.Collectors.toSet;
 
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.ReadConditions;
@@ -11,11 +9,11 @@ import io.freshstats.columns.SerializedSketch.Detail;
 import io.freshstats.columns.SketchUnion;
 import io.freshstats.columns.store.EntryHeader;
 import io.freshstats.columns.store.Manifest;
-import io.freshstats.columns.store.Rollup;
 import io.freshstats.columns.store.Store;
 import io.freshstats.columns.store.TableSketches;
 import io.freshstats.spark.analyze.TableResult.Status;
 import io.freshstats.spark.shim.Column;
+import io.freshstats.spark.shim.HiveCatalog;
 import io.freshstats.spark.shim.ListedPartition;
 import io.freshstats.spark.shim.PartitionSet;
 import io.freshstats.spark.shim.SparkSettings;
@@ -32,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,6 +52,9 @@ final class AnalysisRound {
   /** How long the job waits for the listener to take one delivery. */
   private static final Duration DELIVERY_PATIENCE = Duration.ofMinutes(1);
 
+  /** How long the job goes on with one table's deliveries. */
+  private static final Duration DELIVERY_LIMIT = Duration.ofHours(1);
+
   private final SparkSession spark;
   private final SparkSettings settings;
   private final AnalyzeRequest request;
@@ -66,6 +66,7 @@ final class AnalysisRound {
   private final Manifest manifest;
   private final Optional<Migration> migration;
   private final Backlog backlog;
+  private final UnusedEntries unusedEntries;
   private final Map<String, String> skippedColumns;
   private PartitionSet listing = new PartitionSet(emptyList());
 
@@ -95,6 +96,7 @@ final class AnalysisRound {
     this.sketches = ignoresStore ? TableSketches.none() : store.sketchesOf(table.note().tableId());
     this.migration = request.full() ? Optional.empty() : Migration.of(store, table);
     this.manifest = sketches.manifest();
+    this.unusedEntries = new UnusedEntries(sketches);
     this.verifiedPartitions = manifest.verifiedPartitions();
     this.backlog = new Backlog(spark, table, sketches, lister, reasons, wanted.columns);
     reasons.compareWith(manifest);
@@ -104,7 +106,6 @@ final class AnalysisRound {
   void listAll() {
     listing = lister.all(table);
     sketches.loadHeaders(listing.entryIds());
-    migration.ifPresent(old -> old.copyInto(sketches, listing));
   }
 
   /** Lists only what a write has changed, if the manifest and the listener vouch for the rest. */
@@ -151,6 +152,7 @@ final class AnalysisRound {
 
   /** For a dry run, records which partitions would be scanned. */
   void plan() {
+    migrate(ScanBudget.unlimited());
     backlog.plan(listing);
   }
 
@@ -168,9 +170,12 @@ final class AnalysisRound {
     if (!job.readsTheSameTable()) {
       return Optional.empty();
     }
-    backlog.workOff(listing, job, budget);
+    boolean isMigrated = migrate(budget);
+    if (isMigrated) {
+      backlog.workOff(listing, job, budget);
+    }
     PartitionSet lacking = backlog.lacking(listing);
-    if (backlog.isOverBudget()) {
+    if (!isMigrated || backlog.isOverBudget()) {
       defer(lacking);
       return Optional.of(Status.SKIPPED);
     }
@@ -187,12 +192,17 @@ final class AnalysisRound {
         publication.get().publish(spark, now, deliveries, new HiddenWidths(now, lister, settings));
     if (status.isPresent()) {
       skippedColumns.putAll(publication.get().skippedColumns());
-      deliverRest(deliveries, isAfterWrite ? settings.timeout() : DELIVERY_PATIENCE);
+      deliverRest(deliveries, isAfterWrite ? settings.timeout() : DELIVERY_LIMIT);
       saveManifest(deliveries);
-      removeUnusedEntries(backlog.lacking(listing));
+      unusedEntries.remove(listing, Column.dataIds(table.dataColumns()));
       migration.ifPresent(Migration::finish);
     }
     return status;
+  }
+
+  /** Copies what format 1 has of the partitions, and returns false if the budget left some out. */
+  private boolean migrate(ScanBudget budget) {
+    return migration.map(old -> old.copyInto(sketches, listing, budget)).orElse(true);
   }
 
   /** Merges the entries into the table's statistics. Empty if one of them is damaged. */
@@ -221,23 +231,25 @@ final class AnalysisRound {
   /** Notes on the table how far behind it is, for the listener to report. */
   private void defer(PartitionSet lacking) {
     deferredPartitions = lacking.count();
-    removeUnusedEntries(lacking);
-    AnalysisNote note = table.note().withUnscannedPartitions(deferredPartitions);
-    table
-        .raw(spark)
-        .ifPresent(
-            raw -> {
-              Map<String, String> statistics = new HashMap<>(raw.statistics.asMap());
-              statistics.put(StatsParameters.ANALYSIS_NOTE, note.toString());
-              raw.replace(statistics);
-            });
+    unusedEntries.remove(listing, Column.dataIds(table.dataColumns()));
+    SparkTable shown = SparkTable.load(spark, table.name());
+    Optional<HiveCatalog.RawTable> raw = shown.raw(spark);
+    AnalysisNote note = shown.with(raw).note();
+    // Another table may have been given the name during the scan.
+    if (raw.isPresent() && note.tableId() == table.note().tableId()) {
+      Map<String, String> statistics = new HashMap<>(raw.get().statistics.asMap());
+      statistics.put(
+          StatsParameters.ANALYSIS_NOTE,
+          note.withUnscannedPartitions(deferredPartitions).toString());
+      raw.get().replace(statistics);
+    }
   }
 
-  private void deliverRest(Deliveries deliveries, Duration patience) throws InterruptedException {
-    if (!deliveries.deliverRest(() -> table.raw(spark).get(), patience)) {
+  private void deliverRest(Deliveries deliveries, Duration limit) throws InterruptedException {
+    if (!deliveries.deliverRest(() -> table.raw(spark).get(), DELIVERY_PATIENCE, limit)) {
       LOG.warn(
-          "{}: the listener has not taken its partitions' statistics for Trino and Hive; the next"
-              + " analysis sends them again",
+          "{}: the listener has not yet taken all partitions' statistics for Trino and Hive; the"
+              + " next analysis sends them again",
           table.name());
     }
   }
@@ -262,12 +274,9 @@ final class AnalysisRound {
               deliveries.awaitsDelivery(each)));
     }
     Map<String, ReadConditions> columns = new LinkedHashMap<>();
-    for (Column column : table.dataColumns()) {
-      Set<Long> id = singleton(column.id());
-      if (listing.filled().stream().allMatch(each -> sketches.covers(each.entryId(), id))) {
-        columns.put(column.name(), column.conditions());
-      }
-    }
+    Set<Long> complete =
+        sketches.columnsOfAll(listing.entryIds(), Column.dataIds(table.dataColumns()));
+    table.dataColumns(complete).forEach(column -> columns.put(column.name(), column.conditions()));
     sketches.replaceManifest(
         Manifest.builder()
             .layout(layoutInStore())
@@ -277,16 +286,6 @@ final class AnalysisRound {
             .deliveredCounts(deliveries.deliveredCounts())
             .verifiedPartitions(verifiedPartitions)
             .build());
-  }
-
-  /**
-   * Removes the entries of files that are gone. An unfinished partition keeps all of its entries,
-   * since its next scan starts from one of them.
-   */
-  private void removeUnusedEntries(PartitionSet unfinished) {
-    sketches.retain(
-        listing.rollup(sketches).map(Rollup::ids).orElse(Stream.empty()).collect(toSet()),
-        unfinished.filled().stream().map(each -> each.partition().locationId()).collect(toSet()));
   }
 
   int partitionCount() {

@@ -50,7 +50,8 @@ final class Backlog {
    */
   private static final int MAX_FAILED_BATCHES = 3;
 
-  private final SparkSession spark;
+  private final SparkSettings settings;
+  private final FooterShortcuts footers;
   private final SparkTable table;
   private final TableSketches sketches;
   private final TableLister lister;
@@ -66,7 +67,7 @@ final class Backlog {
       TableLister lister,
       ScanReasons reasons,
       List<Column> wanted) {
-    this.spark = spark;
+    this.settings = new SparkSettings(spark);
     this.table = table;
     this.sketches = sketches;
     this.lister = lister;
@@ -76,6 +77,7 @@ final class Backlog {
             ? table.dataColumns()
             : table.dataColumns(Column.dataIds(wanted));
     this.columnIds = Column.dataIds(columns);
+    this.footers = new FooterShortcuts(spark, table, sketches, columns);
   }
 
   /** Returns the partitions whose entry lacks a wanted column. Their headers must be loaded. */
@@ -135,20 +137,20 @@ final class Backlog {
                 partition -> partition.partition().isScannable() && seen.add(partition.entryId()))
             .sorted(Comparator.comparingLong(ListedPartition::newestFile).reversed())
             .collect(toList());
-    int sketchesPerBatch = new SparkSettings(spark).batchSketches();
+    int sketchesPerBatch = settings.batchSketches();
     return Lists.partition(toScan, Math.max(1, sketchesPerBatch / Math.max(1, columns.size())));
   }
 
   /** Does all that needs no scan, and returns the partitions that do need one, with the reason. */
   private Map<PartitionFiles, String> prepare(List<ListedPartition> batch, ScanBudget budget) {
     sketches.loadHeadersAt(Lists.transform(batch, each -> each.partition().locationId()));
-    Map<ListedPartition, List<DataFile>> found = lister.filesOf(table, batch);
+    Map<String, List<DataFile>> found = lister.filesOf(table, batch);
     List<PartitionFiles> partitions = new ArrayList<>();
     for (ListedPartition listed : batch) {
-      partitions.add(new PartitionFiles(table, listed, found.getOrDefault(listed, emptyList())));
+      partitions.add(new PartitionFiles(table, listed, requireNonNull(found.get(listed.name()))));
     }
     partitions.removeIf(files -> !files.areAsListed());
-    new FooterShortcuts(spark, table, sketches, columns).apply(partitions, budget);
+    footers.apply(partitions, budget);
     Map<PartitionFiles, String> toScan = new LinkedHashMap<>();
     for (PartitionFiles files : partitions) {
       if (!sketches.covers(files.listed.entryId(), columnIds)) {
@@ -206,10 +208,10 @@ final class Backlog {
   }
 
   private Set<ScanStep> undisturbed(List<ScanStep> steps) {
-    Map<ListedPartition, List<DataFile>> after =
+    Map<String, List<DataFile>> after =
         lister.filesOf(table, Lists.transform(steps, step -> step.files.listed));
     return steps.stream()
-        .filter(step -> step.wasUndisturbed(after.getOrDefault(step.files.listed, emptyList())))
+        .filter(step -> step.wasUndisturbed(requireNonNull(after.get(step.files.listed.name()))))
         .collect(toSet());
   }
 

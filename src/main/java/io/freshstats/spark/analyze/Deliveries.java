@@ -195,12 +195,16 @@ final class Deliveries {
 
   /**
    * Delivers the remaining analyses in batches, each after the listener has taken the one before.
-   * Returns false if the listener leaves a batch waiting for longer than {@code patience}.
+   * Returns false if some are left, which the next analysis then sends.
+   *
+   * @param patience how long to wait for the listener to take one batch
+   * @param limit how long to go on in all
    */
-  boolean deliverRest(Supplier<HiveCatalog.RawTable> table, Duration patience)
+  boolean deliverRest(Supplier<HiveCatalog.RawTable> table, Duration patience, Duration limit)
       throws InterruptedException {
+    long end = Threads.now() + limit.toMillis();
     long deadline = Threads.now() + patience.toMillis();
-    while (!undelivered.isEmpty() && Threads.now() < deadline) {
+    while (!undelivered.isEmpty() && Threads.now() < Math.min(deadline, end)) {
       if (table.get().statistics.hasDelivery()) {
         Thread.sleep(POLL_MILLIS);
       } else {

@@ -1,9 +1,8 @@
 package io.freshstats.spark.analyze;
 
-import static java.util.Collections.singleton;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.collect.Iterables;
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.SerializedSketch;
 import io.freshstats.columns.SerializedSketch.Detail;
@@ -46,6 +45,9 @@ final class FooterShortcuts {
   private final SparkTable table;
   private final TableSketches sketches;
   private final List<Column> columns;
+
+  /** The answers of {@link #formerId}, by an entry's columns. Most entries have the same ones. */
+  private final Map<Set<Long>, Map<Long, OptionalLong>> formerIds = new HashMap<>();
 
   FooterShortcuts(
       SparkSession spark, SparkTable table, TableSketches sketches, List<Column> wanted) {
@@ -95,24 +97,26 @@ final class FooterShortcuts {
   private Optional<Entry> derive(long entryId, Set<String> inFiles) {
     EntryHeader header = sketches.header(entryId).get();
     Map<Long, SerializedSketch> derived = new HashMap<>();
+    Map<Long, Long> moved = new HashMap<>();
     for (Column column : columns) {
       if (header.columns().contains(column.id())) {
         continue;
       }
-      if (!inFiles.contains(column.name().toLowerCase(Locale.ROOT))) {
+      if (inFiles.contains(column.name().toLowerCase(Locale.ROOT))) {
+        formerId(column, header, inFiles.size())
+            .ifPresent(former -> moved.put(former, column.id()));
+      } else {
         derived.put(column.id(), table.sketchOfAbsent(column, header.rows()));
-        continue;
-      }
-      OptionalLong formerId = formerId(column, header, inFiles.size());
-      if (formerId.isPresent()) {
-        Optional<Entry> former =
-            sketches.read(entryId, singleton(formerId.getAsLong()), Detail.QUANTILES);
-        if (!former.isPresent()) {
-          return Optional.empty();
-        }
-        derived.put(column.id(), Iterables.getOnlyElement(former.get().columns().values()));
       }
     }
+    Optional<Entry> former = sketches.read(entryId, moved.keySet(), Detail.QUANTILES);
+    if (!former.isPresent()) {
+      return Optional.empty();
+    }
+    former
+        .get()
+        .columns()
+        .forEach((id, sketch) -> derived.put(requireNonNull(moved.get(id)), sketch));
     return derived.isEmpty() ? Optional.empty() : Optional.of(Entry.of(header.rows(), derived));
   }
 
@@ -120,10 +124,15 @@ final class FooterShortcuts {
    * Finds the id under which an entry has this column at another position. The table's former
    * columns were either in the files or have a sketch, which limits the positions to try.
    */
-  private static OptionalLong formerId(Column column, EntryHeader header, int columnsInFiles) {
-    return IntStream.range(0, columnsInFiles + header.columns().size())
-        .mapToLong(column::idAt)
-        .filter(header.columns()::contains)
-        .findFirst();
+  private OptionalLong formerId(Column column, EntryHeader header, int columnsInFiles) {
+    return formerIds
+        .computeIfAbsent(header.columns(), unused -> new HashMap<>())
+        .computeIfAbsent(
+            column.id(),
+            unused ->
+                IntStream.range(0, columnsInFiles + header.columns().size())
+                    .mapToLong(column::idAt)
+                    .filter(header.columns()::contains)
+                    .findFirst());
   }
 }

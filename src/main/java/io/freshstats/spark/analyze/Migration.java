@@ -1,6 +1,6 @@
 package io.freshstats.spark.analyze;
 
-import com.google.common.collect.Lists;
+import com.google.common.collect.Iterables;
 import io.freshstats.columns.store.Format1;
 import io.freshstats.columns.store.NewSketches;
 import io.freshstats.columns.store.Store;
@@ -10,7 +10,9 @@ import io.freshstats.spark.shim.ListedPartition;
 import io.freshstats.spark.shim.PartitionSet;
 import io.freshstats.spark.shim.SparkTable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,31 +45,43 @@ final class Migration {
         .map(format1 -> new Migration(format1, table));
   }
 
-  /** Copies the old entry of each partition that has one, and no new one yet. */
-  void copyInto(TableSketches sketches, PartitionSet listing) {
+  /**
+   * Copies the old entry of each partition that has one, and no new one yet. Returns false if the
+   * budget ran out first; a sketch costs as much as a footer.
+   */
+  boolean copyInto(TableSketches sketches, PartitionSet listing, ScanBudget budget) {
     Set<Long> stored = format1.entryIds(table.name());
     Format1Ids oldIds = new Format1Ids(table);
     Map<Integer, Long> columnIds = new HashMap<>();
     table.dataColumns().forEach(column -> columnIds.put(column.position(), column.id()));
     int batchSize = Math.max(1, SKETCHES_PER_WRITE / Math.max(1, columnIds.size()));
-    for (List<ListedPartition> batch : Lists.partition(listing.filled(), batchSize)) {
-      // Partitions that share a directory share an entry, which must be written only once.
-      Map<Long, NewSketches> copies = new HashMap<>();
-      for (ListedPartition partition : batch) {
-        long id = partition.entryId();
-        if (!sketches.header(id).isPresent()) {
-          oldIds.of(partition).stream()
-              .filter(stored::contains)
-              .findFirst()
-              .flatMap(oldId -> format1.read(oldId, columnIds))
-              .ifPresent(
-                  entry ->
-                      copies.put(
-                          id, NewSketches.of(id, partition.partition().locationId(), entry)));
-        }
+    // Partitions that share a directory share an entry, which must be written only once.
+    Map<Long, ListedPartition> lacking = new LinkedHashMap<>();
+    for (ListedPartition partition : listing.filled()) {
+      if (!sketches.header(partition.entryId()).isPresent()
+          && !Collections.disjoint(stored, oldIds.of(partition))) {
+        lacking.put(partition.entryId(), partition);
       }
-      sketches.add(new ArrayList<>(copies.values()));
     }
+    int copied = 0;
+    for (List<ListedPartition> batch : Iterables.partition(lacking.values(), batchSize)) {
+      // The first batch is always copied, so that even the smallest budget makes progress.
+      if (!budget.takeFooters(batch.size() * columnIds.size()) && copied > 0) {
+        return false;
+      }
+      List<NewSketches> copies = new ArrayList<>();
+      for (ListedPartition partition : batch) {
+        long locationId = partition.partition().locationId();
+        oldIds.of(partition).stream()
+            .filter(stored::contains)
+            .findFirst()
+            .flatMap(oldId -> format1.read(oldId, columnIds))
+            .ifPresent(entry -> copies.add(NewSketches.of(partition.entryId(), locationId, entry)));
+      }
+      sketches.add(copies);
+      copied += batch.size();
+    }
+    return true;
   }
 
   /** Removes what format 1 has of the table. */

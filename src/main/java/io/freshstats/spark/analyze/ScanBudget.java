@@ -1,6 +1,5 @@
 package io.freshstats.spark.analyze;
 
-import com.google.common.math.LongMath;
 import io.freshstats.files.DataFile;
 import java.util.List;
 
@@ -9,15 +8,11 @@ import java.util.List;
  * where this one stopped.
  */
 final class ScanBudget {
-  /**
-   * The least that a scan of backlog costs, in bytes. Even a tiny one needs a task and an entry.
-   */
-  private static final long MIN_COST = 128 << 10;
+  /** The least that a file of the backlog counts as, in bytes. Even a tiny one must be opened. */
+  private static final long MIN_FILE_COST = 128 << 10;
 
-  /**
-   * What reading one footer counts as. Footers have an allowance of their own, of the same size.
-   */
-  private static final long FOOTER_COST = 16 << 10;
+  /** For each so many bytes of backlog that may be scanned, one footer may be read as well. */
+  private static final long BYTES_PER_FOOTER = 16 << 10;
 
   /** The bytes of the write that is being analyzed. Scanning them does not count as backlog. */
   private long written;
@@ -28,7 +23,7 @@ final class ScanBudget {
   private ScanBudget(long written, long backlog) {
     this.written = written;
     this.backlog = backlog;
-    this.footers = backlog / FOOTER_COST;
+    this.footers = backlog / BYTES_PER_FOOTER;
   }
 
   static ScanBudget unlimited() {
@@ -56,18 +51,24 @@ final class ScanBudget {
    * @param isDivisible false if the files can only be scanned all together
    */
   int take(List<DataFile> files, boolean isDivisible) {
-    long available = LongMath.saturatedAdd(written, Math.max(0, backlog));
-    long bytes = 0;
+    long writtenLeft = written;
+    long backlogLeft = backlog;
     int count = 0;
-    while (count < files.size() && (bytes < available || files.get(count).length() == 0)) {
-      bytes += files.get(count++).length();
+    for (DataFile file : files) {
+      if (writtenLeft > 0 || file.length() == 0) {
+        writtenLeft -= file.length();
+      } else if (backlogLeft > 0) {
+        backlogLeft -= Math.max(MIN_FILE_COST, file.length());
+      } else {
+        break;
+      }
+      count++;
     }
-    if (count == 0 || (count < files.size() && !isDivisible)) {
+    if (count < files.size() && !isDivisible) {
       return 0;
     }
-    long ofWrite = Math.min(written, bytes);
-    backlog -= ofWrite > 0 ? bytes - ofWrite : Math.max(MIN_COST, bytes);
-    written -= ofWrite;
+    written = writtenLeft;
+    backlog = backlogLeft;
     return count;
   }
 

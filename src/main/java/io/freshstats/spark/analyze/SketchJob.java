@@ -144,11 +144,7 @@ final class SketchJob {
    */
   boolean readsTheSameTable() {
     return SparkShim.tableOf(SparkShim.leaves(query).get(0))
-        .map(resolved -> new SparkTable(session, resolved))
-        .filter(resolved -> resolved.rowConditions().equals(table.rowConditions()))
-        .filter(
-            resolved ->
-                Column.dataIds(resolved.dataColumns()).equals(Column.dataIds(table.dataColumns())))
+        .filter(resolved -> new SparkTable(session, resolved).isReadLike(table))
         .isPresent();
   }
 }

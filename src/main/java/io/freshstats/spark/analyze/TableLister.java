@@ -29,7 +29,7 @@ import io.freshstats.stats.TableName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,16 +65,13 @@ final class TableLister {
             name, targets, CountMode.SIZES_ONLY, TableListing.NONE, ReadOptions.NONE));
   }
 
-  /** Lists each partition's files. A partition that could not be listed is left out. */
-  Map<ListedPartition, List<DataFile>> filesOf(SparkTable table, List<ListedPartition> partitions) {
+  /** Lists each partition's files, by its name. One that could not be listed has no files here. */
+  Map<String, List<DataFile>> filesOf(SparkTable table, List<ListedPartition> partitions) {
     Map<String, List<DataFile>> byLocation =
         measurer.listFiles(table.stored(), Lists.transform(partitions, TableLister::locationOf));
-    Map<ListedPartition, List<DataFile>> files = new IdentityHashMap<>();
+    Map<String, List<DataFile>> files = new HashMap<>();
     for (ListedPartition partition : partitions) {
-      List<DataFile> found = byLocation.get(locationOf(partition));
-      if (found != null) {
-        files.put(partition, found);
-      }
+      files.put(partition.name(), byLocation.getOrDefault(locationOf(partition), emptyList()));
     }
     return files;
   }
@@ -89,7 +86,7 @@ final class TableLister {
    */
   double expansionOf(SparkTable table, ListedPartition partition, Duration patience) {
     Optional<DataFile> largest =
-        filesOf(table, singletonList(partition)).getOrDefault(partition, emptyList()).stream()
+        requireNonNull(filesOf(table, singletonList(partition)).get(partition.name())).stream()
             .filter(file -> file.length() > 0)
             .max(Comparator.comparingLong(DataFile::length));
     double guess = (double) DecodedSize.assumedFor(1).total();
@@ -120,6 +117,7 @@ final class TableLister {
   Optional<PartitionSet> afterWrite(
       SparkTable table, Manifest manifest, TableWrite write, Set<String> alsoFetch) {
     if (!table.stored().isPartitioned()
+        || write.needsFullListing()
         || !table.listenersTotal().isPresent()
         || alsoFetch.size() > FEW) {
       return Optional.empty();

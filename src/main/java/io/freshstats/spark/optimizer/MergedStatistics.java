@@ -6,13 +6,12 @@ import com.google.common.collect.ImmutableSet;
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.SerializedSketch.Detail;
 import io.freshstats.columns.SketchUnion;
-import io.freshstats.columns.store.EntryHeader;
 import io.freshstats.columns.store.TableSketches;
 import io.freshstats.spark.shim.Column;
 import io.freshstats.spark.shim.ColumnStatistics;
 import io.freshstats.spark.shim.PartitionSet;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,15 +42,11 @@ abstract class MergedStatistics {
       TableSketches sketches, PartitionSet partitions, List<Column> wanted, int bins) {
     Set<Long> asked = Column.dataIds(wanted);
     sketches.loadHeaders(partitions.entryIds());
-    Set<Long> covered = new HashSet<>(asked);
     Map<Long, Long> rows = new HashMap<>();
     for (long entryId : partitions.entryIds()) {
-      Optional<EntryHeader> header = sketches.header(entryId);
-      if (header.isPresent()) {
-        covered.retainAll(header.get().columns());
-        rows.put(entryId, header.get().rows());
-      }
+      sketches.header(entryId).ifPresent(header -> rows.put(entryId, header.rows()));
     }
+    Set<Long> covered = sketches.columnsOfAll(new ArrayList<>(rows.keySet()), asked);
     Detail detail = bins > 0 ? Detail.QUANTILES : Detail.DISTINCT_VALUES;
     Optional<Entry> total =
         partitions

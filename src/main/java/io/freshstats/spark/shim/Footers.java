@@ -1,9 +1,14 @@
 package io.freshstats.spark.shim;
 
+import static java.util.Collections.emptySet;
+
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import com.google.common.primitives.Ints;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -31,6 +36,9 @@ import org.jspecify.annotations.Nullable;
  * and uses the libraries that Spark's own readers use.
  */
 public final class Footers implements FlatMapFunction<Iterator<String[]>, String @Nullable []> {
+  /** A large partition's files are shared among the tasks in chunks of this many. */
+  private static final int FILES_PER_CHUNK = 100;
+
   private final boolean isParquet;
   private final SerializableConfiguration configuration;
 
@@ -47,29 +55,45 @@ public final class Footers implements FlatMapFunction<Iterator<String[]>, String
       SparkSession session, SparkTable table, List<List<Path>> groups) {
     Configuration hadoop =
         session.sessionState().newHadoopConfWithOptions(Scala.map(table.reader().storageOptions()));
-    List<String[]> paths = new ArrayList<>();
-    groups.forEach(files -> paths.add(files.stream().map(Path::toString).toArray(String[]::new)));
+    List<String[]> chunks = new ArrayList<>();
+    List<Integer> groupOfChunk = new ArrayList<>();
+    for (int group = 0; group < groups.size(); group++) {
+      for (List<Path> chunk : Lists.partition(groups.get(group), FILES_PER_CHUNK)) {
+        chunks.add(chunk.stream().map(Path::toString).toArray(String[]::new));
+        groupOfChunk.add(group);
+      }
+    }
     JavaSparkContext context = JavaSparkContext.fromSparkContext(session.sparkContext());
-    List<Optional<Set<String>>> answers = new ArrayList<>();
+    Iterator<Integer> owners = groupOfChunk.iterator();
+    List<Optional<Set<String>>> answers =
+        new ArrayList<>(Collections.nCopies(groups.size(), Optional.of(emptySet())));
     for (String[] names :
         context
-            .parallelize(paths, Math.min(paths.size(), context.defaultParallelism()))
+            .parallelize(
+                chunks, Ints.constrainToRange(chunks.size(), 1, context.defaultParallelism()))
             .mapPartitions(new Footers(table.reader().name.equals("parquet"), hadoop))
             .collect()) {
-      answers.add(names == null ? Optional.empty() : Optional.of(ImmutableSet.copyOf(names)));
+      int group = owners.next();
+      answers.set(
+          group,
+          names == null
+              ? Optional.empty()
+              : answers
+                  .get(group)
+                  .map(known -> Sets.union(known, ImmutableSet.copyOf(names)).immutableCopy()));
     }
     return answers;
   }
 
   /** Takes and gives arrays, which each of Spark's serializers can carry. */
   @Override
-  public Iterator<String @Nullable []> call(Iterator<String[]> groups) {
+  public Iterator<String @Nullable []> call(Iterator<String[]> chunks) {
     ParquetReadOptions schemaOnly =
         HadoopReadOptions.builder(configuration.value())
             .withMetadataFilter(ParquetMetadataConverter.SKIP_ROW_GROUPS)
             .build();
     List<String @Nullable []> answers = new ArrayList<>();
-    groups.forEachRemaining(files -> answers.add(namesInAny(files, schemaOnly)));
+    chunks.forEachRemaining(files -> answers.add(namesInAny(files, schemaOnly)));
     return answers.iterator();
   }
 

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toList;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.freshstats.columns.Collector;
 import io.freshstats.columns.ReadConditions;
 import io.freshstats.columns.SerializedSketch;
@@ -169,6 +170,18 @@ public final class SparkTable {
    */
   public boolean hasLayoutOf(SparkTable other) {
     return layout() == other.layout();
+  }
+
+  /**
+   * Whether both are the same table in the same directory, and give the same values for each
+   * column. Unlike {@link #hasLayoutOf}, this allows for Spark's inference of the case of names.
+   */
+  public boolean isReadLike(SparkTable other) {
+    return directory.equals(other.directory)
+        && catalogTable.createTime() == other.catalogTable.createTime()
+        && rowConditions().equals(other.rowConditions())
+        && Maps.transformValues(columns(), Column::id)
+            .equals(Maps.transformValues(other.columns(), Column::id));
   }
 
   /** A digest of the table's directory, creation time and columns, and of how it is read. */

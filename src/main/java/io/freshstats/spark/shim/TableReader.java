@@ -3,9 +3,11 @@ package io.freshstats.spark.shim;
 import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableListMultimap;
 import io.freshstats.columns.ReadConditions;
 import io.freshstats.stats.Digest;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.Storage;
 import java.time.ZoneId;
 import java.util.Arrays;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
@@ -25,7 +28,8 @@ import org.apache.spark.sql.types.StructField;
  *
  * <p>A condition that is missing here lets a sketch describe other values than Spark reads. A
  * needless one only costs a scan. So an option that we do not know counts as a condition of all
- * rows. The names and values of the conditions are part of the store's format.
+ * rows, and so does every table property under a SerDe that we do not know. The names and values of
+ * the conditions are part of the store's format.
  */
 public final class TableReader {
   /** The condition of a column that its reader finds by counting. */
@@ -65,8 +69,13 @@ public final class TableReader {
               "parquet",
               "parquet.datetimeRebaseModeInRead=legacy",
               "parquet.int96RebaseModeInRead=legacy",
+              "legacy.parquet.datetimeRebaseModeInRead=legacy",
+              "legacy.parquet.int96RebaseModeInRead=legacy",
               "parquet.int96TimestampConversion=true")
-          .put("avro", "avro.datetimeRebaseModeInRead=legacy")
+          .putAll(
+              "avro",
+              "avro.datetimeRebaseModeInRead=legacy",
+              "legacy.avro.datetimeRebaseModeInRead=legacy")
           .putAll(
               "csv",
               "legacy.timeParserPolicy=legacy",
@@ -110,6 +119,11 @@ public final class TableReader {
       Pattern.compile(
           ".*\\.(LazySimple|OpenCSV|(LazyBinary)?Columnar|ParquetHive|Orc|Avro|Json)Ser[dD]e");
 
+  /** The table properties that engines change by themselves, and that no SerDe reads. */
+  private static final Pattern BOOKKEEPING_PROPERTY =
+      Pattern.compile(
+          "transient_lastDdlTime|last_modified_.*|numFilesErasureCoded|(presto|trino)_.*");
+
   private static final String LAST_COLUMN_TAKES_REST = "serialization.last.column.takes.rest";
 
   final String name;
@@ -119,6 +133,8 @@ public final class TableReader {
 
   /** The options and properties that can change what is read. */
   private final Map<String, String> options;
+
+  private final Supplier<String> wholeDefinition = Suppliers.memoize(this::describeDefinition);
 
   TableReader(ReadSettings settings, CatalogTable table) {
     this.name = settings.readerOf(table);
@@ -206,7 +222,16 @@ public final class TableReader {
         storage.format(),
         storage.serde(),
         properties.toString(),
-        hasSeparateColumns ? "" : describeColumns());
+        hasSeparateColumns ? "" : wholeDefinition.get());
+  }
+
+  /** Describes all that a SerDe which we do not know could depend on. */
+  private String describeDefinition() {
+    Map<String, String> properties = new TreeMap<>(Scala.javaMap(table.properties()));
+    properties
+        .keySet()
+        .removeIf(key -> StatsParameters.isKey(key) || BOOKKEEPING_PROPERTY.matcher(key).matches());
+    return describeColumns() + " " + properties;
   }
 
   private String describeColumns() {

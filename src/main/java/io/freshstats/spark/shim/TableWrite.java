@@ -4,6 +4,7 @@ import static io.freshstats.spark.shim.Reflection.call;
 import static java.util.Collections.emptyMap;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import io.freshstats.stats.TableName;
 import java.util.HashMap;
 import java.util.Map;
@@ -42,6 +43,13 @@ public final class TableWrite {
           .put("TruncateTableCommand", "tableName")
           .buildOrThrow();
 
+  /** The commands that can change an old partition in a way that no fingerprint shows yet. */
+  private static final ImmutableSet<String> UNSEEN_CHANGES =
+      ImmutableSet.of(
+          "AlterTableSerDePropertiesCommand",
+          "AlterTableSetLocationCommand",
+          "TruncateTableCommand");
+
   private static final String HIVE_INSERT = "InsertIntoHiveTable";
 
   public final TableName table;
@@ -52,6 +60,7 @@ public final class TableWrite {
   public final Map<String, String> staticValues;
 
   private final LongSupplier bytes;
+  private boolean needsFullListing;
   private final AtomicLong nestedBytes = new AtomicLong();
 
   private TableWrite(
@@ -121,9 +130,14 @@ public final class TableWrite {
     if (command instanceof AlterTableRenameCommand) {
       return ofRename(session, (AlterTableRenameCommand) command);
     }
-    return Optional.ofNullable(DDL_COMMANDS.get(kind))
-        .map(field -> (TableIdentifier) call(command, field))
-        .map(table -> new TableWrite(session, table, emptyMap(), () -> 0));
+    String tableField = DDL_COMMANDS.get(kind);
+    if (tableField == null) {
+      return Optional.empty();
+    }
+    TableWrite ddl =
+        new TableWrite(session, (TableIdentifier) call(command, tableField), emptyMap(), () -> 0);
+    ddl.needsFullListing = UNSEEN_CHANGES.contains(kind);
+    return Optional.of(ddl);
   }
 
   /** A new name without a database stays in the table's database, and not in the current one. */
@@ -154,6 +168,11 @@ public final class TableWrite {
    */
   public long bytes() {
     return Math.max(bytes.getAsLong(), nestedBytes.get());
+  }
+
+  /** Whether only a look at every partition can find what the command has changed. */
+  public boolean needsFullListing() {
+    return needsFullListing;
   }
 
   /** Adds the bytes of a write that ran nested inside this one. */

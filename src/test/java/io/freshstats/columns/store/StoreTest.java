@@ -153,12 +153,13 @@ class StoreTest {
   }
 
   @Test
-  void whatIsNoLongerWantedGoesAndOtherTablesStay() {
+  void clearingOneTableLeavesTheOthers() {
     try (Store store = Store.openOrCreate(address)) {
       store.sketchesOf(3).add(entries(1001, 1001, COLUMNS));
       store.sketchesOf(4).add(entries(1002, 1004, COLUMNS));
-      store.sketchesOf(4).retain(Set.of(1004L), Set.of(-1003L));
-      assertThat(stored(store, ids(1001, 1004))).containsExactly(1001L, 1003L, 1004L);
+      assertThat(store.sketchesOf(3).entryLocations()).isEqualTo(Map.of(1001L, -1001L));
+      store.sketchesOf(4).clear();
+      assertThat(stored(store, ids(1001, 1004))).containsExactly(1001L);
     }
   }
 
