@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.testing.Directories;
 import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Matrix;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
@@ -15,6 +16,7 @@ import io.freshstats.testing.Tpch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -121,12 +123,19 @@ class BroadcastGuardIT {
     spark.newSession();
   }
 
+  /**
+   * Every shape is tried in Parquet, and in one of the two other formats. The matrix has the rest.
+   */
   static Stream<Arguments> expandingTables() {
-    return Stream.of(Shape.values())
-        .flatMap(
-            shape ->
-                Stream.of(Format.PARQUET, Format.ORC, Format.GZIP)
-                    .map(format -> Arguments.of(shape, format)));
+    List<Format> others = List.of(Format.ORC, Format.GZIP);
+    List<Arguments> usual = new ArrayList<>();
+    List<Arguments> rest = new ArrayList<>();
+    for (Shape shape : Shape.values()) {
+      usual.add(Arguments.of(shape, Format.PARQUET));
+      usual.add(Arguments.of(shape, others.get(shape.ordinal() % 2)));
+      rest.add(Arguments.of(shape, others.get(1 - shape.ordinal() % 2)));
+    }
+    return Matrix.of(usual, rest);
   }
 
   @ParameterizedTest(name = "{0} in {1}")

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.freshstats.testing.Client;
 import io.freshstats.testing.Directories;
 import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Matrix;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
@@ -18,6 +19,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -26,7 +28,7 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -34,7 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * default so that a slow machine cannot fail the test.
  */
 @ParameterizedClass(name = "Spark {0}")
-@EnumSource(names = {"V3_5", "V4_1"})
+@MethodSource("versions")
 @Tag("slow")
 class SparkSafetyIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
@@ -263,5 +265,9 @@ class SparkSafetyIT {
 
   private static String ids(int count) {
     return "SELECT int(id) FROM range(0, " + count + ", 1, 1)";
+  }
+
+  static Stream<String> versions() {
+    return Matrix.of(List.of("V3_5"), List.of("V4_1"));
   }
 }

@@ -11,9 +11,18 @@ import org.apache.datasketches.hll.TgtHllType;
  * that is all rows of the partition.
  */
 public final class Collector {
+  private static final int RECENT_BITS = 10;
+
   private final ExactCounts counts = new ExactCounts();
   private final HllSketch distinct = new HllSketch(ColumnSketch.LOG_BUCKETS, TgtHllType.HLL_8);
   private final QuantileSampler quantiles = new QuantileSampler();
+
+  /**
+   * Values that were added lately, each in a slot that its bits choose. Many columns repeat a few
+   * values, and looking here costs far less than adding a value to the distinct ones again.
+   */
+  private final long[] recent = new long[1 << RECENT_BITS];
+
   private final int scale;
   private final double unit;
 
@@ -29,6 +38,8 @@ public final class Collector {
   public Collector(int scale) {
     this.scale = scale;
     this.unit = Math.pow(10, scale);
+    // Every other slot starts with 0, which does not belong there. Slot 0 is where 0 belongs.
+    recent[0] = 1;
   }
 
   public void addNull(long rows) {
@@ -38,7 +49,7 @@ public final class Collector {
   public void addLong(long value, long rows) {
     leastLong = Math.min(leastLong, value);
     greatestLong = Math.max(greatestLong, value);
-    distinct.update(value);
+    addDistinct(value);
     addNumber((double) value / unit, rows);
   }
 
@@ -63,10 +74,18 @@ public final class Collector {
 
   /** Adds a string or binary by its hash and length. Such columns get no bounds or quantiles. */
   public void addHashed(long hash, int length, long rows) {
-    distinct.update(hash);
+    addDistinct(hash);
     counts.values += rows;
     counts.totalLength += length * rows;
     counts.greatestLength = Math.max(counts.greatestLength, length);
+  }
+
+  private void addDistinct(long value) {
+    int slot = (int) ((value * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - RECENT_BITS));
+    if (recent[slot] != value) {
+      recent[slot] = value;
+      distinct.update(value);
+    }
   }
 
   private void addNumber(double value, long rows) {

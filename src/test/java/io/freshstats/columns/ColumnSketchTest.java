@@ -10,6 +10,7 @@ import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -72,6 +73,13 @@ class ColumnSketchTest {
       assertThat((long) ends[bin])
           .isBetween(values[bin * 100_000 - 30_000], values[bin * 100_000 + 30_000]);
     }
+  }
+
+  @Test
+  void eachSmallNumberCountsAsDistinctOnce() {
+    Collector collector = new Collector(0);
+    LongStream.range(0, 3000).forEach(row -> collector.addLong(row % 100 - 50, 1));
+    assertThat(new ColumnSketch().add(collector.pack()).distinctValues()).isEqualTo(100);
   }
 
   @Test

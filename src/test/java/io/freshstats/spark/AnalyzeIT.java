@@ -53,7 +53,7 @@ class AnalyzeIT {
         double(id) / 3 AS real, CAST(id / 7 AS DECIMAL(12, 3)) AS narrow,
         CAST(id AS DECIMAL(38, 5)) * 1000000000000000000 AS wide,
         date_add(DATE '1969-12-01', int(id % 900)) AS day, timestamp_micros(id * 1000001) AS moment,
-        CASE id % 11 WHEN 0 THEN NULL WHEN 1 THEN '' ELSE concat('é', id) END AS text,
+        CASE id % 11 WHEN 0 THEN NULL WHEN 1 THEN '' WHEN 2 THEN concat('é is in the first word ', id) ELSE concat(id, ' ends with é') END AS text,
         binary(string(id % 500)) AS bytes, int(NULL) AS no_number, string(NULL) AS no_text,
         if(id = 5, double('NaN'), 1.0) AS nan, array(id) AS list,
         if(id % 5 = 0, NULL, int(id % 5)) AS P

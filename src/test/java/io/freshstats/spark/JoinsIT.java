@@ -215,6 +215,6 @@ class JoinsIT {
   }
 
   static Stream<String> versions() {
-    return Matrix.of(List.of("V3_5", "V4_3"), List.of());
+    return Matrix.of(List.of("V3_5"), List.of("V4_3"));
   }
 }

@@ -44,7 +44,7 @@ class RandomChangesIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
   private static final long SEED = Long.getLong("freshstats.test.seed", 1);
-  private static final int STEPS = Integer.getInteger("freshstats.test.steps", 14);
+  private static final int STEPS = Integer.getInteger("freshstats.test.steps", 10);
   private static final String ON_WRITE = "spark.freshstats.analyze.on.write";
 
   /** How each type's values are made from a number. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.fail;
 
 import io.freshstats.testing.Figures;
 import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Matrix;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
@@ -14,11 +15,12 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * One random sequence of Spark statements gives the same rows, errors and table definitions on a
@@ -54,8 +56,12 @@ class TwinIT {
           "spark.sql.extensions", "io.freshstats.spark.FreshStatsExtension",
           "spark.freshstats.refresh.interval", "1h");
 
+  static Stream<String> versions() {
+    return Matrix.of(List.of("V3_5"), List.of("V4_1"));
+  }
+
   @ParameterizedTest(name = "Spark {0}")
-  @EnumSource(names = {"V3_5", "V4_1"})
+  @MethodSource("versions")
   void withTheCostBasedOptimizerUsersSeeWhatTheySeeOnStock(Spark.Version version) throws Exception {
     compare(version, /* withExtension= */ false, version == Spark.Version.V3_5 ? 1 : 3);
   }

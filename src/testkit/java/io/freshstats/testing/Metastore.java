@@ -3,6 +3,8 @@ package io.freshstats.testing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +49,13 @@ public final class Metastore implements AutoCloseable {
 
   private ProcessBuilder fromJars(List<String> command) throws IOException {
     config.writeSite(configurationDirectory().resolve("hive-site.xml"), directory);
+    List<String> classpath =
+        new ArrayList<>(List.of(configurationDirectory().toString(), config.serverClasspath()));
+    if (config.version == HiveVersion.V3_1 && config.java().equals(Jdks.java(17, 21))) {
+      // The archive needs its jars first, and none of them holds a site file.
+      Collections.reverse(classpath);
+      command.addAll(ClassArchives.options(config.java(), config.version.classpath()));
+    }
     command.addAll(List.of("org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", "" + port));
     ProcessBuilder process = new ProcessBuilder(command);
     process
@@ -55,8 +64,7 @@ public final class Metastore implements AutoCloseable {
             "CLASSPATH",
             String.join(
                 ":",
-                configurationDirectory().toString(),
-                config.serverClasspath(),
+                String.join(":", classpath),
                 Runtimes.TARGET.resolve("guest-classes").toString(),
                 config.freshStats.toString()));
     return process;

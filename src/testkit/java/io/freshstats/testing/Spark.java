@@ -132,6 +132,9 @@ public final class Spark implements AutoCloseable {
 
     String heap = "-Xmx" + all.getOrDefault("spark.driver.memory", "3g");
     List<String> command = version.java(heap, "-XX:ReservedCodeCacheSize=400m");
+    if (version == Version.V3_5) {
+      command.addAll(ClassArchives.options(Path.of(command.get(0)), version.classpath()));
+    }
     all.forEach((key, value) -> command.add("-D" + key + "=" + value));
     command.add(mainClass);
     ProcessBuilder process = new ProcessBuilder(command).directory(directory.toFile());

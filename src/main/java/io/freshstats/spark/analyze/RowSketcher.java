@@ -12,47 +12,45 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.api.java.function.PairFlatMapFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import scala.Tuple2;
 
-/** Runs on the executors, and turns one task's rows into one entry for each input of the scan. */
-final class RowSketcher implements PairFlatMapFunction<Iterator<InternalRow>, Integer, byte[]> {
-  private final Column[] columns;
-  private final boolean numbered;
+/**
+ * Runs on the executors, and turns what one task reads into one entry for each input of the scan.
+ * It takes rows, or the batches of a columnar reader.
+ */
+final class RowSketcher implements PairFlatMapFunction<Iterator<Object>, Integer, byte[]> {
 
-  /** Expects rows with these columns, followed by their input's number if {@code numbered}. */
-  RowSketcher(List<Column> columns, boolean numbered) {
-    this.columns = columns.toArray(new Column[0]);
-    this.numbered = numbered;
-  }
+  private final Column[] columns;
+  private final int[] fields;
+  private final int numberField;
 
   /**
-   * Sketches the rows. They arrive file by file, so one set of collectors is enough: it is packed
-   * and replaced whenever the input changes.
+   * Prepares for rows of a certain shape.
+   *
+   * @param fields the position of each column in a row
+   * @param numberField the position of the number of the row's input; negative if there is only one
+   *     input
    */
+  RowSketcher(List<Column> columns, int[] fields, int numberField) {
+    this.columns = columns.toArray(new Column[0]);
+    this.fields = fields;
+    this.numberField = numberField;
+  }
+
   @Override
-  public Iterator<Tuple2<Integer, byte[]>> call(Iterator<InternalRow> rows) {
-    Map<Integer, byte[]> entries = new HashMap<>();
-    Collector[] collectors = newCollectors();
-    int input = 0;
-    long count = 0;
-    while (rows.hasNext()) {
-      InternalRow row = rows.next();
-      int number = numbered ? row.getInt(columns.length) : 0;
-      if (number != input && count > 0) {
-        entries.merge(input, pack(collectors, count).toBytes(), RowSketcher::merge);
-        collectors = newCollectors();
-        count = 0;
-      }
-      input = number;
-      count++;
-      for (int i = 0; i < columns.length; i++) {
-        columns[i].collect(row, i, 1, collectors[i]);
+  public Iterator<Tuple2<Integer, byte[]>> call(Iterator<Object> rowsOrBatches) {
+    Task task = new Task();
+    while (rowsOrBatches.hasNext()) {
+      Object next = rowsOrBatches.next();
+      if (next instanceof ColumnarBatch) {
+        task.add((ColumnarBatch) next);
+      } else {
+        task.add((InternalRow) next);
       }
     }
-    if (count > 0) {
-      entries.merge(input, pack(collectors, count).toBytes(), RowSketcher::merge);
-    }
-    return entries.entrySet().stream()
+    task.finishInput();
+    return task.entries.entrySet().stream()
         .map(entry -> new Tuple2<>(entry.getKey(), entry.getValue()))
         .iterator();
   }
@@ -62,18 +60,69 @@ final class RowSketcher implements PairFlatMapFunction<Iterator<InternalRow>, In
   }
 
   Entry entryWithoutRows() {
-    return pack(newCollectors(), 0);
+    return new Task().pack();
   }
 
-  private Collector[] newCollectors() {
-    return Arrays.stream(columns).map(Column::newCollector).toArray(Collector[]::new);
-  }
+  /**
+   * The state of one task. Rows arrive file by file, so one set of collectors is enough: it is
+   * packed and replaced whenever the input changes.
+   */
+  private final class Task {
+    final Map<Integer, byte[]> entries = new HashMap<>();
+    private Collector[] collectors = newCollectors();
+    private int input;
+    private long rows;
 
-  private Entry pack(Collector[] collectors, long rows) {
-    Map<Long, SerializedSketch> serialized = new HashMap<>();
-    for (int i = 0; i < columns.length; i++) {
-      serialized.put(columns[i].id(), collectors[i].pack());
+    void add(InternalRow row) {
+      turnToInputOf(row);
+      rows++;
+      for (int i = 0; i < columns.length; i++) {
+        columns[i].collect(row, fields[i], 1, collectors[i]);
+      }
     }
-    return Entry.of(rows, serialized);
+
+    /**
+     * A batch is of one file. Taking a column at a time keeps its sketch in the processor's cache.
+     */
+    void add(ColumnarBatch batch) {
+      if (batch.numRows() == 0) {
+        return;
+      }
+      turnToInputOf(batch.getRow(0));
+      rows += batch.numRows();
+      for (int i = 0; i < columns.length; i++) {
+        for (int row = 0; row < batch.numRows(); row++) {
+          columns[i].collect(batch.getRow(row), fields[i], 1, collectors[i]);
+        }
+      }
+    }
+
+    private void turnToInputOf(InternalRow row) {
+      int number = numberField < 0 ? 0 : row.getInt(numberField);
+      if (number != input) {
+        finishInput();
+        input = number;
+      }
+    }
+
+    void finishInput() {
+      if (rows > 0) {
+        entries.merge(input, pack().toBytes(), RowSketcher::merge);
+        collectors = newCollectors();
+        rows = 0;
+      }
+    }
+
+    private Collector[] newCollectors() {
+      return Arrays.stream(columns).map(Column::newCollector).toArray(Collector[]::new);
+    }
+
+    Entry pack() {
+      Map<Long, SerializedSketch> serialized = new HashMap<>();
+      for (int i = 0; i < columns.length; i++) {
+        serialized.put(columns[i].id(), collectors[i].pack());
+      }
+      return Entry.of(rows, serialized);
+    }
   }
 }

@@ -3,10 +3,12 @@ package io.freshstats.spark.analyze;
 import static org.apache.spark.sql.types.DataTypes.IntegerType;
 import static org.apache.spark.sql.types.DataTypes.createStructField;
 
+import com.google.common.collect.Lists;
 import io.freshstats.columns.Entry;
 import io.freshstats.spark.shim.Column;
 import io.freshstats.spark.shim.NumberedRelations;
 import io.freshstats.spark.shim.Plans;
+import io.freshstats.spark.shim.Scala;
 import io.freshstats.spark.shim.ScanInput;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.spark.shim.SparkShim;
@@ -16,12 +18,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.execution.SQLExecutionRDD;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
@@ -88,32 +94,51 @@ final class SketchJob {
   private List<Entry> scan(List<ScanInput> inputs, List<Column> columns) {
     LogicalPlan relation = SparkShim.leaves(query).get(0);
     List<Attribute> wanted = attributesOf(columns, relation);
-    boolean isWholeTable = !table.stored().isPartitioned() && inputs.get(0).isWholePartition();
-    if (!isWholeTable) {
-      Attribute number = DataTypeUtils.toAttribute(createStructField(NUMBER, IntegerType, true));
+    Attribute number = DataTypeUtils.toAttribute(createStructField(NUMBER, IntegerType, true));
+    if (table.stored().isPartitioned() || !inputs.get(0).isWholePartition()) {
       wanted.add(number);
       relation = NumberedRelations.of(relation, inputs, number, session);
     }
-    RowSketcher sketcher = new RowSketcher(columns, !isWholeTable);
+    SparkPlan plan = SparkShim.physicalPlan(session, SparkShim.project(wanted, relation));
+    // Where the reader gives batches, Spark need not copy their values into rows.
+    SparkPlan reader = Scala.<SparkPlan>callForList(plan, "collectLeaves").get(0);
+    boolean isColumnar = reader.supportsColumnar();
+    List<ExprId> output =
+        Lists.transform(SparkShim.output(isColumnar ? reader : plan), Attribute::exprId);
+    int[] fields =
+        wanted.stream()
+            .limit(columns.size())
+            .mapToInt(column -> output.indexOf(column.exprId()))
+            .toArray();
+    RowSketcher sketcher = new RowSketcher(columns, fields, output.indexOf(number.exprId()));
+    // Spark's wrapper gives the executors the session's settings, and never looks at an element.
+    @SuppressWarnings("unchecked")
+    RDD<InternalRow> read =
+        (RDD<InternalRow>) (isColumnar ? (RDD<?>) reader.executeColumnar() : plan.execute());
+    RDD<?> withSettings = new SQLExecutionRDD(read, session.sessionState().conf());
+    @SuppressWarnings("unchecked")
     JavaPairRDD<Integer, byte[]> ofTasks =
-        new SQLExecutionRDD(
-                SparkShim.physicalPlan(session, SparkShim.project(wanted, relation)).execute(),
-                session.sessionState().conf())
-            .toJavaRDD()
-            .mapPartitionsToPair(sketcher);
+        ((RDD<Object>) withSettings).toJavaRDD().mapPartitionsToPair(sketcher);
+    return collect(ofTasks, sketcher, inputs.size(), columns.size());
+  }
+
+  /** Runs the job, and merges what its tasks have found of each input. */
+  private List<Entry> collect(
+      JavaPairRDD<Integer, byte[]> ofTasks, RowSketcher sketcher, int inputs, int columns) {
     // Each task returns sketches for each input that it has read. The driver merges them itself if
     // it can hold them all, which saves a shuffle.
-    long mostSketches = (long) ofTasks.getNumPartitions() * inputs.size() * columns.size();
+    long mostSketches = (long) ofTasks.getNumPartitions() * inputs * columns;
+    JavaPairRDD<Integer, byte[]> results = ofTasks;
     if (mostSketches > new SparkSettings(session).batchSketches()) {
-      int reducers = Math.min(inputs.size(), session.sparkContext().defaultParallelism());
-      ofTasks = ofTasks.reduceByKey(RowSketcher::merge, reducers);
+      int reducers = Math.min(inputs, session.sparkContext().defaultParallelism());
+      results = ofTasks.reduceByKey(RowSketcher::merge, reducers);
     }
     Map<Integer, byte[]> byInput = new HashMap<>();
-    ofTasks
+    results
         .collect()
         .forEach(result -> byInput.merge(result._1(), result._2(), RowSketcher::merge));
     List<Entry> entries = new ArrayList<>();
-    for (int i = 0; i < inputs.size(); i++) {
+    for (int i = 0; i < inputs; i++) {
       byte[] entry = byInput.get(i);
       entries.add(entry == null ? sketcher.entryWithoutRows() : Entry.fromBytes(entry));
     }

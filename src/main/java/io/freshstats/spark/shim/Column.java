@@ -16,6 +16,7 @@ import org.apache.spark.sql.catalyst.expressions.XXH64;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.types.UTF8String;
 
 /** A column of a type that gets statistics, and how its values go into a sketch and come out. */
@@ -129,13 +130,29 @@ public abstract class Column implements Serializable {
         break;
       case STRING:
         UTF8String text = row.getUTF8String(field);
-        into.addHashed(XXH64.hashUTF8String(text, SEED), text.numChars(), rows);
+        into.addHashed(XXH64.hashUTF8String(text, SEED), lengthOf(text), rows);
         break;
       case BINARY:
         UTF8String bytes = UTF8String.fromBytes(row.getBinary(field));
         into.addHashed(XXH64.hashUTF8String(bytes, SEED), bytes.numBytes(), rows);
         break;
     }
+  }
+
+  /**
+   * Counts characters. Spark does that a byte at a time, whereas ASCII shows in eight bytes at
+   * once.
+   */
+  private static int lengthOf(UTF8String text) {
+    long bits = 0;
+    int checked = 0;
+    for (; Platform.unaligned() && checked + Long.BYTES <= text.numBytes(); checked += Long.BYTES) {
+      bits |= Platform.getLong(text.getBaseObject(), text.getBaseOffset() + checked);
+    }
+    for (; checked < text.numBytes(); checked++) {
+      bits |= Platform.getByte(text.getBaseObject(), text.getBaseOffset() + checked);
+    }
+    return (bits & 0x8080808080808080L) == 0 ? text.numBytes() : text.numChars();
   }
 
   /** Converts a sketch's minimum or maximum to Spark's internal value for this column's type. */

@@ -78,13 +78,17 @@ public final class SparkShim {
     return callForList(catalog.externalCatalog(), "listTables", database);
   }
 
-  /** Fetches the partitions that have these values, or all of them if no value is given. */
+  /**
+   * Fetches the partitions that have these values, or all of them if no value is given. It goes
+   * past the session's catalog, which would first ask the metastore three times about the table.
+   */
   static List<CatalogTablePartition> partitions(
       SparkSession session, TableName name, Map<String, String> values) {
     return callForList(
-        catalog(session),
+        catalog(session).externalCatalog(),
         "listPartitions",
-        identifier(name),
+        name.database(),
+        name.table(),
         Option.apply(values.isEmpty() ? null : Scala.map(values)));
   }
 
