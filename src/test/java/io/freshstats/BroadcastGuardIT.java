@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -127,13 +128,14 @@ class BroadcastGuardIT {
    * Every shape is tried in Parquet, and in one of the two other formats. The matrix has the rest.
    */
   static Stream<Arguments> expandingTables() {
-    List<Format> others = List.of(Format.ORC, Format.GZIP);
+    List<Format> others = new ArrayList<>(List.of(Format.ORC, Format.GZIP));
     List<Arguments> usual = new ArrayList<>();
     List<Arguments> rest = new ArrayList<>();
     for (Shape shape : Shape.values()) {
       usual.add(Arguments.of(shape, Format.PARQUET));
-      usual.add(Arguments.of(shape, others.get(shape.ordinal() % 2)));
-      rest.add(Arguments.of(shape, others.get(1 - shape.ordinal() % 2)));
+      usual.add(Arguments.of(shape, others.get(0)));
+      rest.add(Arguments.of(shape, others.get(1)));
+      Collections.reverse(others);
     }
     return Matrix.of(usual, rest);
   }

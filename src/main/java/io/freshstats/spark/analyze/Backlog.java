@@ -1,10 +1,10 @@
 package io.freshstats.spark.analyze;
 
-import static java.util.Collections.emptyList;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
@@ -194,7 +194,7 @@ final class Backlog {
         throw failure;
       }
       // Files changed during the scan, which explains the failure. The next round tries again.
-      return emptyList();
+      return ImmutableList.of();
     }
     Set<ScanStep> undisturbed = undisturbed(steps);
     Map<ScanStep, Entry> scanned = new LinkedHashMap<>();
@@ -204,7 +204,7 @@ final class Backlog {
       }
     }
     store(scanned);
-    return new ArrayList<>(scanned.keySet());
+    return ImmutableList.copyOf(scanned.keySet());
   }
 
   private Set<ScanStep> undisturbed(List<ScanStep> steps) {
