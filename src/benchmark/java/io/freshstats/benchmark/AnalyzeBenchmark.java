@@ -30,6 +30,7 @@ final class AnalyzeBenchmark {
   private final Spark spark;
   private int partitions = PARTITIONS;
   private String addedColumns = "";
+  private String growingTable = "peer_sales";
 
   private AnalyzeBenchmark(Lake lake, Spark spark) {
     this.lake = lake;
@@ -61,6 +62,13 @@ final class AnalyzeBenchmark {
     Samples incremental = Samples.inTurn(1, 5, this::afterOneMore).get(0);
 
     Samples widened = Samples.inTurn(0, 5, this::afterNewColumn).get(0);
+    // Under this name the listener serves the table, and each partition's statistics go to Trino
+    // too.
+    spark.sql("ALTER TABLE peer_sales RENAME TO sales");
+    growingTable = "sales";
+    lake.awaitIdle();
+    assertThat(spark.analyze(growingTable).scanned()).as("after the rename").isZero();
+    Samples delivered = Samples.inTurn(1, 5, this::afterNewColumn).get(0);
     double peer = whole.get(0).median();
     Report.table(
         "1,000 partitions of 20,000 rows and 10 columns", "Time", "As a multiple of ANALYZE");
@@ -78,11 +86,18 @@ final class AnalyzeBenchmark {
         "after a new column and one new partition",
         widened,
         Report.compare("analysis after a new column, beside ANALYZE", widened.median(), peer));
+    Report.row(
+        "the same with the listener",
+        delivered,
+        Report.compare(
+            "analysis after a new column with the listener, beside ANALYZE",
+            delivered.median(),
+            peer));
   }
 
   private double afterNewColumn() throws Exception {
     String column = "added" + partitions;
-    spark.sql("ALTER TABLE peer_sales ADD COLUMNS (" + column + " BIGINT)");
+    spark.sql("ALTER TABLE " + growingTable + " ADD COLUMNS (" + column + " BIGINT)");
     addedColumns += ", id AS " + column;
     return afterOneMore();
   }
@@ -106,9 +121,15 @@ final class AnalyzeBenchmark {
   private double afterOneMore() throws Exception {
     long start = (long) partitions * ROWS_PER_PARTITION;
     spark.sql(
-        "INSERT INTO peer_sales PARTITION (p = %d) SELECT %s FROM range(%d, %d, 1, 1)"
-            .formatted(partitions++, COLUMNS + addedColumns, start, start + ROWS_PER_PARTITION));
-    return Samples.millis(() -> assertThat(spark.analyze("peer_sales").scanned()).isEqualTo(1));
+        "INSERT INTO %s PARTITION (p = %d) SELECT %s FROM range(%d, %d, 1, 1)"
+            .formatted(
+                growingTable,
+                partitions++,
+                COLUMNS + addedColumns,
+                start,
+                start + ROWS_PER_PARTITION));
+    lake.awaitIdle();
+    return Samples.millis(() -> assertThat(spark.analyze(growingTable).scanned()).isEqualTo(1));
   }
 
   /** One batch holds all of the smaller table, and a tenth of the larger. */

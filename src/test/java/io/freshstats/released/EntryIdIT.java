@@ -34,6 +34,12 @@ class EntryIdIT {
             "HIVE_PARQUET table 5254837917286377352",
             "HIVE_PARQUET partition 1125452457567647918",
             "USING_CSV table -7465751718907442761",
-            "USING_CSV partition -3911996587568516794");
+            "USING_CSV partition -3911996587568516794",
+            "HIVE_TEXT entry -6951295999148896404",
+            "HIVE_TEXT column 2132612004829679006",
+            "HIVE_PARQUET entry 4397697013038189727",
+            "HIVE_PARQUET column 2000414727094450459",
+            "USING_CSV entry -5225564692374102647",
+            "USING_CSV column 2759735578197656469");
   }
 }
