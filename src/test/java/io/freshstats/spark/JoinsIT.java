@@ -145,8 +145,8 @@ class JoinsIT {
   void whatDoesNotFitInMemoryIsNotBroadcast(boolean cbo) {
     spark.set(CBO, cbo);
     for (String side : List.of("arrays", "flat_arrays", "(SELECT * FROM arrays WHERE p = 0)")) {
-      // Without row counts, the listener's guard covers a whole partitioned table by itself.
-      assertThat(isBroadcast(join(side), false)).as(side).isEqualTo(cbo || !side.equals("arrays"));
+      // Spark gets no row count of these, so the listener's guard covers a whole partitioned table.
+      assertThat(isBroadcast(join(side), false)).as(side).isEqualTo(!side.equals("arrays"));
       assertThat(isBroadcast(join(side), true)).as(side).isFalse();
     }
     assertThat(isBroadcast(join("(SELECT * FROM arrays WHERE p = 1)"), true)).isTrue();

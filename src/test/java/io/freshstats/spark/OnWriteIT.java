@@ -226,8 +226,10 @@ class OnWriteIT {
     spark.sql("INSERT INTO cut PARTITION (p = 1) VALUES (193)");
     spark.sql("INSERT INTO cut PARTITION (p = 2) VALUES (2)");
     spark.analyze("cut");
-    spark.sql("ALTER TABLE cut PARTITION (p = 1) SET SERDEPROPERTIES ('field.delim' = '3')");
-    assertPublished("cut", 2, 19);
+    spark.sql(
+        "ALTER TABLE cut PARTITION (p = 1) SET SERDEPROPERTIES ('serialization.null.format' ="
+            + " '193')");
+    assertPublished("cut", 2, 2);
   }
 
   @Test

@@ -85,8 +85,8 @@ final class Publication {
     for (String column : tooWide) {
       skipped.put(
           column,
-          "it has no statistics, and such columns are far wider here than Spark assumes; Spark gets"
-              + " no row count, which would make it broadcast too much");
+          "it has no statistics, and such columns are far wider here than Spark assumes, so Spark"
+              + " gets no row count; with one it would broadcast too much");
     }
     return skipped;
   }

@@ -26,6 +26,7 @@ import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SQLExecutionRDD;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.internal.SQLConf;
@@ -100,9 +101,10 @@ final class SketchJob {
       relation = NumberedRelations.of(relation, inputs, number, session);
     }
     SparkPlan plan = SparkShim.physicalPlan(session, SparkShim.project(wanted, relation));
-    // Where the reader gives batches, Spark need not copy their values into rows.
+    // Where Spark's own reader gives batches, their values need not be copied into rows. A native
+    // engine's batches may not be readable from Java.
     SparkPlan reader = Scala.<SparkPlan>callForList(plan, "collectLeaves").get(0);
-    boolean isColumnar = reader.supportsColumnar();
+    boolean isColumnar = reader instanceof FileSourceScanExec && reader.supportsColumnar();
     List<ExprId> output =
         Lists.transform(SparkShim.output(isColumnar ? reader : plan), Attribute::exprId);
     int[] fields =
