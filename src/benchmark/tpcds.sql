@@ -65,6 +65,15 @@ WHERE c_current_cdemo_sk = cd_demo_sk
                   WHERE cs_bill_customer_sk = c.c_customer_sk AND cs_sold_date_sk = d_date_sk AND d_year = 2001)
 GROUP BY 1 ORDER BY 1;
 
+-- exists, whole demographics
+SELECT cd_gender, cd_marital_status, cd_education_status, cd_credit_rating, cd_purchase_estimate, cd_dep_count,
+  cd_dep_employed_count, cd_dep_college_count, count(*) customers
+FROM customer c, customer_address, customer_demographics
+WHERE c_current_addr_sk = ca_address_sk AND c_current_cdemo_sk = cd_demo_sk AND ca_state IN ('OH', 'WA')
+  AND EXISTS (SELECT 1 FROM store_sales, date_dim
+              WHERE ss_customer_sk = c.c_customer_sk AND ss_sold_date_sk = d_date_sk AND d_year = 2000 AND d_qoy = 1)
+GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 ORDER BY 1, 2, 3, 4, 5, 6, 7, 8 LIMIT 50;
+
 -- exists, orders never returned
 SELECT w_warehouse_name, count(*) lines
 FROM web_sales s, warehouse

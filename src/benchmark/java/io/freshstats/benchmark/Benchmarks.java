@@ -37,6 +37,8 @@ public final class Benchmarks {
     all.put("planning", PlanningBenchmark::run);
     all.put("tpch", QueryBenchmark::tpch);
     all.put("tpcds", QueryBenchmark::tpcds);
+    all.put("shop", QueryBenchmark::shop);
+    all.put("lookup", LookupBenchmark::run);
     List<String> names =
         args.length > 1 ? List.of(args).subList(1, args.length) : List.copyOf(all.keySet());
     if (!all.keySet().containsAll(names)) {

@@ -74,10 +74,11 @@ final class Lake implements AutoCloseable {
   }
 
   Spark startSpark(Map<String, String> settings) throws IOException {
-    return startSpark(Spark.Version.V3_5, settings);
+    String version = System.getProperty("freshstats.test.spark", "V3_5");
+    return startSpark(Spark.Version.valueOf(version), settings);
   }
 
-  Spark startSpark(Spark.Version version, Map<String, String> settings) throws IOException {
+  private Spark startSpark(Spark.Version version, Map<String, String> settings) throws IOException {
     Map<String, String> all = new HashMap<>(metastore.sparkSettings());
     all.putAll(settings);
     return Spark.start(version, directory.resolve("spark"), all);

@@ -1,15 +1,15 @@
 package io.freshstats.benchmark;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
+import io.freshstats.testing.Runtimes;
 import io.freshstats.testing.Spark;
 import io.freshstats.testing.Tpch;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.EnumMap;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -17,22 +17,32 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
-/** A suite of queries at scale 1, over four sets of tables that share their files. */
+/**
+ * A suite of queries on several sides. A side is a way to run Spark, with tables of its own that
+ * share their files with those of the other sides.
+ */
 final class QueryBenchmark {
   /** The listener leaves the databases of the two peers alone. */
   private enum Side {
-    PEER_STOCK(false, false),
-    LISTENER(false, false),
-    PEER_ANALYZE(true, false),
-    EVERYTHING(true, true);
+    STOCK("Stock", "peer_stock", false, false),
+    LISTENER("Listener", "listener", false, false),
+    ANALYZE("ANALYZE and CBO", "peer_analyze", true, false),
+    EXTENSION("Extension", "extension", false, true),
+    EXTENSION_AND_CBO("Extension and CBO", "extension", true, true);
 
+    final String title;
+    final String database;
     final boolean costBased;
     final boolean extension;
 
-    Side(boolean costBased, boolean extension) {
+    Side(String title, String database, boolean costBased, boolean extension) {
+      this.title = title;
+      this.database = database;
       this.costBased = costBased;
       this.extension = extension;
     }
@@ -43,12 +53,19 @@ final class QueryBenchmark {
     Map<String, Callable<String>> load(Spark spark) throws IOException;
   }
 
-  private static final int ROUNDS = Integer.getInteger("freshstats.test.rounds", 3);
+  /** The runs of one query on one side. */
+  private static final class Runs {
+    final Samples first = new Samples();
+    final Samples repeated = new Samples();
+    long shuffledBytes;
+  }
+
+  private static final int ROUNDS = Integer.getInteger("freshstats.test.rounds", 1);
   private static final List<Side> SIDES = List.of(Side.values());
+  private static final double MEGABYTE = 1 << 20;
 
   private final Spark spark;
-  private final Map<Side, Long> shuffled = new EnumMap<>(Side.class);
-  private final Set<List<List<String>>> results = new HashSet<>();
+  private final Map<String, Map<Side, Runs>> runsByQuery = new LinkedHashMap<>();
 
   private QueryBenchmark(Spark spark) {
     this.spark = spark;
@@ -75,103 +92,160 @@ final class QueryBenchmark {
         "TPC-DS schema",
         spark -> {
           Tpcds.load(spark, directory);
-          return Maps.transformValues(Tpcds.queries(), text -> () -> text);
+          return queriesIn("tpcds.sql");
         });
+  }
+
+  static void shop(Path directory) throws Exception {
+    run(
+        directory,
+        "shop",
+        "the shop",
+        spark -> {
+          Shop.load(spark, directory);
+          return queriesIn("shop.sql");
+        });
+  }
+
+  /** Reads the queries of a file, by their names, which are in the comments before them. */
+  private static Map<String, Callable<String>> queriesIn(String file) throws IOException {
+    Map<String, Callable<String>> queries = new LinkedHashMap<>();
+    String text = Files.readString(Runtimes.PROJECT.resolve("src/benchmark").resolve(file));
+    for (String query : text.strip().split(";\\s*", 0)) {
+      String[] parts = query.split("\n", 2);
+      queries.put(parts[0].replace("-- ", ""), () -> parts[1]);
+    }
+    return queries;
   }
 
   private static void run(Path directory, String database, String title, Suite suite)
       throws Exception {
-    Map<String, String> settings = new HashMap<>(Spark.EXTENSION);
+    Map<String, String> settings = new HashMap<>(Spark.SKIPPING);
     settings.put("spark.sql.shuffle.partitions", "200");
-    // As for a person's queries, which come at longer intervals than a benchmark's.
-    settings.put("spark.freshstats.refresh.interval", "250ms");
-    Spark.Version version =
-        Spark.Version.valueOf(System.getProperty("freshstats.test.spark", "V3_5"));
+    // By default Spark starts one task for each directory that it lists.
+    settings.put("spark.sql.sources.parallelPartitionDiscovery.parallelism", "2");
     try (Lake lake = new Lake(directory, config -> config);
-        Spark spark = lake.startSpark(version, settings)) {
+        Spark spark = lake.startSpark(settings)) {
       Report.step("Loading and analyzing " + title);
       Map<String, Callable<String>> queries = suite.load(spark);
       QueryBenchmark benchmark = new QueryBenchmark(spark);
       benchmark.shareTables(directory, database);
       lake.awaitIdle();
-      benchmark.compare(title, queries);
+      benchmark.compare(queries);
+      benchmark.summarize(title);
+      assertThat(spark.warnings()).isEmpty();
     }
   }
 
-  private void shareTables(Path data, String database) {
-    for (Side side : SIDES) {
-      for (String name : Tpch.share(spark, data, database, side.name())) {
-        if (side == Side.PEER_ANALYZE) {
+  private void shareTables(Path data, String source) {
+    for (Side side : List.of(Side.STOCK, Side.LISTENER, Side.ANALYZE, Side.EXTENSION)) {
+      for (String name : Tpch.share(spark, data, source, side.database)) {
+        if (side == Side.ANALYZE) {
           spark.sql("ANALYZE TABLE " + name + " COMPUTE STATISTICS FOR ALL COLUMNS");
-        } else if (side == Side.EVERYTHING) {
+        } else if (side == Side.EXTENSION) {
           spark.analyze(name);
         }
       }
     }
   }
 
-  private void compare(String title, Map<String, Callable<String>> queries) throws Exception {
-    double[] logSums = new double[SIDES.size()];
-    long[] shuffledInAll = new long[SIDES.size()];
-    Report.table(
-        "Query",
-        "Stock",
-        "Listener",
-        "ANALYZE and CBO",
-        "Everything",
-        "MB shuffled, in that order");
-    for (Map.Entry<String, Callable<String>> entry : queries.entrySet()) {
-      Callable<String> query = entry.getValue();
-      results.clear();
-      time(Side.LISTENER, query);
-      List<Samples> times =
-          Samples.inTurn(
-              0,
-              ROUNDS,
-              () -> time(SIDES.get(0), query),
-              () -> time(SIDES.get(1), query),
-              () -> time(SIDES.get(2), query),
-              () -> time(SIDES.get(3), query));
-      assertThat(results).as("results of query %s", entry.getKey()).hasSize(1);
-      for (int i = 0; i < SIDES.size(); i++) {
-        logSums[i] += Math.log(times.get(i).median());
-        shuffledInAll[i] += shuffled.get(SIDES.get(i));
+  private void compare(Map<String, Callable<String>> queries) throws Exception {
+    Report.table(cells("Query: first run, repeated, MB shuffled", side -> side.title));
+    int turn = 0;
+    for (Map.Entry<String, Callable<String>> query : queries.entrySet()) {
+      Map<Side, Runs> runs = Maps.toMap(SIDES, side -> new Runs());
+      Set<List<List<String>>> results = new HashSet<>();
+      // Whichever side came first would pay for the JVM's first use of the query's operators.
+      results.add(measure(Side.STOCK, query.getValue(), new Runs(), /* repeat= */ false));
+      for (int round = 0; round < ROUNDS; round++, turn++) {
+        for (int i = 0; i < SIDES.size(); i++) {
+          Side side = SIDES.get((turn + i) % SIDES.size());
+          results.add(measure(side, query.getValue(), runs.get(side), /* repeat= */ true));
+        }
       }
-      Report.row(
-          entry.getKey(),
-          times.get(0).median(),
-          times.get(1).median(),
-          times.get(2).median(),
-          times.get(3).median(),
-          megabytes(shuffled.values().stream().mapToLong(it -> it)));
+      assertThat(results).as("results of query %s", query.getKey()).hasSize(1);
+      runsByQuery.put(query.getKey(), runs);
+      Report.row((Object[]) cells(query.getKey(), side -> describe(runs.get(side))));
     }
-    assertThat(spark.warnings()).isEmpty();
-    double[] means = Arrays.stream(logSums).map(sum -> Math.exp(sum / queries.size())).toArray();
-    Report.row(
-        "geometric mean; sum",
-        means[0],
-        means[1],
-        means[2],
-        means[3],
-        megabytes(Arrays.stream(shuffledInAll)));
-    Report.compare(title + " with the listener alone, beside stock", means[1], means[0]);
-    Report.compare(title + " with everything, beside stock", means[3], means[0]);
-    Report.compare(title + " with everything, beside ANALYZE", means[3], means[2]);
   }
 
-  private static String megabytes(LongStream bytes) {
-    return bytes.mapToObj(count -> "" + Math.round(count / 1048576.0)).collect(joining(", "));
-  }
-
-  private double time(Side side, Callable<String> text) throws Exception {
-    spark.sql("USE " + side);
+  /** Runs a query without any generated code from before, and then again with its own. */
+  private List<List<String>> measure(Side side, Callable<String> text, Runs runs, boolean repeat)
+      throws Exception {
+    spark.sql("USE " + side.database);
     spark.set("spark.sql.cbo.enabled", side.costBased);
     spark.set("spark.sql.cbo.joinReorder.enabled", side.costBased);
     spark.set("spark.freshstats.enabled", side.extension);
     String query = text.call();
-    long before = spark.shuffledBytes();
-    double millis = Samples.millis(() -> results.add(spark.sql(query)));
-    shuffled.put(side, spark.shuffledBytes() - before);
-    return millis;
+    spark.forgetGeneratedCode();
+    long shuffledBefore = spark.shuffledBytes();
+    List<List<String>> rows = new ArrayList<>();
+    runs.first.add(Samples.millis(() -> rows.addAll(spark.sql(query))));
+    runs.shuffledBytes = spark.shuffledBytes() - shuffledBefore;
+    if (repeat) {
+      runs.repeated.add(Samples.millis(() -> spark.sql(query)));
+    }
+    return rows;
+  }
+
+  private static String describe(Runs runs) {
+    return describe(runs.first.median(), runs.repeated.median(), (double) runs.shuffledBytes);
+  }
+
+  private static String describe(double first, double repeated, double shuffledBytes) {
+    return "%s; %s; %d"
+        .formatted(
+            Samples.format(first), Samples.format(repeated), Math.round(shuffledBytes / MEGABYTE));
+  }
+
+  private void summarize(String title) throws IOException {
+    ToDoubleFunction<Side> first = side -> geometricMean(side, runs -> runs.first);
+    ToDoubleFunction<Side> repeated = side -> geometricMean(side, runs -> runs.repeated);
+    Report.row(
+        (Object[])
+            cells(
+                "geometric means, and the sum",
+                side ->
+                    describe(
+                        first.applyAsDouble(side),
+                        repeated.applyAsDouble(side),
+                        runsOf(side).mapToDouble(runs -> runs.shuffledBytes).sum())));
+    Report.row((Object[]) cells("shuffles 10% and 1 MB more than another", this::heavyQueries));
+    for (Side peer : List.of(Side.STOCK, Side.LISTENER, Side.ANALYZE)) {
+      Report.compare(
+          title + " with the extension, beside " + peer.title,
+          first.applyAsDouble(Side.EXTENSION),
+          first.applyAsDouble(peer));
+    }
+  }
+
+  /** The queries in which a side shuffles clearly more than the best side without the extension. */
+  private String heavyQueries(Side side) {
+    return Maps.filterValues(
+            runsByQuery,
+            runs ->
+                Stream.of(Side.STOCK, Side.LISTENER, Side.ANALYZE)
+                    .anyMatch(
+                        peer ->
+                            runs.get(side).shuffledBytes
+                                > 1.1 * runs.get(peer).shuffledBytes + MEGABYTE))
+        .keySet()
+        .toString();
+  }
+
+  private double geometricMean(Side side, Function<Runs, Samples> times) {
+    return Math.exp(
+        runsOf(side)
+            .mapToDouble(runs -> Math.log(times.apply(runs).median()))
+            .average()
+            .orElseThrow());
+  }
+
+  private Stream<Runs> runsOf(Side side) {
+    return runsByQuery.values().stream().map(runs -> runs.get(side));
+  }
+
+  private static String[] cells(String label, Function<Side, String> ofSide) {
+    return Stream.concat(Stream.of(label), SIDES.stream().map(ofSide)).toArray(String[]::new);
   }
 }

@@ -3,7 +3,6 @@ package io.freshstats.benchmark;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Strings;
-import io.freshstats.testing.Runtimes;
 import io.freshstats.testing.Spark;
 import io.trino.tpcds.Results;
 import io.trino.tpcds.Session;
@@ -14,7 +13,6 @@ import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -94,16 +92,5 @@ final class Tpcds {
           case VARCHAR, CHAR, TIME -> "STRING";
         };
     return column.getName() + " " + type;
-  }
-
-  /** By their names, which are in the comments before them. */
-  static Map<String, String> queries() throws IOException {
-    Map<String, String> queries = new LinkedHashMap<>();
-    String text = Files.readString(Runtimes.PROJECT.resolve("src/benchmark/tpcds.sql"));
-    for (String query : text.strip().split(";\\s*", 0)) {
-      String[] parts = query.split("\n", 2);
-      queries.put(parts[0].replace("-- ", ""), parts[1]);
-    }
-    return queries;
   }
 }

@@ -73,6 +73,14 @@ public final class Spark implements AutoCloseable {
           "spark.freshstats.analyze.on.write",
           "true");
 
+  /** The extension, set to skip partitions. */
+  public static final Map<String, String> SKIPPING =
+      Map.of(
+          "spark.sql.extensions",
+          "io.freshstats.spark.FreshStatsExtension",
+          "spark.freshstats.skip.partitions",
+          "true");
+
   /** Spark refused or failed a statement. */
   public static final class QueryException extends RuntimeException {
     QueryException(String message) {
@@ -242,6 +250,11 @@ public final class Spark implements AutoCloseable {
   /** The bytes that all tasks so far have written to shuffles. */
   public long shuffledBytes() {
     return driver.ask("shuffled").asLong();
+  }
+
+  /** Empties Spark's cache of compiled code, so that the next query compiles all of its own. */
+  public void forgetGeneratedCode() {
+    driver.ask("forgetCode");
   }
 
   /** What all tasks have read from files since the last call. */

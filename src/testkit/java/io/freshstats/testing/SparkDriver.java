@@ -4,6 +4,7 @@ import io.freshstats.spark.Analyze;
 import io.freshstats.spark.ExplainJoins;
 import io.freshstats.spark.shim.Scala;
 import io.freshstats.testing.guests.JsonLines;
+import java.lang.reflect.Method;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
@@ -18,9 +19,11 @@ import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.util.NonFateSharingCache;
 import scala.math.BigInt;
 
 /** Runs in Spark's JVM and answers {@link Spark}, one line of JSON for each request. */
@@ -88,6 +91,10 @@ public final class SparkDriver {
         session.sparkContext().listenerBus().waitUntilEmpty();
         yield new Spark.Input(inputRows.getAndSet(0), inputBytes.getAndSet(0));
       }
+      case "forgetCode" -> {
+        forgetGeneratedCode();
+        yield true;
+      }
       case "cancel" -> SparkObservers.cancelDuringAnalysis(session, request[1]);
       case "lineage" -> SparkObservers.lineageOf(session, request[1]);
       case "save" -> {
@@ -130,6 +137,16 @@ public final class SparkDriver {
       }
       default -> throw new IllegalArgumentException(request[0]);
     };
+  }
+
+  private static void forgetGeneratedCode() {
+    try {
+      Method getter = CodeGenerator$.class.getDeclaredMethod("cache");
+      getter.setAccessible(true);
+      ((NonFateSharingCache<?, ?>) getter.invoke(CodeGenerator$.MODULE$)).invalidateAll();
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   private Dataset<Row> frame(String[] request) {
