@@ -47,10 +47,11 @@ class ArchitectureTest {
       columns: stats
       columns.store: columns jdbc stats support
       spark.shim: columns columns.store files settings stats support
-      spark.optimizer: columns columns.store files spark.shim stats support
+      spark.joins: spark.shim stats
+      spark.optimizer: columns columns.store files spark.joins spark.shim stats support
       spark.standin:
       spark.analyze: columns columns.store files settings spark.shim spark.standin stats support
-      spark: spark.analyze spark.optimizer spark.shim
+      spark: spark.analyze spark.joins spark.optimizer spark.shim
       """;
 
   private static final JavaClasses PRODUCT =
@@ -124,7 +125,13 @@ class ArchitectureTest {
   @Test
   void theMetastoreNeedsNoSparkAndSparkNoMetastore() {
     assertThat(usersOf("org.apache.spark."))
-        .containsOnly("spark", "spark.analyze", "spark.optimizer", "spark.shim", "spark.standin");
+        .containsOnly(
+            "spark",
+            "spark.analyze",
+            "spark.joins",
+            "spark.optimizer",
+            "spark.shim",
+            "spark.standin");
     assertThat(usersOf("org.apache.hadoop.hive."))
         .containsOnly("listener", "alter", "catalog", "hive");
     assertThat(usersOf("org.apache.hadoop."))

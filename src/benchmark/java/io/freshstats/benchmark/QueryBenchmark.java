@@ -122,6 +122,8 @@ final class QueryBenchmark {
       throws Exception {
     Map<String, String> settings = new HashMap<>(Spark.SKIPPING);
     settings.put("spark.sql.shuffle.partitions", "200");
+    // As for a person's queries, which come at longer intervals than a benchmark's.
+    settings.put("spark.freshstats.refresh.interval", "250ms");
     // By default Spark starts one task for each directory that it lists.
     settings.put("spark.sql.sources.parallelPartitionDiscovery.parallelism", "2");
     try (Lake lake = new Lake(directory, config -> config);

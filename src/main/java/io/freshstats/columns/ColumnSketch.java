@@ -1,7 +1,6 @@
 package io.freshstats.columns;
 
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.datasketches.hll.HllSketch;
@@ -27,7 +26,7 @@ public final class ColumnSketch {
   private final KllDoublesSketch quantiles = KllDoublesSketch.newHeapInstance(QUANTILE_ACCURACY);
 
   public ColumnSketch add(SerializedSketch other) {
-    counts.add(ExactCounts.unpack(ByteBuffer.wrap(other.counts())));
+    counts.add(ExactCounts.of(other));
     if (other.distinctValues().length > 0) {
       distinct.update(HllSketch.heapify(other.distinctValues()));
     }

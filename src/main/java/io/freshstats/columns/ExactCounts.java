@@ -2,12 +2,14 @@ package io.freshstats.columns;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Range;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What is known exactly of a column's values, and merges without loss. */
-final class ExactCounts {
+public final class ExactCounts {
   long nulls;
   long values;
   long totalLength;
@@ -18,6 +20,26 @@ final class ExactCounts {
 
   @Nullable BigDecimal min;
   @Nullable BigDecimal max;
+
+  public static ExactCounts of(SerializedSketch sketch) {
+    return unpack(ByteBuffer.wrap(sketch.counts()));
+  }
+
+  public boolean hasNulls() {
+    return nulls > 0;
+  }
+
+  /** Whether any value is not null. */
+  public boolean hasValues() {
+    return values > 0;
+  }
+
+  /** The least and the greatest value; empty for strings, and if a NaN or an infinity was seen. */
+  public Optional<Range<BigDecimal>> bounds() {
+    return min == null || max == null || unbounded
+        ? Optional.empty()
+        : Optional.of(Range.closed(min, max));
+  }
 
   void include(BigDecimal value) {
     min = min == null ? value : min.min(value);

@@ -3,12 +3,19 @@ package io.freshstats.files;
 import com.google.auto.value.AutoValue;
 import io.freshstats.stats.Digest;
 import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** One version of one file. Its directory is shared with its siblings, to keep it small. */
 @AutoValue
 public abstract class DataFile {
   static DataFile of(Path location, String relativePath, long length, long modifiedAt) {
-    return new AutoValue_DataFile(location, relativePath, length, modifiedAt);
+    return of(location, relativePath, length, modifiedAt, null);
+  }
+
+  static DataFile of(
+      Path location, String relativePath, long length, long modifiedAt, @Nullable String etag) {
+    long etagDigest = etag == null ? 0 : Digest.of(etag, Digest.of(relativePath));
+    return new AutoValue_DataFile(location, relativePath, length, modifiedAt, etagDigest);
   }
 
   abstract Path location();
@@ -19,6 +26,9 @@ public abstract class DataFile {
   public abstract long length();
 
   public abstract long modifiedAt();
+
+  /** A digest of the file's name and ETag; 0 if its file system gives no ETag. */
+  abstract long etagDigest();
 
   public final Path path() {
     // Joined as text: as a path of its own, a name with a colon would seem to have a scheme.

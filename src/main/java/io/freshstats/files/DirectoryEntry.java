@@ -1,5 +1,9 @@
 package io.freshstats.files;
 
+import com.google.common.base.Strings;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.Optional;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -9,10 +13,28 @@ import org.jspecify.annotations.Nullable;
  * expensive.
  */
 final class DirectoryEntry {
+  /** Each class of file status has its getter of the ETag, or none. Hadoop 2 has no type for it. */
+  private static final ClassValue<Optional<Method>> ETAG_GETTERS =
+      new ClassValue<Optional<Method>>() {
+        @Override
+        protected Optional<Method> computeValue(Class<?> type) {
+          Optional<Method> getter =
+              Arrays.stream(type.getMethods())
+                  .filter(method -> method.getName().equalsIgnoreCase("getEtag"))
+                  .findAny();
+          getter.ifPresent(method -> method.setAccessible(true));
+          return getter;
+        }
+      };
+
   final String name;
   final boolean isDirectory;
   final long length;
   final long modifiedAt;
+
+  /** What an object store calls this version of the file's content. */
+  final @Nullable String etag;
+
   private final Path parent;
   private final @Nullable Path reported;
 
@@ -22,6 +44,7 @@ final class DirectoryEntry {
     this.isDirectory = isDirectory;
     this.length = length;
     this.modifiedAt = modifiedAt;
+    this.etag = null;
     this.reported = null;
   }
 
@@ -32,6 +55,16 @@ final class DirectoryEntry {
     this.isDirectory = status.isDirectory();
     this.length = status.getLen();
     this.modifiedAt = status.getModificationTime();
+    this.etag = etagOf(status);
+  }
+
+  private static @Nullable String etagOf(FileStatus status) {
+    Optional<Method> getter = ETAG_GETTERS.get(status.getClass());
+    try {
+      return getter.isPresent() ? Strings.emptyToNull((String) getter.get().invoke(status)) : null;
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("cannot read the ETag of " + status.getPath(), e);
+    }
   }
 
   Path path() {

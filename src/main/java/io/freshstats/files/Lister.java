@@ -191,7 +191,9 @@ final class Lister {
     } else if (selection.takes(child.name)) {
       policy.checkLinks(child);
       String relativePath = depth == 0 && child.isWhatWasListed() ? "" : prefix + child.name;
-      into.add(DataFile.of(location, relativePath, child.length, child.modifiedAt), selection);
+      into.add(
+          DataFile.of(location, relativePath, child.length, child.modifiedAt, child.etag),
+          selection);
     }
   }
 

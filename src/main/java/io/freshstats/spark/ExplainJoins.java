@@ -1,6 +1,6 @@
 package io.freshstats.spark;
 
-import io.freshstats.spark.optimizer.JoinReport;
+import io.freshstats.spark.joins.JoinReport;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 

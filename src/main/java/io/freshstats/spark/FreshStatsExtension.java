@@ -1,7 +1,7 @@
 package io.freshstats.spark;
 
 import io.freshstats.spark.analyze.CommandRule;
-import io.freshstats.spark.optimizer.JoinReport;
+import io.freshstats.spark.joins.JoinReport;
 import io.freshstats.spark.optimizer.StatisticsRule;
 import io.freshstats.spark.shim.PasswordHiding;
 import org.apache.spark.sql.SparkSessionExtensions;

@@ -18,7 +18,7 @@ public final class BroadcastGuard {
   public static final long UNKNOWN_SIZE = Long.MAX_VALUE;
 
   /** Any driver can hold this many bytes, so a smaller estimate never raises a planned size. */
-  private static final long HARMLESS_BYTES = 16L << 20;
+  public static final long HARMLESS_BYTES = 16L << 20;
 
   /** Bytes in a word. Spark's rows have one word for each field, and one for the null bits. */
   public static final int WORD = 8;
@@ -58,8 +58,13 @@ public final class BroadcastGuard {
    * Returns the size on disk or the size in memory divided by the ratio, whichever is larger. Data
    * that takes little memory always keeps its size on disk.
    */
-  public double plannedSize(double onDisk, double inMemory) {
+  private double plannedSize(double onDisk, double inMemory) {
     return inMemory > HARMLESS_BYTES ? Math.max(onDisk, inMemory / ratio) : onDisk;
+  }
+
+  /** The most bytes that a broadcast may take in memory under this broadcast threshold. */
+  public double memoryLimit(long threshold) {
+    return Math.max(HARMLESS_BYTES, (double) threshold * ratio);
   }
 
   /** Whether the table is small, and some of its partitions have no decoded size yet. */

@@ -168,6 +168,69 @@ class ExtensionIT {
     assertThat(spark.plannedSize(query)).isEqualTo(Directories.bytes(directory));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"", "PARTITIONED BY (p)"})
+  void aDataFrameThatIsHeldKeepsItsFiles(String partitions) {
+    String table = "held" + partitions.length();
+    spark.sql(
+        "CREATE TABLE %s USING parquet %s AS SELECT id, 1 AS p FROM range(10)"
+            .formatted(table, partitions));
+    spark.set("spark.freshstats.refresh.interval", "1ms");
+    Spark.Frame held = spark.frame(table, "p = 1");
+    assertThat(held.countKept()).isEqualTo(10);
+    appendByPath(table, partitions.isEmpty() ? "" : "p=1");
+    eventually().untilAsserted(() -> assertThat(held.rows()).hasSize(5010));
+    assertThat(held.countKept()).isEqualTo(10);
+  }
+
+  private static void appendByPath(String table, String partition) {
+    spark.save(
+        "SELECT xxhash64(id) AS id, 1 AS p FROM range(5000)",
+        "parquet",
+        directoryOf(table).resolve(partition));
+  }
+
+  @Test
+  void aTableThatHasGrownLosesItsOldSizeThoughTheStoreIsDown() throws Exception {
+    spark.sql("CREATE TABLE grown USING parquet AS SELECT id, 1 AS p FROM range(10)");
+    spark.sql("ANALYZE TABLE grown COMPUTE STATISTICS FOR COLUMNS p");
+    spark.set("spark.freshstats.refresh.interval", "1ms");
+    spark.set(CBO, true);
+    spark.plannedSize("SELECT * FROM grown");
+    appendByPath("grown", "");
+    try (ServerSocket silent = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
+      spark.set("spark.freshstats.timeout", "1s");
+      spark.set(
+          "spark.freshstats.store.url",
+          "jdbc:mariadb://127.0.0.1:" + silent.getLocalPort() + "/grown");
+      eventually().untilAsserted(() -> assertThat(spark.sql("SELECT * FROM grown")).hasSize(5010));
+      assertThat(spark.plannedSize("SELECT * FROM grown"))
+          .isEqualTo(Directories.bytes(directoryOf("grown")));
+    }
+    // The store answers again, so that its next failure is logged.
+    spark.newSession();
+    spark.set(CBO, true);
+    spark.plannedSize("SELECT * FROM grown");
+  }
+
+  @Test
+  void aTableThatCannotBeListedCostsOnlyItsOwnStatistics() {
+    spark.sql("CREATE TABLE unlistable (id BIGINT) PARTITIONED BY (p INT) STORED AS TEXTFILE");
+    spark.sql(
+        "ALTER TABLE unlistable ADD PARTITION (p = 1) LOCATION '"
+            + directoryOf("unlistable")
+            + "/glob*'");
+    Directories.delete(directoryOf("unlistable").resolve("glob*"));
+    spark.set(CBO, true);
+    assertThat(
+            spark
+                .estimates(
+                    "SELECT * FROM serde JOIN unlistable USING (id) WHERE day = 'd2' AND p = 1")
+                .get(1)
+                .rows())
+        .isEqualTo(27);
+  }
+
   @Test
   void publishedBoundsDoNotExcludeFilesThatTheListenerHasYetToSee() {
     createSkewed("unseen", "USING parquet");

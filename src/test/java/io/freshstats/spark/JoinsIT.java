@@ -84,7 +84,12 @@ class JoinsIT {
 
   private static boolean isBroadcast(String query, boolean extension) {
     spark.set(ENABLED, extension);
-    return spark.plan(query).contains("BroadcastHashJoin");
+    // Without the extension, some of these broadcasts are too large to run.
+    String plan =
+        extension
+            ? spark.finalPlan("SELECT count(hash(*)) FROM (" + query + ")")
+            : spark.plan(query);
+    return plan.contains("BroadcastHashJoin");
   }
 
   @Test

@@ -59,6 +59,14 @@ public final class Spark implements AutoCloseable {
       String message,
       String text) {}
 
+  /**
+   * A query that has run.
+   *
+   * @param broadcasts the bytes of each broadcast's rows, with those that a hash table adds
+   */
+  public record Run(
+      List<List<String>> rows, String finalPlan, List<Long> broadcasts, long shuffledBytes) {}
+
   /** What tasks have read from files. */
   public record Input(long rows, long bytes) {}
 
@@ -239,6 +247,21 @@ public final class Spark implements AutoCloseable {
   /** Runs a query, and returns the plan that adaptive execution has ended with. */
   public String finalPlan(String query) {
     return driver.ask("finalPlan", query).asText();
+  }
+
+  /** Runs a query, and tells what it did. */
+  public Run run(String query) {
+    return JSON.convertValue(driver.ask("run", query), Run.class);
+  }
+
+  /** Makes a temporary view of a local checkpoint of a query. */
+  public void checkpoint(String view, String query) {
+    driver.ask("checkpoint", view, query);
+  }
+
+  /** Registers the Java function {@code inflate(text, copies)}, which repeats a text. */
+  public void registerUdf() {
+    driver.ask("udf");
   }
 
   /** The rows of {@link io.freshstats.spark.ExplainJoins}. */

@@ -19,10 +19,14 @@ import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.UDFRegistration;
+import org.apache.spark.sql.api.java.UDF2;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.NonFateSharingCache;
 import scala.math.BigInt;
 
@@ -80,7 +84,16 @@ public final class SparkDriver {
       case "finalPlan" -> {
         Dataset<Row> query = session.sql(request[1]);
         query.collectAsList();
-        yield query.queryExecution().executedPlan().toString().split("== Initial Plan", 2)[0];
+        yield finalPlan(query);
+      }
+      case "run" -> run(request[1]);
+      case "checkpoint" -> {
+        session.sql(request[2]).localCheckpoint().createOrReplaceTempView(request[1]);
+        yield true;
+      }
+      case "udf" -> {
+        registerInflate();
+        yield true;
       }
       case "joins" -> rows(ExplainJoins.of(session.sql(request[1])));
       case "shuffled" -> {
@@ -137,6 +150,35 @@ public final class SparkDriver {
       }
       default -> throw new IllegalArgumentException(request[0]);
     };
+  }
+
+  private static String finalPlan(Dataset<Row> query) {
+    return query.queryExecution().executedPlan().toString().split("\n\\+- == Initial Plan", 2)[0];
+  }
+
+  private Spark.Run run(String text) throws TimeoutException {
+    session.sparkContext().listenerBus().waitUntilEmpty();
+    long shuffledBefore = shuffledBytes.get();
+    Dataset<Row> query = session.sql(text);
+    List<List<String>> rows = rows(query);
+    session.sparkContext().listenerBus().waitUntilEmpty();
+    return new Spark.Run(
+        rows,
+        finalPlan(query),
+        SparkObservers.broadcastBytes(query.queryExecution().executedPlan()).toList(),
+        shuffledBytes.get() - shuffledBefore);
+  }
+
+  /** Uses reflection because the method's overloads name types that the tests cannot see. */
+  private void registerInflate() {
+    UDF2<String, Integer, String> inflate = String::repeat;
+    try {
+      UDFRegistration.class
+          .getMethod("register", String.class, UDF2.class, DataType.class)
+          .invoke(session.udf(), "inflate", inflate, DataTypes.StringType);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   private static void forgetGeneratedCode() {

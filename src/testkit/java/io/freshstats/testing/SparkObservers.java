@@ -1,16 +1,27 @@
 package io.freshstats.testing;
 
 import io.freshstats.spark.shim.Scala;
+import io.freshstats.stats.BroadcastGuard;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.scheduler.StageInfo;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.command.DataWritingCommandExec;
+import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
+import org.apache.spark.sql.execution.joins.HashedRelation;
 import org.apache.spark.sql.util.QueryExecutionListener;
 
 /** Runs statements in Spark's JVM beside the listeners that servers and lineage tools have. */
@@ -62,5 +73,44 @@ final class SparkObservers {
     session.sparkContext().listenerBus().waitUntilEmpty();
     session.listenerManager().unregister(tool);
     return found;
+  }
+
+  /** The real size of each broadcast in a plan that has run, and in its subqueries. */
+  static Stream<Long> broadcastBytes(SparkPlan plan) {
+    if (plan instanceof AdaptiveSparkPlanExec adaptive) {
+      return broadcastBytes(adaptive.executedPlan());
+    }
+    if (plan instanceof QueryStageExec stage) {
+      return broadcastBytes(stage.plan());
+    }
+    Stream<Long> below =
+        Stream.of("children", "subqueries")
+            .flatMap(method -> Scala.<SparkPlan>callForList(plan, method).stream())
+            .flatMap(SparkObservers::broadcastBytes);
+    return plan instanceof BroadcastExchangeExec
+        ? Stream.concat(Stream.of(bytesOf(plan.executeBroadcast().value())), below)
+        : below;
+  }
+
+  private static long bytesOf(Object broadcast) {
+    if (broadcast instanceof InternalRow[] rows) {
+      return Arrays.stream(rows).mapToLong(SparkObservers::bytesOfRow).sum();
+    }
+    HashedRelation table = ((HashedRelation) broadcast).asReadOnlyCopy();
+    Set<InternalRow> keys = new HashSet<>();
+    for (var each = table.keys(); each.hasNext(); ) {
+      keys.add(each.next().copy());
+    }
+    long bytes = 0;
+    for (InternalRow key : keys) {
+      for (var rows = table.get(key); rows.hasNext(); ) {
+        bytes += bytesOfRow(rows.next());
+      }
+    }
+    return bytes;
+  }
+
+  private static long bytesOfRow(InternalRow row) {
+    return ((UnsafeRow) row).getSizeInBytes() + BroadcastGuard.HASH_ENTRY_BYTES;
   }
 }

@@ -13,7 +13,15 @@ public abstract class NewSketches {
 
   abstract Entry entry();
 
+  /** See {@link EntryHeader#proof}. */
+  abstract long proof();
+
+  /** Sketches without a proof. */
   public static NewSketches of(long entryId, long locationId, Entry entry) {
-    return new AutoValue_NewSketches(entryId, locationId, entry);
+    return of(entryId, locationId, entry, EntryHeader.NO_PROOF);
+  }
+
+  public static NewSketches of(long entryId, long locationId, Entry entry, long proof) {
+    return new AutoValue_NewSketches(entryId, locationId, entry, proof);
   }
 }

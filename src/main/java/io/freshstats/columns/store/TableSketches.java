@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toList;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.SerializedSketch;
@@ -121,9 +120,9 @@ public final class TableSketches {
 
   /**
    * Reads some columns of entries whose headers cover them, and passes each intact entry to the
-   * visitor. Returns whether all were intact.
+   * visitor.
    */
-  public boolean read(
+  public void read(
       List<Long> entryIds, Set<Long> columns, Detail detail, BiConsumer<Long, Entry> visitor) {
     int pageSize =
         Ints.constrainToRange(
@@ -143,7 +142,6 @@ public final class TableSketches {
       }
     }
     discardDamaged(unreadable);
-    return unreadable.isEmpty();
   }
 
   /** Reads some columns of one entry; empty if the entry is damaged. */
@@ -164,13 +162,11 @@ public final class TableSketches {
    */
   public void add(List<NewSketches> additions) {
     for (NewSketches added : additions) {
-      Set<Long> columns = added.entry().columns().keySet();
-      EntryHeader before = headers.get(added.entryId());
-      headers.put(
+      Entry entry = added.entry();
+      headers.merge(
           added.entryId(),
-          EntryHeader.of(
-              added.entry().rows(),
-              before == null ? columns : Sets.union(before.columns(), columns)));
+          EntryHeader.of(entry.rows(), added.proof(), entry.columns().keySet()),
+          EntryHeader::plus);
     }
     if (writableRows != null && !additions.isEmpty()) {
       writableRows.write(additions, headers);

@@ -125,7 +125,8 @@ final class AnalysisRound {
     for (ListedPartition each : listing.filled()) {
       Manifest.Item item = manifest.partitions().get(each.name());
       if (item != null && item.entryId() == each.entryId()) {
-        sketches.assumeHeader(item.entryId(), EntryHeader.of(item.rows(), storedColumns));
+        sketches.assumeHeader(
+            item.entryId(), EntryHeader.of(item.rows(), EntryHeader.NO_PROOF, storedColumns));
       }
     }
     sketches.loadHeaders(listing.entryIds());

@@ -8,6 +8,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.freshstats.columns.Entry;
 import io.freshstats.columns.SerializedSketch.Detail;
 import io.freshstats.columns.SketchUnion;
@@ -15,6 +16,7 @@ import io.freshstats.columns.store.NewSketches;
 import io.freshstats.columns.store.StoreException;
 import io.freshstats.columns.store.TableSketches;
 import io.freshstats.files.DataFile;
+import io.freshstats.files.FileProof;
 import io.freshstats.spark.shim.Causes;
 import io.freshstats.spark.shim.Column;
 import io.freshstats.spark.shim.ListedPartition;
@@ -29,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -186,6 +189,11 @@ final class Backlog {
    * Scans and stores steps of the same columns. Returns those whose files did not change meanwhile.
    */
   private List<ScanStep> run(List<ScanStep> steps, Set<Long> ids, SketchJob job) {
+    List<DataFile> files =
+        steps.stream().flatMap(step -> step.scannedFiles().stream()).collect(toList());
+    Uninterruptibles.sleepUninterruptibly(
+        FileProof.millisToWait(System.currentTimeMillis(), files), TimeUnit.MILLISECONDS);
+    long start = System.currentTimeMillis();
     List<Entry> entries;
     try {
       entries = job.run(Lists.transform(steps, ScanStep::input), table.dataColumns(ids));
@@ -203,7 +211,7 @@ final class Backlog {
         scanned.put(steps.get(i), entries.get(i));
       }
     }
-    store(scanned);
+    store(scanned, start);
     return ImmutableList.copyOf(scanned.keySet());
   }
 
@@ -216,7 +224,7 @@ final class Backlog {
   }
 
   /** Merges each step's sketches with those that it started from, and stores the result. */
-  private void store(Map<ScanStep, Entry> scanned) {
+  private void store(Map<ScanStep, Entry> scanned, long scanStart) {
     List<NewSketches> additions = new ArrayList<>();
     List<Long> obsolete = new ArrayList<>();
     scanned.forEach(
@@ -241,7 +249,10 @@ final class Backlog {
             // together.
             obsolete.add(id);
           } else {
-            additions.add(step.files.addition(step.to, entry));
+            boolean isProven =
+                step.files.isProven(step.from, sketches)
+                    && FileProof.isLateEnough(scanStart, step.scannedFiles());
+            additions.add(step.files.addition(step.to, entry, isProven));
           }
         });
     sketches.add(additions);

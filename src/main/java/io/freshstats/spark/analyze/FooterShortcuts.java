@@ -85,7 +85,10 @@ final class FooterShortcuts {
             names
                 .next()
                 .flatMap(inFiles -> derive(files.entryId(count), inFiles))
-                .ifPresent(entry -> additions.add(files.addition(count, entry))));
+                .ifPresent(
+                    entry ->
+                        additions.add(
+                            files.addition(count, entry, files.isProven(count, sketches)))));
     sketches.add(additions);
   }
 

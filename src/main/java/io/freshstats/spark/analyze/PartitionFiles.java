@@ -5,6 +5,7 @@ import io.freshstats.columns.store.EntryHeader;
 import io.freshstats.columns.store.NewSketches;
 import io.freshstats.columns.store.TableSketches;
 import io.freshstats.files.DataFile;
+import io.freshstats.files.FileProof;
 import io.freshstats.spark.shim.ListedPartition;
 import io.freshstats.spark.shim.SparkTable;
 import java.util.ArrayList;
@@ -84,8 +85,27 @@ final class PartitionFiles {
     return stored;
   }
 
-  /** Returns sketches that are to be added to the entry for the first {@code count} files. */
-  NewSketches addition(int count, Entry entry) {
-    return NewSketches.of(entryId(count), listed.partition().locationId(), entry);
+  /** The proof that the entry for the first {@code count} files has, if it has one. */
+  long proof(int count) {
+    return FileProof.of(range(0, count));
+  }
+
+  /**
+   * Returns sketches that are to be added to the entry for the first {@code count} files.
+   *
+   * @param isProven whether no rewrite can have escaped the sketches
+   */
+  NewSketches addition(int count, Entry entry, boolean isProven) {
+    long proof = isProven ? proof(count) : EntryHeader.NO_PROOF;
+    return NewSketches.of(entryId(count), listed.partition().locationId(), entry, proof);
+  }
+
+  /** Whether the stored entry for the first {@code count} files has the proof for these files. */
+  boolean isProven(int count, TableSketches sketches) {
+    return count == 0
+        || sketches
+            .header(entryId(count))
+            .filter(header -> header.proof() == proof(count))
+            .isPresent();
   }
 }

@@ -82,17 +82,21 @@ final class ScanStep {
 
   /** Pays for the step, and shortens it to what the budget allows. Empty if that is nothing. */
   Optional<ScanStep> within(ScanBudget budget) {
-    int count = budget.take(files.range(from, to), files.isDivisible);
+    int count = budget.take(scannedFiles(), files.isDivisible);
     return count == 0
         ? Optional.empty()
         : Optional.of(new ScanStep(files, columns, from, from + count));
+  }
+
+  List<DataFile> scannedFiles() {
+    return files.range(from, to);
   }
 
   ScanInput input() {
     ScanPartition partition = files.listed.partition();
     return isWholePartition()
         ? ScanInput.allOf(partition)
-        : ScanInput.someOf(partition, Lists.transform(files.range(from, to), DataFile::path));
+        : ScanInput.someOf(partition, Lists.transform(scannedFiles(), DataFile::path));
   }
 
   private boolean isWholePartition() {
@@ -104,7 +108,7 @@ final class ScanStep {
    * lists a whole partition by itself, so that must not have gained a file either.
    */
   boolean wasUndisturbed(List<DataFile> after) {
-    return new HashSet<>(after).containsAll(files.range(from, to))
+    return new HashSet<>(after).containsAll(scannedFiles())
         && (!isWholePartition() || after.size() == files.count());
   }
 }

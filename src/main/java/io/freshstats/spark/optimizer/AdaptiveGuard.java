@@ -58,11 +58,7 @@ final class AdaptiveGuard {
                 return plan;
               }
             });
-    try {
-      extensions.injectRuntimeOptimizerRule(SafeUse::new);
-    } catch (NoSuchMethodError tooOld) {
-      // The application must still start. Its first query warns of the unknown Spark.
-    }
+    extensions.injectRuntimeOptimizerRule(SafeUse::new);
   }
 
   private void excludeUnsafeRules(SparkSession session) {

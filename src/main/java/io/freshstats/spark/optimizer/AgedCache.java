@@ -48,6 +48,10 @@ final class AgedCache<K, V> {
         .map(Map.Entry::getKey);
   }
 
+  void remove(K key) {
+    cache.invalidate(key);
+  }
+
   void put(K key, V value) {
     cache.put(key, Maps.immutableEntry(value, Stopwatch.createStarted(ticker)));
   }

@@ -144,7 +144,7 @@ final class Estimator {
   }
 
   /** The factor by which the listener's broadcast guard has raised the table's size; 1 if not. */
-  double guardFactor() {
+  private double guardFactor() {
     long whole = table.lastMeasuredSize();
     long planned = table.target().statistics().plannedSize().orElse(whole);
     if (planned == BroadcastGuard.UNKNOWN_SIZE) {

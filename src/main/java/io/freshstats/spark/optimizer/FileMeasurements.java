@@ -1,10 +1,15 @@
 package io.freshstats.spark.optimizer;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.freshstats.files.CountMode;
+import io.freshstats.files.DataFile;
 import io.freshstats.files.MeasureResult;
 import io.freshstats.files.Measurer;
 import io.freshstats.files.ReadOptions;
@@ -16,18 +21,18 @@ import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.stats.Digest;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.StatsTarget;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import org.apache.spark.sql.SparkSession;
-import org.jspecify.annotations.Nullable;
 
 /** Lists partitions and reads their footers, within a query's time. */
 final class FileMeasurements {
@@ -39,7 +44,20 @@ final class FileMeasurements {
   /** Keyed by the files that were read, so a complete one never goes stale. */
   private final AgedCache<Long, Measurement> read = new AgedCache<>(MAX_CACHED, it -> 1);
 
-  private @Nullable Measurer measurer;
+  private static final int MAX_USERS = 20;
+
+  /**
+   * The measurer of each user who has run a query lately. A measurer reads with its user's rights,
+   * and with the Hadoop settings of that user's first query.
+   */
+  private final Cache<List<Object>, Measurer> measurers =
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
+          .maximumSize(MAX_USERS)
+          .expireAfterAccess(Duration.ofMinutes(10))
+          .<List<Object>, Measurer>removalListener(
+              removed -> requireNonNull(removed.getValue()).close())
+          .build();
 
   List<MeasureResult> list(
       PlanningContext planning, SparkTable table, List<ScanPartition> partitions) {
@@ -98,20 +116,29 @@ final class FileMeasurements {
     List<StatsTarget> targets = partitions.stream().map(ScanPartition::target).collect(toList());
     try {
       return planning.await(
-          measurer(planning.session)
-              .measure(table.name(), targets, mode, TableListing.NONE, decoding));
+          measurer(planning).measure(table.name(), targets, mode, TableListing.NONE, decoding));
     } catch (TimeoutException e) {
       throw new IllegalStateException(
           "listing " + table.name() + " took longer than spark.freshstats.timeout", e);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 
-  private synchronized Measurer measurer(SparkSession session) throws IOException {
-    if (measurer == null) {
-      measurer = Measurer.forCurrentUser(session.sessionState().newHadoopConf());
+  /** Returns the files of each partition that could be listed, by its location. */
+  Map<String, List<DataFile>> filesOf(
+      PlanningContext planning, SparkTable table, List<ListedPartition> partitions) {
+    List<String> locations =
+        Lists.transform(partitions, each -> each.partition().target().storage().location());
+    return measurer(planning).listFiles(table.stored(), locations);
+  }
+
+  private Measurer measurer(PlanningContext planning) {
+    SparkSession session = planning.session;
+    try {
+      return measurers.get(
+          Arrays.asList(planning.user, session.sparkContext().applicationId()),
+          () -> Measurer.forCurrentUser(session.sessionState().newHadoopConf()));
+    } catch (ExecutionException e) {
+      throw new IllegalStateException("cannot list files as " + planning.user, e);
     }
-    return measurer;
   }
 }

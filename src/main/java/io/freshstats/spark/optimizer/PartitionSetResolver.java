@@ -8,6 +8,7 @@ import io.freshstats.files.MeasureResult;
 import io.freshstats.spark.shim.ListedPartition;
 import io.freshstats.spark.shim.PartitionSet;
 import io.freshstats.spark.shim.ScanPartition;
+import io.freshstats.spark.shim.SkippingFileIndex;
 import io.freshstats.spark.shim.SparkShim;
 import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.stats.Digest;
@@ -46,12 +47,12 @@ final class PartitionSetResolver {
    */
   Optional<PartitionSet> resolve(
       PlanningContext planning, TableScan scan, SparkTable table, boolean catalogSuffices) {
+    Optional<SkippingFileIndex> narrowed = SkippingFileIndex.of(scan.leaf);
+    if (narrowed.isPresent()) {
+      return Optional.of(narrowed.get().partitions());
+    }
     if (scan.listing().isPresent()) {
-      try {
-        return Optional.of(fromListing(table, scan.listing().get()));
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+      return Optional.of(fromListing(table, scan.listing().get()));
     }
     Optional<List<CatalogTablePartition>> chosen = scan.prunedPartitions();
     if (chosen.isPresent()) {
@@ -60,8 +61,7 @@ final class PartitionSetResolver {
     return catalogSuffices ? Optional.empty() : ofTable(planning, table);
   }
 
-  private static PartitionSet fromListing(SparkTable table, InMemoryFileIndex index)
-      throws IOException {
+  static PartitionSet fromListing(SparkTable table, InMemoryFileIndex index) {
     List<Path> paths = SparkShim.rootPaths(index);
     List<ScanPartition> partitions = Collections.nCopies(paths.size(), table.whole());
     if (table.stored().isPartitioned()) {
@@ -71,8 +71,13 @@ final class PartitionSetResolver {
           Lists.transform(
               found, directory -> table.partition(directory.path(), directory.values()));
     }
-    Map<Path, Measurement> measured =
-        KnownFiles.measure(table.stored().target().storage(), paths, SparkShim.files(index));
+    Map<Path, Measurement> measured;
+    try {
+      measured =
+          KnownFiles.measure(table.stored().target().storage(), paths, SparkShim.files(index));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     List<ListedPartition> listed = new ArrayList<>();
     for (int i = 0; i < paths.size(); i++) {
       listed.add(partitions.get(i).listed(requireNonNull(measured.get(paths.get(i)))));
@@ -82,7 +87,10 @@ final class PartitionSetResolver {
 
   private Optional<PartitionSet> ofPartitions(
       PlanningContext planning, SparkTable table, List<CatalogTablePartition> chosen) {
-    long key = table.version();
+    if (chosen.size() >= MAX_CACHED_PARTITIONS) {
+      return Optional.empty();
+    }
+    long key = Digest.of(planning.user.getUserName(), table.version());
     for (CatalogTablePartition partition : chosen) {
       key +=
           Digest.of(
@@ -100,7 +108,7 @@ final class PartitionSetResolver {
    * fingerprint.
    */
   private Optional<PartitionSet> ofTable(PlanningContext planning, SparkTable table) {
-    long key = Digest.of("all", table.version());
+    long key = Digest.of("all for " + planning.user.getUserName(), table.version());
     Optional<PartitionSet> confirmed =
         cache.get(key).flatMap(listed -> listed).filter(table::isFingerprintOf);
     return confirmed.isPresent()
@@ -114,12 +122,18 @@ final class PartitionSetResolver {
                     : Optional.empty());
   }
 
-  /** False for a table that has too many partitions to list, and no fingerprint to use instead. */
+  /**
+   * False for a table with too many partitions to list, or with so many that even fetching their
+   * fingerprints would hold up Spark's one connection to the metastore.
+   */
   private static boolean isKnowable(SparkSession session, SparkTable table) {
-    if (!table.stored().isPartitioned() || table.listenersTotal().isPresent()) {
+    if (!table.stored().isPartitioned()) {
       return true;
     }
-    return SparkShim.partitionNames(session, table.name()).size() <= FileMeasurements.MAX_LISTED;
+    int partitions = SparkShim.partitionNames(session, table.name()).size();
+    return table.listenersTotal().isPresent()
+        ? partitions < MAX_CACHED_PARTITIONS
+        : partitions <= FileMeasurements.MAX_LISTED;
   }
 
   private Optional<PartitionSet> cached(

@@ -3,20 +3,12 @@ package io.freshstats.spark.optimizer;
 import static java.util.Collections.emptyList;
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Maps;
+import io.freshstats.spark.shim.Plans;
 import io.freshstats.spark.shim.Scala;
-import io.freshstats.stats.TableName;
-import java.io.IOException;
+import io.freshstats.spark.shim.SparkShim;
 import java.util.IdentityHashMap;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.function.BiFunction;
-import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
@@ -29,47 +21,26 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.jspecify.annotations.Nullable;
 
-/** Walks a plan, notes how each scan's columns are used, and replaces scans by estimated copies. */
+/** Walks a plan, notes how each scan is filtered and used, and puts rewritten scans in. */
 final class PlanWalk {
+  /** Is asked about each scan in the plan's order. */
+  interface Visitor {
+    /** Returns what replaces the scan; empty to keep it. */
+    Optional<ScanRewrite> visit(TableScan scan, List<Expression> conditions, ColumnUsage usage);
+  }
+
   private final IdentityHashMap<LogicalPlan, TableScan> scans;
-  private final BiFunction<TableScan, ColumnUsage, Optional<ScanEstimate>> estimates;
+  private final Visitor visitor;
 
-  private PlanWalk(
-      IdentityHashMap<LogicalPlan, TableScan> scans,
-      BiFunction<TableScan, ColumnUsage, Optional<ScanEstimate>> estimates) {
+  PlanWalk(IdentityHashMap<LogicalPlan, TableScan> scans, Visitor visitor) {
     this.scans = scans;
-    this.estimates = estimates;
+    this.visitor = visitor;
   }
 
-  /**
-   * Returns the plan with statistics on its scans. A first walk collects the scans, which are then
-   * estimated in parallel, one task for each table. A second walk puts the estimates in.
-   */
-  static LogicalPlan rewrite(
-      PlanningContext planning, LogicalPlan plan, IdentityHashMap<LogicalPlan, TableScan> scans)
-      throws IOException {
-    Map<Integer, ScanEstimate> inOrder = new ConcurrentSkipListMap<>();
-    ListMultimap<TableName, Runnable> byTable = ArrayListMultimap.create();
-    new PlanWalk(
-            scans,
-            (scan, usage) -> {
-              int position = byTable.size();
-              byTable.put(
-                  scan.table.name(),
-                  () -> inOrder.put(position, new ScanEstimate(planning, scan, usage)));
-              return Optional.empty();
-            })
-        .visit(plan);
-    // A table's later scans find in the caches what its first has fetched.
-    planning.runAll(
-        Maps.transformValues(byTable.asMap(), those -> () -> those.forEach(Runnable::run)));
-    Iterator<ScanEstimate> next = inOrder.values().iterator();
-    return new PlanWalk(scans, (scan, usage) -> Optional.of(next.next())).visit(plan);
-  }
-
-  private LogicalPlan visit(LogicalPlan plan) {
+  LogicalPlan visit(LogicalPlan plan) {
     return visit(plan, null, AttributeSet$.MODULE$.empty());
   }
 
@@ -81,7 +52,7 @@ final class PlanWalk {
    */
   private LogicalPlan visit(LogicalPlan node, @Nullable AttributeSet read, AttributeSet joined) {
     if (node instanceof Project) {
-      return visitChildren(node, node.references(), joined);
+      return visitChildren(node, node.references(), withSources(joined, node));
     }
     if (node instanceof Filter) {
       Filter filter = (Filter) node;
@@ -94,10 +65,37 @@ final class PlanWalk {
     Optional<TableScan> scan = scanAt(node);
     if (scan.isPresent()) {
       ColumnUsage usage = new ColumnUsage(scan.get(), read, joined, emptyList());
-      return estimates.apply(scan.get(), usage).map(ScanEstimate::leaf).orElse(node);
+      return visitor.visit(scan.get(), emptyList(), usage).map(ScanRewrite::leaf).orElse(node);
     }
     return visitChildren(
-        node, null, node instanceof Join ? joined.$plus$plus(node.references()) : joined);
+        node,
+        null,
+        node instanceof Join ? joined.$plus$plus(node.references()) : withSources(joined, node));
+  }
+
+  /** Adds the columns that a node renames to one of the joined ones, by an alias or in a union. */
+  private static AttributeSet withSources(AttributeSet joined, LogicalPlan node) {
+    if (joined.isEmpty()) {
+      return joined;
+    }
+    AttributeSet all = joined;
+    List<Attribute> output = SparkShim.output(node);
+    List<Expression> expressions = Plans.expressions(node);
+    for (int i = 0; i < output.size(); i++) {
+      if (!joined.contains(output.get(i))) {
+        continue;
+      }
+      Optional<Expression> source = Plans.definition(expressions, output.get(i));
+      if (source.filter(Attribute.class::isInstance).isPresent()) {
+        all = all.$plus$plus(source.get().references());
+      }
+      if (node instanceof Union) {
+        for (LogicalPlan input : Plans.children(node)) {
+          all = all.$plus$plus(SparkShim.output(input).get(i).references());
+        }
+      }
+    }
+    return all;
   }
 
   private LogicalPlan visitChildren(
@@ -111,20 +109,16 @@ final class PlanWalk {
 
   private LogicalPlan filtered(
       Filter filter, TableScan scan, @Nullable AttributeSet read, AttributeSet joined) {
-    List<Expression> conditions = conjuncts(filter.condition()).collect(toList());
-    Optional<ScanEstimate> estimate =
-        estimates.apply(scan, new ColumnUsage(scan, read, joined, conditions));
-    if (!estimate.isPresent()) {
+    List<Expression> conditions = Plans.conjuncts(filter.condition()).collect(toList());
+    Optional<ScanRewrite> rewrite =
+        visitor.visit(scan, conditions, new ColumnUsage(scan, read, joined, conditions));
+    if (!rewrite.isPresent()) {
       return filter;
     }
-    LogicalPlan leaf = estimate.get().leaf();
+    boolean hasRowsOfPartitions = rewrite.get().hasRowsOfPartitions();
+    LogicalPlan leaf = rewrite.get().leaf();
     Expression condition = filter.condition();
-    if (scan.isPruned()
-        && estimate
-            .get()
-            .statistics
-            .filter(statistics -> statistics.rowCount().isDefined())
-            .isPresent()) {
+    if (hasRowsOfPartitions) {
       condition = withoutPruned(condition, leaf, scan);
     }
     Filter result = new Filter(condition, leaf);
@@ -133,13 +127,6 @@ final class PlanWalk {
     // it then fails inside our rule, which falls back to the original plan.
     result.stats();
     return result;
-  }
-
-  private static Stream<Expression> conjuncts(Expression condition) {
-    return condition instanceof And
-        ? Stream.of(((And) condition).left(), ((And) condition).right())
-            .flatMap(PlanWalk::conjuncts)
-        : Stream.of(condition);
   }
 
   /**

@@ -1,20 +1,20 @@
 package io.freshstats.spark.optimizer;
 
+import com.google.common.base.Suppliers;
+import io.freshstats.spark.joins.ScanSize;
 import io.freshstats.spark.shim.Column;
 import io.freshstats.spark.shim.ColumnStatistics;
 import io.freshstats.spark.shim.PartitionSet;
 import io.freshstats.spark.shim.Scala;
 import io.freshstats.spark.shim.SparkTable;
-import io.freshstats.stats.DecodedSize;
+import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Measurement;
 import io.freshstats.stats.PublicationMark;
-import java.util.Arrays;
-import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /** Estimates one scan's statistics and size, from the cheapest source that is good enough. */
 final class ScanEstimate {
@@ -24,17 +24,16 @@ final class ScanEstimate {
    */
   private static final int FEW_FILES = 1000;
 
-  /** The statistics to give the scan; empty to keep Spark's own. */
-  final Optional<CatalogStatistics> statistics;
-
   private final PlanningContext planning;
   private final TableScan scan;
   private final SparkTable table;
   private final ColumnUsage usage;
   private final Estimator estimator;
   private final Optional<PartitionSet> partitions;
-  private final Optional<ScanSize> size;
+  private final boolean catalogSuffices;
+  private final Supplier<ScanEvidence> evidence = Suppliers.memoize(this::newEvidence);
 
+  /** Finds the files that the scan reads, where that is needed. It does not ask the store yet. */
   ScanEstimate(PlanningContext planning, TableScan scan, ColumnUsage usage) {
     this.planning = planning;
     this.scan = scan;
@@ -47,20 +46,24 @@ final class ScanEstimate {
             scan.isPruned(),
             planning.settings.plansOnRows(),
             scan.compressionFactor(planning.settings));
-    boolean catalogSuffices = catalogSuffices();
+    this.catalogSuffices = catalogSuffices();
     this.partitions = planning.shared.resolver.resolve(planning, scan, table, catalogSuffices);
-    this.statistics =
-        !partitions.isPresent() || (catalogSuffices && listenersTotal().isPresent())
-            ? estimator.fromCatalog()
-            : estimator.from(
-                new ScanEvidence(planning, table, partitions.get(), usage, hasHistograms()),
-                usage.joined);
-    this.size = size();
   }
 
-  /** Returns the scan's leaf node with our statistics and size attached. */
-  LogicalPlan leaf() {
-    return size.map(scanSize -> scan.with(statistics, scanSize)).orElse(scan.leaf);
+  /** The bytes of the scan's files, if they have been listed. */
+  Optional<Long> listedBytes() {
+    return partitions.map(PartitionSet::size);
+  }
+
+  /** The statistics to give the scan; empty to keep Spark's own. */
+  Optional<CatalogStatistics> statistics() {
+    return !partitions.isPresent() || (catalogSuffices && listenersTotal().isPresent())
+        ? estimator.fromCatalog()
+        : estimator.from(evidence.get(), usage.joined);
+  }
+
+  private ScanEvidence newEvidence() {
+    return new ScanEvidence(planning, table, partitions.get(), usage, hasHistograms());
   }
 
   /**
@@ -98,7 +101,9 @@ final class ScanEstimate {
     if (total.get().files() > FEW_FILES) {
       return estimator.published.isPresent() || nothingInStore;
     }
+    boolean lacksWidths = couldBeBroadcast(total.get().size()) && !publishedWidths().isComplete();
     return estimator.isSizedByListener()
+        && !lacksWidths
         && (estimator.published.isPresent()
             ? !planning.settings.plansOnRows() || isAllPublished(estimator.published.get())
             : nothingInStore);
@@ -120,66 +125,43 @@ final class ScanEstimate {
         .filter(total -> !scan.isPruned() && partitions.map(table::isFingerprintOf).orElse(true));
   }
 
-  private Optional<ScanSize> size() {
+  /**
+   * Returns the scan's size. Its rows and widths are bounds, so they come only from sources that
+   * describe exactly the scan's files.
+   */
+  Optional<ScanSize> size(Optional<CatalogStatistics> statistics) {
     if (!partitions.isPresent() && !statistics.isPresent()) {
       return Optional.empty();
     }
-    Optional<Measurement> total = listenersTotal();
+    Optional<Measurement> total = listenersTotal().filter(unused -> estimator.isSizedByListener());
     long bytes =
-        partitions.isPresent()
-            ? partitions.get().size()
-            : total
-                .map(Measurement::size)
-                .orElseGet(() -> statistics.get().sizeInBytes().longValue());
-    OptionalLong rows =
-        statistics
-            .flatMap(stats -> Scala.optional(stats.rowCount()))
-            .map(count -> OptionalLong.of(count.longValue()))
-            .orElse(total.map(measured -> measured.rows().value()).orElse(OptionalLong.empty()));
-    Optional<DecodedSize> decoded = Optional.empty();
-    boolean decode = readsUnknownLengths();
-    if (partitions.isPresent() && couldBeBroadcast(bytes) && (decode || !rows.isPresent())) {
-      Optional<Collection<Measurement>> contents =
-          planning
-              .shared
-              .files
-              .contents(planning, table, partitions.get(), decode)
-              .map(Map::values);
-      if (contents.isPresent()) {
-        rows =
-            OptionalLong.of(
-                contents.get().stream()
-                    .mapToLong(measured -> measured.rows().value().getAsLong())
-                    .sum());
-        decoded =
-            contents.get().stream()
-                .map(
-                    measured ->
-                        measured.decodedSize().orElse(DecodedSize.assumedFor(measured.size())))
-                .reduce(DecodedSize::plus)
-                .filter(sum -> !sum.isAssumed());
+        listedBytes()
+            .orElseGet(
+                () ->
+                    total
+                        .map(Measurement::size)
+                        .orElseGet(() -> statistics.get().sizeInBytes().longValue()));
+    OptionalLong rows = total.map(measured -> measured.rows().value()).orElse(OptionalLong.empty());
+    ScanWidths widths = total.isPresent() ? publishedWidths() : new ScanWidths(table, usage);
+    if (partitions.isPresent() && couldBeBroadcast(bytes)) {
+      if (!rows.isPresent()) {
+        rows = evidence.get().rows();
       }
+      widths.completeFromFiles(planning, partitions.get(), evidence);
     }
     String source =
         partitions.isPresent()
             ? "its files"
             : total.isPresent() ? "the listener's total" : "the catalog";
-    return Optional.of(
-        ScanSize.of(
-            (long) ((double) bytes * scan.compressionFactor(planning.settings)),
-            rows,
-            decoded,
-            estimator.guardFactor(),
-            source));
+    long scaled = (long) ((double) bytes * scan.compressionFactor(planning.settings));
+    return Optional.of(ScanSize.of(scaled, rows, widths.byPosition(), source));
   }
 
-  /** Whether the scan reads a variable-width column that has no statistics. */
-  private boolean readsUnknownLengths() {
-    return Arrays.stream(table.catalogTable().dataSchema().fields())
-        .filter(field -> usage.read.contains(field.name()) && !Width.isFixed(field.dataType()))
-        .anyMatch(
-            field ->
-                !statistics.filter(stats -> stats.colStats().contains(field.name())).isPresent());
+  private ScanWidths publishedWidths() {
+    ScanWidths widths = new ScanWidths(table, usage);
+    estimator.published.ifPresent(
+        whole -> widths.add(Scala.javaMap(whole.colStats()), whole.rowCount().get().longValue()));
+    return widths;
   }
 
   /**
@@ -187,7 +169,7 @@ final class ScanEstimate {
    * worth opening the files.
    */
   private boolean couldBeBroadcast(long bytes) {
-    double share = 12.0 / Width.assumedRow(table.catalogTable().schema());
+    double share = 12.0 / (BroadcastGuard.WORD + table.catalogTable().schema().defaultSize());
     return (double) bytes * share <= (double) planning.settings.broadcastThreshold();
   }
 }

@@ -21,6 +21,7 @@ import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
  * Answers the {@link Estimator} from listings and the sketch store. Reads are made on first use.
  */
 final class ScanEvidence implements Estimator.Evidence {
+  private final SparkTable table;
   private final PartitionSet partitions;
   private final ColumnUsage usage;
   private final Map<String, Column> columns = new HashMap<>();
@@ -33,6 +34,7 @@ final class ScanEvidence implements Estimator.Evidence {
       PartitionSet partitions,
       ColumnUsage usage,
       boolean histograms) {
+    this.table = table;
     this.partitions = partitions;
     this.usage = usage;
     Map<String, Column> supported = table.columns();
@@ -62,6 +64,17 @@ final class ScanEvidence implements Estimator.Evidence {
   private PartitionSet pending() {
     Map<Long, Long> analyzed = stored.get().rows();
     return partitions.filter(partition -> !analyzed.containsKey(partition.entryId()));
+  }
+
+  /** The stored statistics of the data columns, by their names; none unless all is analyzed. */
+  Map<String, CatalogColumnStat> exactColumns() {
+    Map<String, CatalogColumnStat> exact = new HashMap<>();
+    if (pending().count() == 0) {
+      for (Column column : table.dataColumns(stored.get().columns().keySet())) {
+        exact.put(column.name(), stored.get().columns().get(column.id()));
+      }
+    }
+    return exact;
   }
 
   @Override

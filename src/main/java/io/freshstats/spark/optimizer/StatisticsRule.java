@@ -1,14 +1,28 @@
 package io.freshstats.spark.optimizer;
 
+import static java.util.Collections.emptyList;
+import static java.util.stream.Collectors.toList;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
+import io.freshstats.spark.joins.JoinStrategy;
 import io.freshstats.spark.shim.HiveCatalog;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.spark.shim.SparkShim;
 import io.freshstats.spark.shim.TableWrite;
+import io.freshstats.stats.TableName;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -18,7 +32,8 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 
 /**
- * Gives each table scan in a plan our statistics. On any failure, the plan is returned unchanged.
+ * Gives each table scan in a plan our statistics, and leaves out the partitions that its filter
+ * cannot match. A table whose work fails keeps Spark's own scan.
  *
  * <p>The rule runs just before Spark prunes partitions and reorders joins. That pruning would
  * overwrite our statistics. So this rule applies Spark's own pruning rules first, which leaves the
@@ -36,34 +51,42 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
     this.shared = shared;
   }
 
-  /**
-   * Registers the rule, the join strategy and the guard. Spark creates the rule anew for each
-   * query, so the caches live in a shared object.
-   */
+  /** Registers all rules that change how a query is planned. */
   public static void injectInto(SparkSessionExtensions extensions) {
-    PlanningContext.Shared shared = new PlanningContext.Shared();
+    PlanningContext.Shared shared = PlanningContext.Shared.OF_JVM;
     extensions.injectPreCBORule(session -> new StatisticsRule(session, shared));
-    extensions.injectPlannerStrategy(session -> new JoinStrategy(session, shared.warnings));
-    AdaptiveGuard.injectInto(extensions);
+    // On another Spark the application must still start. The rule above warns at its first query.
+    if (SparkSettings.isKnownVersion(org.apache.spark.package$.MODULE$.SPARK_VERSION())) {
+      extensions.injectPostHocResolutionRule(session -> new RefreshRule(session, shared));
+      JoinStrategy.injectInto(extensions, shared.warnings);
+      extensions.injectPlannerStrategy(session -> new SkippingRemark(session, shared.warnings));
+      RuntimeSkipping.injectInto(extensions, shared);
+      AdaptiveGuard.injectInto(extensions);
+    }
   }
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    try {
-      SparkSettings.checkVersion(session.version());
-      SparkSettings settings = new SparkSettings(session);
-      if (TableWrite.isWrite(plan) && settings.analyzesOnWrite()) {
-        // The write will list partitions from within our wrapper of it.
-        HiveCatalog.of(session).ifPresent(HiveCatalog::authenticate);
-      }
-      return settings.enabled() ? withStatistics(plan, settings) : plan;
-    } catch (Exception | LinkageError | AssertionError failure) {
-      shared.warnings.warn(failure);
-      return plan;
-    }
+    return shared.warnings.attempt(() -> rewrite(plan), plan);
   }
 
-  private LogicalPlan withStatistics(LogicalPlan plan, SparkSettings settings) throws IOException {
+  private LogicalPlan rewrite(LogicalPlan plan) throws IOException {
+    SparkSettings.checkVersion(session.version());
+    SparkSettings settings = new SparkSettings(session);
+    if (TableWrite.isWrite(plan) && settings.analyzesOnWrite()) {
+      // The write will list partitions from within our wrapper of it.
+      HiveCatalog.of(session).ifPresent(HiveCatalog::authenticate);
+    }
+    if (!settings.enabled()) {
+      return plan;
+    }
+    boolean estimates = usesStatistics(plan);
+    // A correlated subquery may yet get partition filters, which would spare most of a listing.
+    boolean skips =
+        settings.skipsPartitions() && !(plan instanceof Subquery && ((Subquery) plan).correlated());
+    if (!estimates && !skips) {
+      return plan;
+    }
     IdentityHashMap<LogicalPlan, TableScan> scans = new IdentityHashMap<>();
     Set<LogicalPlan> seen = Sets.newIdentityHashSet();
     addScans(plan, seen, scans);
@@ -72,14 +95,44 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
     if (scans.isEmpty()) {
       return plan;
     }
-    PlanningContext planning = new PlanningContext(session, settings, shared);
-    shared.tables.check(planning, scans.values());
-    if (!usesStatistics(plan)) {
-      return plan;
-    }
     LogicalPlan pruned = prune(plan, settings);
     addScans(pruned, seen, scans);
-    return PlanWalk.rewrite(planning, pruned, scans);
+
+    List<ScanRewrite> rewrites = new ArrayList<>();
+    new PlanWalk(
+            scans,
+            (scan, conditions, usage) -> {
+              Optional<PartitionSkipper> skipper =
+                  skips && PartitionSkipper.canHelp(scan, conditions)
+                      ? Optional.of(new PartitionSkipper(scan, emptyList(), conditions))
+                      : Optional.empty();
+              rewrites.add(
+                  new ScanRewrite(
+                      scan, skipper, estimates ? Optional.of(usage) : Optional.empty()));
+              return Optional.empty();
+            })
+        .visit(pruned);
+    runAll(new PlanningContext(session, settings, shared), rewrites);
+    Iterator<ScanRewrite> next = rewrites.iterator();
+    return new PlanWalk(scans, (scan, conditions, usage) -> Optional.of(next.next())).visit(pruned);
+  }
+
+  /** Runs one task for each table, so that its later scans find what its first has cached. */
+  private void runAll(PlanningContext planning, List<ScanRewrite> rewrites) {
+    List<ScanRewrite> withWork = rewrites.stream().filter(ScanRewrite::hasWork).collect(toList());
+    shared.tables.update(planning, Lists.transform(withWork, rewrite -> rewrite.scan));
+    Map<TableName, Supplier<Boolean>> tasks = new LinkedHashMap<>();
+    Multimaps.index(withWork, rewrite -> rewrite.scan.table.name())
+        .asMap()
+        .forEach(
+            (name, ofTable) ->
+                tasks.put(
+                    name,
+                    () -> {
+                      ofTable.forEach(rewrite -> rewrite.run(planning));
+                      return true;
+                    }));
+    planning.callAll(tasks);
   }
 
   private void addScans(

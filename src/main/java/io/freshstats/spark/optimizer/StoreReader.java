@@ -1,5 +1,6 @@
 package io.freshstats.spark.optimizer;
 
+import static java.util.Collections.emptyMap;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.cache.Cache;
@@ -9,11 +10,17 @@ import io.freshstats.columns.store.StoreAddress;
 import io.freshstats.spark.shim.Column;
 import io.freshstats.spark.shim.PartitionSet;
 import io.freshstats.spark.shim.SparkTable;
+import io.freshstats.spark.shim.Warnings;
+import io.freshstats.spark.shim.Warnings.StoreUnavailableException;
 import io.freshstats.stats.Digest;
 import io.freshstats.support.Threads;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -29,23 +36,23 @@ import java.util.function.Supplier;
  * stale.
  */
 final class StoreReader {
-  /** The store is slow, down or of another format. */
-  static final class UnavailableException extends IllegalStateException {
-    UnavailableException(String message) {
-      super(message);
-    }
-  }
 
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
 
   /** The cache's limit in units of {@link MergedStatistics#weight}: about 30 MB. */
   private static final int CAPACITY = 300_000;
 
+  /** The limit of the cache of bounds, in columns of partitions: about 30 MB. */
+  private static final int BOUNDS_CAPACITY = 100_000;
+
   private static final int READERS = 4;
 
   private final Warnings warnings;
   private final AgedCache<Long, MergedStatistics> cache =
       new AgedCache<>(CAPACITY, MergedStatistics::weight);
+  private final AgedCache<Long, StoredBounds> bounds =
+      new AgedCache<>(BOUNDS_CAPACITY, known -> Math.max(1, known.columns().size()));
+
   private final Cache<StoreAddress, Boolean> failed =
       CacheBuilder.newBuilder().maximumSize(100).expireAfterWrite(PAUSE_AFTER_FAILURE).build();
 
@@ -68,7 +75,7 @@ final class StoreReader {
   /**
    * What the store has of some data columns.
    *
-   * @throws UnavailableException if it fails or takes too long, and for a minute after that
+   * @throws StoreUnavailableException if it fails or takes too long, and for a minute after that
    */
   MergedStatistics get(
       PlanningContext planning,
@@ -112,11 +119,57 @@ final class StoreReader {
   }
 
   /**
+   * What the store has of some data columns of each entry, by the entry's id. It throws as {@link
+   * #get} does.
+   */
+  Map<Long, StoredBounds> bounds(
+      PlanningContext planning, SparkTable table, List<Long> entryIds, Set<Long> columnIds) {
+    StoreAddress address = planning.settings.store();
+    long ofStore = Digest.of(address.toString());
+    Duration interval = planning.settings.refreshInterval();
+    Map<Long, StoredBounds> known = new HashMap<>();
+    Set<Long> unknown = new LinkedHashSet<>();
+    Set<Long> toRead = new HashSet<>(columnIds);
+    for (long entryId : entryIds) {
+      StoredBounds cached = bounds.get(ofStore + entryId).orElse(null);
+      if (cached == null) {
+        unknown.add(entryId);
+      } else if (cached.columns().keySet().containsAll(columnIds)
+          || (cached.asked().containsAll(columnIds)
+              && bounds.getIfYoungerThan(interval, ofStore + entryId).isPresent())) {
+        known.put(entryId, cached);
+      } else {
+        unknown.add(entryId);
+        toRead.addAll(cached.asked());
+      }
+    }
+    if (unknown.isEmpty() || address.isAbsent()) {
+      return known;
+    }
+    long tableId = table.note().tableId();
+    known.putAll(
+        inTime(
+            planning,
+            address,
+            () -> {
+              Map<Long, StoredBounds> read =
+                  use(
+                          address,
+                          store ->
+                              StoredBounds.read(
+                                  store.sketchesOf(tableId), new ArrayList<>(unknown), toRead))
+                      .orElse(emptyMap());
+              read.forEach((entryId, found) -> bounds.put(ofStore + entryId, found));
+              return read;
+            }));
+    return known;
+  }
+
+  /**
    * Runs a read on the store; empty if no store exists yet. An embedded store is closed afterwards,
    * so that other processes can open it.
    */
-  private Optional<MergedStatistics> use(
-      StoreAddress address, Function<Store, MergedStatistics> read) {
+  private <T> Optional<T> use(StoreAddress address, Function<Store, T> read) {
     if (address.isEmbedded()) {
       try (Store store = Store.openIfExists(address).orElse(null)) {
         return Optional.ofNullable(store).map(read);
@@ -131,14 +184,13 @@ final class StoreReader {
    * Runs a read in the background, and waits for it until the query's deadline. A late read goes
    * on; if it succeeds, the next query finds its answer in the cache.
    */
-  private MergedStatistics inTime(
-      PlanningContext planning, StoreAddress address, Supplier<MergedStatistics> read) {
+  private <T> T inTime(PlanningContext planning, StoreAddress address, Supplier<T> read) {
     if (failed.getIfPresent(address) != null) {
-      throw new UnavailableException("the store at " + address + " failed a moment ago");
+      throw new StoreUnavailableException("the store at " + address + " failed a moment ago");
     }
     // The driver of the database may have come with --jars.
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
-    CompletableFuture<MergedStatistics> result =
+    CompletableFuture<T> result =
         CompletableFuture.supplyAsync(
             () -> {
               Thread.currentThread().setContextClassLoader(loader);
@@ -146,7 +198,7 @@ final class StoreReader {
             },
             readers);
     try {
-      MergedStatistics answer = planning.await(result);
+      T answer = planning.await(result);
       warnings.storeRecovered();
       return answer;
     } catch (TimeoutException | IllegalStateException e) {
@@ -155,7 +207,7 @@ final class StoreReader {
       }
       failed.put(address, true);
       CompletableFuture<?> unused = result.thenRun(() -> failed.invalidate(address));
-      throw new UnavailableException(
+      throw new StoreUnavailableException(
           e instanceof TimeoutException
               ? "the store at " + address + " did not answer within spark.freshstats.timeout"
               : String.valueOf(e.getMessage()));

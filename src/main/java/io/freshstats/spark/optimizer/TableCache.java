@@ -1,32 +1,27 @@
 package io.freshstats.spark.optimizer;
 
 import static java.util.Collections.emptyMap;
-import static java.util.Collections.singletonMap;
 import static java.util.stream.Collectors.toList;
 
 import com.google.common.base.Ticker;
 import com.google.common.cache.CacheBuilder;
 import io.freshstats.spark.shim.HiveCatalog;
-import io.freshstats.spark.shim.SparkShim;
 import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.stats.TableName;
-import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 
-/**
- * Caches recent copies of tables from the catalog, including the statistics that Spark hides.
- *
- * <p>Spark keeps a file table's metadata and listing until the session itself writes to the table.
- * This class drops Spark's copies when it finds that another writer has changed the table.
- */
+/** Caches recent copies of tables from the catalog, including the statistics that Spark hides. */
 final class TableCache {
   private static final int MAX_TABLES = 1000;
 
@@ -41,7 +36,6 @@ final class TableCache {
     Loaded(long digest, Optional<HiveCatalog.RawTable> raw, SparkTable shown) {
       this.digest = digest;
       this.shown = shown;
-
       this.whole = shown.with(raw);
     }
   }
@@ -56,50 +50,76 @@ final class TableCache {
       new AgedCache<>(
           CacheBuilder.newBuilder().weakKeys(), Ticker.systemTicker(), MAX_TABLES, index -> 1);
 
+  /** Asks the catalog about the tables whose copies are older than the refresh interval. */
+  void update(PlanningContext planning, Collection<TableScan> scans) {
+    reload(planning, scans.stream().filter(scan -> needsUpdate(planning, scan)).collect(toList()));
+  }
+
   /**
-   * Checks the tables that were not checked within the refresh interval against the catalog. If
-   * none has changed, that takes one call for each database.
+   * A scan without a file index is of a SerDe table, whose metadata Spark has just read. A changed
+   * version then also calls for an update.
    */
-  void check(PlanningContext planning, Collection<TableScan> scans) throws IOException {
-    List<TableScan> toCheck =
-        scans.stream().filter(scan -> needsCheck(planning, scan)).collect(toList());
-    if (toCheck.isEmpty()) {
-      return;
-    }
-    Map<TableName, SparkTable> tables = new LinkedHashMap<>();
-    toCheck.forEach(scan -> tables.put(scan.table.name(), scan.table));
-    planning.runAll(singletonMap(tables.keySet(), () -> reload(planning.session, tables)));
-    for (TableScan scan : toCheck) {
+  private boolean needsUpdate(PlanningContext planning, TableScan scan) {
+    return !loaded
+        .getIfYoungerThan(planning.settings.refreshInterval(), scan.table.name())
+        .filter(cached -> scan.index.isPresent() || cached.shown.version() == scan.table.version())
+        .isPresent();
+  }
+
+  /**
+   * Returns the names of the tables for which Spark should list the files again. Each scan must
+   * have a file index, and each index is checked once in a refresh interval.
+   */
+  Set<TableName> outdated(PlanningContext planning, Collection<TableScan> scans) {
+    Duration interval = planning.settings.refreshInterval();
+    List<TableScan> due = new ArrayList<>(scans);
+    due.removeIf(scan -> checked.getIfYoungerThan(interval, scan.index.get()).isPresent());
+    reload(planning, due);
+    Set<TableName> outdated = new HashSet<>();
+    for (TableScan scan : due) {
       Optional<Loaded> now = loaded.get(scan.table.name());
-      if (scan.index.isPresent() && now.isPresent()) {
-        dropStaleListing(planning.session, scan.table, scan.index.get(), now.get());
+      if (now.isPresent() && isOutdated(scan, now.get())) {
+        outdated.add(scan.table.name());
+      } else {
+        markChecked(scan.table.name(), scan.index.get());
       }
     }
+    return outdated;
   }
 
   /**
-   * Whether the scan's table needs a check. A scan without a file index is of a SerDe table, whose
-   * metadata Spark has just read; a changed version then also calls for a check.
+   * A table without a fingerprint is outdated at every check after the first, since nothing else
+   * shows that its files are the same.
    */
-  private boolean needsCheck(PlanningContext planning, TableScan scan) {
-    Duration interval = planning.settings.refreshInterval();
-    return scan.index.isPresent()
-        ? !checked.getIfYoungerThan(interval, scan.index.get()).isPresent()
-        : !loaded
-            .getIfYoungerThan(interval, scan.table.name())
-            .filter(cached -> cached.shown.version() == scan.table.version())
-            .isPresent();
+  private boolean isOutdated(TableScan scan, Loaded now) {
+    return checked
+        .get(scan.index.get())
+        .map(last -> now.whole.version() != last || !now.whole.listenersTotal().isPresent())
+        .orElseGet(() -> now.shown.version() != scan.table.version());
   }
 
-  /**
-   * Loads the tables whose digests have changed. They are loaded one after another, since Spark has
-   * only one connection to the metastore.
-   */
-  private void reload(SparkSession session, Map<TableName, SparkTable> tables) {
+  /** Notes that an index has the files of the table as it was last loaded. */
+  void markChecked(TableName name, FileIndex index) {
+    loaded.get(name).ifPresent(now -> checked.put(index, now.whole.version()));
+  }
+
+  /** Loads the tables that have changed. If none has, that takes one call for each database. */
+  private void reload(PlanningContext planning, List<TableScan> scans) {
+    Map<TableName, SparkTable> tables = new LinkedHashMap<>();
+    scans.forEach(scan -> tables.put(scan.table.name(), scan.table));
+    if (!tables.isEmpty()) {
+      planning.call(tables.keySet(), () -> reload(planning, tables));
+    }
+  }
+
+  /** The tables are loaded one after another, since Spark has one connection to the metastore. */
+  private boolean reload(PlanningContext planning, Map<TableName, SparkTable> tables) {
+    SparkSession session = planning.session;
     Map<TableName, Long> digests =
         HiveCatalog.of(session).map(catalog -> catalog.digests(tables.keySet())).orElse(emptyMap());
     tables.forEach(
-        (name, planned) ->
+        (name, planned) -> {
+          try {
             loaded.put(
                 name,
                 loaded
@@ -111,33 +131,18 @@ final class TableCache {
                             new Loaded(
                                 digests.getOrDefault(name, 0L),
                                 planned.raw(session),
-                                SparkTable.load(session, name)))));
+                                SparkTable.load(session, name))));
+          } catch (Exception failure) {
+            loaded.remove(name);
+            planning.shared.warnings.warn(failure);
+          }
+        });
+    return true;
   }
 
   /**
-   * Makes Spark list the files again if the table has changed. A table without a fingerprint is
-   * listed again at every check after the first, since nothing else shows that its files are the
-   * same.
-   */
-  private void dropStaleListing(
-      SparkSession session, SparkTable planned, FileIndex index, Loaded now) {
-    Optional<Long> last = checked.get(index);
-    boolean changed =
-        last.isPresent()
-            ? now.whole.version() != last.get()
-            : now.shown.version() != planned.version();
-    if (changed || (last.isPresent() && !now.whole.listenersTotal().isPresent())) {
-      index.refresh();
-    }
-    if (changed) {
-      SparkShim.catalog(session).refreshTable(SparkTable.identifier(planned.name()));
-    }
-    checked.put(index, now.whole.version());
-  }
-
-  /**
-   * Returns the table as of the last check. If that copy is missing, or has another layout than the
-   * scan's table, the hidden parameters are fetched now.
+   * Returns the table as of the last update. If that copy is missing, or has another layout than
+   * the scan's table, the hidden parameters are fetched now.
    */
   SparkTable latest(PlanningContext planning, TableScan scan) {
     return loaded

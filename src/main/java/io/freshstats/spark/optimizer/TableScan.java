@@ -1,12 +1,14 @@
 package io.freshstats.spark.optimizer;
 
 import io.freshstats.spark.shim.Scala;
+import io.freshstats.spark.shim.SkippingFileIndex;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.spark.shim.SparkShim;
 import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.stats.Eligibility;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogStatistics;
@@ -40,7 +42,15 @@ final class TableScan {
   /** Empty if the leaf reads no catalog table, or one of a kind that the listener skips too. */
   static Optional<TableScan> of(SparkSession session, LogicalPlan leaf) {
     return recognize(session, leaf)
+        .filter(TableScan::isInMetastore)
         .filter(scan -> !Eligibility.ALL_NAMES.skip(scan.table.stored()).isPresent());
+  }
+
+  /** A table of another catalog can have the same name as one of the metastore's. */
+  private boolean isInMetastore() {
+    return Scala.optional(table.catalogTable().identifier().catalog())
+        .map("spark_catalog"::equalsIgnoreCase)
+        .orElse(true);
   }
 
   private static Optional<TableScan> recognize(SparkSession session, LogicalPlan leaf) {
@@ -58,7 +68,11 @@ final class TableScan {
     HadoopFsRelation files = (HadoopFsRelation) relation.relation();
     Class<?> kind = files.location().getClass();
     return Scala.optional(relation.catalogTable())
-        .filter(table -> kind == CatalogFileIndex.class || kind == InMemoryFileIndex.class)
+        .filter(
+            table ->
+                kind == CatalogFileIndex.class
+                    || kind == InMemoryFileIndex.class
+                    || kind == SkippingFileIndex.class)
         // Spark can find partitions below a table that the catalog holds as unpartitioned.
         .filter(table -> table.partitionSchema().length() == files.partitionSchema().length())
         .map(table -> new TableScan(session, leaf, table, files.location()));
@@ -67,7 +81,27 @@ final class TableScan {
   /** Whether Spark has already chosen the partitions that this scan reads. */
   boolean isPruned() {
     return table.stored().isPartitioned()
-        && (listing().isPresent() || prunedPartitions().isPresent());
+        && (listing().isPresent()
+            || SkippingFileIndex.of(leaf).isPresent()
+            || prunedPartitions().isPresent());
+  }
+
+  /**
+   * Whether the scan reads partitions of files, and reads the same values from them as an analysis.
+   */
+  boolean isSkippable() {
+    return index.isPresent()
+        && table.stored().isPartitioned()
+        && table.reader().readsEachColumnAlone()
+        && table.reader().hasOptions(Scala.javaMap(SparkShim.filesOf(leaf).get().options()));
+  }
+
+  /** Returns this scan with another index of its files. */
+  TableScan reading(SparkSession session, FileIndex other) {
+    HadoopFsRelation files = SparkShim.withIndex(SparkShim.filesOf(leaf).get(), other);
+    CatalogTable metadata = table.catalogTable();
+    return new TableScan(
+        session, SparkShim.withFiles((LogicalRelation) leaf, files, metadata), metadata, other);
   }
 
   /** The files that it reads, if Spark has listed them. */
@@ -99,10 +133,7 @@ final class TableScan {
                     && keys.stream().map(table::key).anyMatch(table.key(own.name())::equals));
   }
 
-  LogicalPlan with(Optional<CatalogStatistics> statistics, ScanSize size) {
-    LogicalPlan copy =
-        SparkShim.withStatistics(leaf, table.catalogTable(), statistics, size.asProperties());
-    copy.copyTagsFrom(leaf);
-    return copy;
+  LogicalPlan with(Optional<CatalogStatistics> statistics, Map<String, String> properties) {
+    return SparkShim.withStatistics(leaf, table.catalogTable(), statistics, properties);
   }
 }

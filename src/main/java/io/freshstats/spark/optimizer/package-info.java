@@ -1,2 +1,2 @@
-/** The optimizer rule that puts statistics into a plan's relations. */
+/** The rules that give scans their statistics, and that leave out partitions. */
 package io.freshstats.spark.optimizer;

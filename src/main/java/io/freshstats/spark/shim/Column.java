@@ -37,7 +37,7 @@ public abstract class Column implements Serializable {
 
   public abstract boolean isPartitioning();
 
-  abstract DataType sparkType();
+  public abstract DataType sparkType();
 
   abstract ColumnType type();
 
@@ -84,6 +84,13 @@ public abstract class Column implements Serializable {
         .filter(column -> !column.isPartitioning())
         .map(Column::id)
         .collect(toImmutableSet());
+  }
+
+  /**
+   * Whether sketches hold the column's least and greatest value. Strings and binaries have none.
+   */
+  public boolean hasBounds() {
+    return !type().hasLength();
   }
 
   public Collector newCollector() {
@@ -156,7 +163,7 @@ public abstract class Column implements Serializable {
   }
 
   /** Converts a sketch's minimum or maximum to Spark's internal value for this column's type. */
-  Object toSpark(BigDecimal bound) {
+  public Object toSpark(BigDecimal bound) {
     switch (type().kind()) {
       case BOOLEAN:
         return bound.signum() != 0;

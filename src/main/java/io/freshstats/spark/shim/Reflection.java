@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
+import com.google.common.primitives.Primitives;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -14,7 +15,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /** Calls into Spark by name, for {@link SparkShim} and {@link Scala}, which state the types. */
 final class Reflection {
@@ -44,10 +44,7 @@ final class Reflection {
     return reflect(
         () -> {
           for (Method method : METHODS.get(type).get(name)) {
-            Class<?>[] types = method.getParameterTypes();
-            if (types.length == arguments.length
-                && IntStream.range(0, types.length)
-                    .allMatch(i -> types[i].isInstance(arguments[i]))) {
+            if (accepts(method.getParameterTypes(), arguments)) {
               // The target may be of a subclass that is not public.
               method.setAccessible(true);
               return method.invoke(target, arguments);
@@ -57,8 +54,26 @@ final class Reflection {
         });
   }
 
+  private static boolean accepts(Class<?>[] types, Object[] arguments) {
+    boolean accepted = types.length == arguments.length;
+    for (int i = 0; accepted && i < types.length; i++) {
+      accepted = Primitives.wrap(types[i]).isInstance(arguments[i]);
+    }
+    return accepted;
+  }
+
+  /** Calls a class's constructor. The parameters after the given ones get their default values. */
   static <T> T construct(Class<T> type, Object... arguments) {
-    return type.cast(reflect(() -> primaryConstructor(type).newInstance(arguments)));
+    return type.cast(
+        reflect(
+            () -> {
+              Constructor<?> constructor = primaryConstructor(type);
+              Object[] all = Arrays.copyOf(arguments, constructor.getParameterCount());
+              for (int i = arguments.length; i < all.length; i++) {
+                all[i] = type.getMethod("$lessinit$greater$default$" + (i + 1)).invoke(null);
+              }
+              return constructor.newInstance(all);
+            }));
   }
 
   /** A case class's {@code copy}, with new values for the named fields. */

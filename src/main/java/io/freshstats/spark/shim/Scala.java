@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import scala.Option;
 import scala.collection.JavaConverters;
 import scala.collection.immutable.Map$;
@@ -31,12 +32,21 @@ public final class Scala {
     return JavaConverters.asScalaBuffer(items).toList();
   }
 
+  /** Does what {@link #seq} does, for a method that overrides one of Spark's. */
+  public static <T> scala.collection.immutable.Seq<T> immutableSeq(List<T> items) {
+    return (scala.collection.immutable.Seq<T>) seq(items);
+  }
+
   public static <K, V> scala.collection.immutable.Map<K, V> map(Map<K, V> entries) {
     Object map = Map$.MODULE$.empty();
     for (Map.Entry<K, V> entry : entries.entrySet()) {
       map = Reflection.call(map, "updated", entry.getKey(), entry.getValue());
     }
     return (scala.collection.immutable.Map<K, V>) map;
+  }
+
+  public static <T> scala.collection.immutable.Set<T> set(Set<T> items) {
+    return JavaConverters.asScalaSet(items).toSet();
   }
 
   public static <K, V> Map<K, V> javaMap(scala.collection.Map<K, V> map) {

@@ -35,7 +35,7 @@ public abstract class ScanPartition {
     return new AutoValue_ScanPartition(table, target, values, inCatalog);
   }
 
-  Path path() {
+  public Path path() {
     return new Path(target().storage().location());
   }
 

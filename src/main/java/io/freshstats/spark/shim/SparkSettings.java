@@ -42,9 +42,13 @@ public final class SparkSettings {
 
   /** Rejects any Spark but 3.5 and 4, because the internals that we use may differ there. */
   public static void checkVersion(String version) {
-    if (!version.matches("(3\\.5|4)\\..*")) {
+    if (!isKnownVersion(version)) {
       throw new IllegalStateException("FreshStats knows Spark 3.5 and 4, and this is " + version);
     }
+  }
+
+  public static boolean isKnownVersion(String version) {
+    return version.startsWith("3.5.") || version.startsWith("4.");
   }
 
   public boolean enabled() {
@@ -58,6 +62,11 @@ public final class SparkSettings {
   public boolean guardsAdaptiveExecution() {
     String key = PREFIX + "adaptive.guard";
     return parse(key, session.sparkContext().conf().get(key, ""), "true", FLAG, Units::flag);
+  }
+
+  /** Whether a scan leaves out the partitions whose sketches prove that no row can match. */
+  public boolean skipsPartitions() {
+    return flag("skip.partitions", false) && enabled();
   }
 
   public boolean analyzesOnWrite() {
@@ -91,6 +100,21 @@ public final class SparkSettings {
   /** Spark's broadcast threshold in bytes; negative if broadcasts are switched off. */
   public long broadcastThreshold() {
     return conf.autoBroadcastJoinThreshold();
+  }
+
+  /** The threshold for a side that has already run, if the session has set one of its own. */
+  public Optional<Long> adaptiveBroadcastThreshold() {
+    return Scala.optional(conf.getConf(SQLConf.ADAPTIVE_AUTO_BROADCASTJOIN_THRESHOLD()))
+        .map(Long.class::cast);
+  }
+
+  public boolean isAdaptive() {
+    return conf.adaptiveExecutionEnabled();
+  }
+
+  /** The number of partitions that Spark gives a shuffle at first. */
+  public int shufflePartitions() {
+    return conf.numShufflePartitions();
   }
 
   public double fileCompressionFactor() {

@@ -26,6 +26,7 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
 import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.QueryPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -33,6 +34,9 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.QueryExecution$;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.command.AnalyzeColumnCommand;
+import org.apache.spark.sql.execution.datasources.CatalogFileIndex;
+import org.apache.spark.sql.execution.datasources.FileIndex;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.PartitionPath;
@@ -126,12 +130,41 @@ public final class SparkShim {
     return callForList(index, "allFiles");
   }
 
+  /** Lists the partitions that pass the filters, as a scan would. */
+  public static InMemoryFileIndex listPartitions(CatalogFileIndex index, List<Expression> filters) {
+    return (InMemoryFileIndex) call(index, "filterPartitions", seq(filters));
+  }
+
+  public static HadoopFsRelation withIndex(HadoopFsRelation files, FileIndex index) {
+    return copy(HadoopFsRelation.class, files, singletonMap("location", index));
+  }
+
+  /** Copies a relation so that it gives the same columns from other files. */
+  public static LogicalPlan withFiles(
+      LogicalRelation relation, HadoopFsRelation files, CatalogTable table) {
+    LogicalPlan changed =
+        copy(
+            LogicalRelation.class,
+            relation,
+            ImmutableMap.of("relation", files, "catalogTable", Option.apply(table)));
+    changed.copyTagsFrom(relation);
+    return changed;
+  }
+
   public static List<PartitionPath> partitionPaths(InMemoryFileIndex index) {
     return callForList(index.partitionSpec(), "partitions");
   }
 
   public static LogicalPlan project(List<Attribute> columns, LogicalPlan child) {
     return construct(Project.class, seq(columns), child);
+  }
+
+  /** The files that a leaf reads, if it reads them without a SerDe. */
+  public static Optional<HadoopFsRelation> filesOf(LogicalPlan leaf) {
+    return leaf instanceof LogicalRelation
+            && ((LogicalRelation) leaf).relation() instanceof HadoopFsRelation
+        ? Optional.of((HadoopFsRelation) ((LogicalRelation) leaf).relation())
+        : Optional.empty();
   }
 
   /** The table that either kind of relation reads. */
@@ -158,9 +191,14 @@ public final class SparkShim {
             ImmutableMap.of(
                 "stats", statistics.map(Option::apply).orElse(table.stats()),
                 "ignoredProperties", Scala.map(ignored)));
-    return relation instanceof HiveTableRelation
-        ? copy(HiveTableRelation.class, relation, singletonMap("tableMeta", metadata))
-        : copy(
-            LogicalRelation.class, relation, singletonMap("catalogTable", Option.apply(metadata)));
+    LogicalPlan changed =
+        relation instanceof HiveTableRelation
+            ? copy(HiveTableRelation.class, relation, singletonMap("tableMeta", metadata))
+            : copy(
+                LogicalRelation.class,
+                relation,
+                singletonMap("catalogTable", Option.apply(metadata)));
+    changed.copyTagsFrom(relation);
+    return changed;
   }
 }

@@ -180,6 +180,26 @@ public final class TableReader {
     return !isSerde() && !Arrays.asList("parquet", "orc", "avro", "text").contains(name);
   }
 
+  /**
+   * Whether a column's values are certain to be the same whichever other columns are read. That is
+   * not so for JSON, where a malformed field can end the reading of its line.
+   */
+  public boolean readsEachColumnAlone() {
+    return !readsColumnsTogether() && !isSerde() && !name.equals("json");
+  }
+
+  /** Whether the table itself has all of these options, leaving aside those that change nothing. */
+  public boolean hasOptions(Map<String, String> ofScan) {
+    Map<String, String> own = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    own.putAll(Scala.javaMap(table.properties()));
+    own.putAll(storageOptions());
+    return ofScan.entrySet().stream()
+        .allMatch(
+            option ->
+                option.getValue().equals(own.get(option.getKey()))
+                    || IRRELEVANT_OPTION.matcher(option.getKey()).matches());
+  }
+
   /** Whether an option lets Spark leave out files by their time, which our listings do not. */
   public boolean selectsFilesByTime() {
     return options.containsKey("modifiedBefore") || options.containsKey("modifiedAfter");

@@ -1,16 +1,15 @@
-package io.freshstats.spark.optimizer;
+package io.freshstats.spark.joins;
 
 import static java.util.stream.Collectors.joining;
 
 import io.freshstats.spark.shim.Plans;
 import io.freshstats.spark.shim.Scala;
+import io.freshstats.spark.shim.SkippingFileIndex;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.spark.shim.SparkShim;
 import io.freshstats.stats.BroadcastGuard;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -20,18 +19,10 @@ import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
-import org.apache.spark.sql.catalyst.optimizer.BuildLeft$;
-import org.apache.spark.sql.catalyst.optimizer.BuildSide;
 import org.apache.spark.sql.catalyst.parser.ParseException;
-import org.apache.spark.sql.catalyst.plans.FullOuter$;
-import org.apache.spark.sql.catalyst.plans.InnerLike;
-import org.apache.spark.sql.catalyst.plans.JoinType;
-import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
-import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.Function1;
@@ -46,7 +37,7 @@ public final class JoinReport {
       StructType.fromDDL(
           "`join` INT, operator STRING, side STRING, tables STRING, broadcast BOOLEAN,"
               + " `rows` BIGINT, bytes BIGINT, memory BIGINT, threshold BIGINT, source STRING,"
-              + " advice STRING");
+              + " advice STRING, skipped INT");
 
   private final SparkSession session;
   private final SparkSettings settings;
@@ -99,10 +90,12 @@ public final class JoinReport {
     Plans.expressions(node).forEach(this::visitSubqueries);
     if (node instanceof Join) {
       Join join = (Join) node;
-      SparkPlan operator = Plans.operator(session, join, any -> true).get();
+      SparkPlan operator = Plans.operator(session, join, Void.class);
+      JoinChoice choice =
+          new JoinChoice(join, Plans.operator(session, join, JoinStrategy.class), settings);
       int number = rows.size() / 2 + 1;
-      rows.add(describe(number, join, operator, true));
-      rows.add(describe(number, join, operator, false));
+      rows.add(describe(number, join, operator, choice, choice.left));
+      rows.add(describe(number, join, operator, choice, choice.right));
     }
   }
 
@@ -117,32 +110,33 @@ public final class JoinReport {
     Plans.operands(expression).forEach(this::visitSubqueries);
   }
 
-  private Row describe(int number, Join join, SparkPlan operator, boolean left) {
-    LogicalPlan side = left ? join.left() : join.right();
-    SideEstimate estimate = SideEstimate.of(side, settings.guard());
-    List<LogicalPlan> leaves = SparkShim.leaves(side);
-    Optional<Boolean> broadcast =
-        broadcastSide(operator).map(buildSide -> buildSide.equals(BuildLeft$.MODULE$) == left);
+  private Row describe(
+      int number, Join join, SparkPlan operator, JoinChoice choice, JoinSide side) {
+    List<LogicalPlan> leaves = SparkShim.leaves(side.plan);
+    Bound bound = side.size.bound;
+    boolean isCounted = Double.isFinite(bound.rows) || Estimate.sparksRows(side.plan).isPresent();
     return RowFactory.create(
         number,
         operator.nodeName() + " " + join.joinType().sql(),
-        left ? "left" : "right",
+        side.isLeft ? "left" : "right",
         leaves.stream().map(JoinReport::nameOf).distinct().collect(joining(", ")),
-        broadcast.orElse(false),
-        estimate.isCounted ? (Long) (long) estimate.rows : null,
-        (long) estimate.bytes(),
-        estimate.isInformed ? (Long) (long) estimate.memory() : null,
+        side.isBroadcastBy(operator),
+        isCounted ? (Long) (long) side.size.estimate.rows : null,
+        bytesOf(side),
+        Double.isFinite(bound.memory) ? (Long) (long) bound.memory : null,
         settings.broadcastThreshold(),
         leaves.stream().map(JoinReport::sourceOf).distinct().collect(joining("; ")),
-        advice(join, left, estimate, broadcast));
+        advice(join, operator, choice, side),
+        leaves.stream().mapToInt(JoinReport::skippedPartitions).sum());
   }
 
-  private static Optional<BuildSide> broadcastSide(SparkPlan operator) {
-    return operator instanceof BroadcastHashJoinExec
-        ? Optional.of(((BroadcastHashJoinExec) operator).buildSide())
-        : operator instanceof BroadcastNestedLoopJoinExec
-            ? Optional.of(((BroadcastNestedLoopJoinExec) operator).buildSide())
-            : Optional.empty();
+  private static long bytesOf(JoinSide side) {
+    double sparks = Estimate.sparksBytes(side.plan);
+    return (long) (side.isForeign() ? sparks : Math.min(sparks, side.size.estimate.bytes()));
+  }
+
+  private static int skippedPartitions(LogicalPlan leaf) {
+    return SkippingFileIndex.of(leaf).map(SkippingFileIndex::skippedCount).orElse(0);
   }
 
   private static String nameOf(LogicalPlan leaf) {
@@ -155,61 +149,63 @@ public final class JoinReport {
     String columns = leaf.stats().attributeStats().isEmpty() ? "" : " and column statistics";
     return nameOf(leaf)
         + ": "
-        + SparkShim.tableOf(leaf)
-            .flatMap(ScanSize::of)
-            .map(size -> size.source() + columns)
-            .orElse("Spark's own estimate");
+        + ScanSize.of(leaf).map(size -> size.source() + columns).orElse("Spark's own estimate");
   }
 
-  private String advice(Join join, boolean left, SideEstimate side, Optional<Boolean> broadcast) {
-    BroadcastGuard guard = settings.guard();
-    long threshold = settings.broadcastThreshold();
-    long planned = side.plannedSize(guard);
-    boolean hinted =
-        Stream.of(join.hint().leftHint(), join.hint().rightHint())
-            .anyMatch(hint -> hint.isDefined() && hint.get().strategy().isDefined());
-    if (broadcast.isPresent()) {
-      return !broadcast.get()
-          ? "The other side is broadcast."
-          : planned <= threshold
-              ? "It fits."
-              : hinted
-                  ? "A hint has it broadcast, although it does not fit."
-                  : "It does not fit, but Spark has no other way to run this join. Add an equality"
-                      + " to its condition.";
+  private String advice(Join join, SparkPlan operator, JoinChoice choice, JoinSide side) {
+    if (choice.otherThan(side).isBroadcastBy(operator)) {
+      return "The other side is broadcast.";
     }
-    if (threshold < 0) {
+    if (side.isBroadcastBy(operator)) {
+      return whyBroadcast(join, side);
+    }
+    if (settings.broadcastThreshold() < 0) {
       return "Broadcasts are switched off. Set " + THRESHOLD + ".";
     }
-    if (!mayBeBroadcast(join.joinType(), left)) {
+    if (!side.mayBeBroadcast()) {
       return "Spark never broadcasts this side of such a join.";
     }
-    if (planned <= threshold) {
-      return hinted
-          ? "It fits, but a hint asks for another join."
-          : "It fits, but Spark cannot hash its keys.";
+    if (JoinChoice.hasUsersHint(join)) {
+      return "A hint asks for another join.";
     }
-    if (SparkShim.leaves(left ? join.left() : join.right()).stream()
-        .anyMatch(JoinReport::isUnsized)) {
+    if (settings.enabled() && choice.action == JoinChoice.Action.RUN_FIRST) {
+      if (choice.chosen.get().isLeft != side.isLeft) {
+        return "It waits until the other side has run, which may then be broadcast.";
+      }
+      return whyNotAtOnce(side) + " It runs first, and is broadcast if it turns out to fit.";
+    }
+    if (SparkShim.leaves(side.plan).stream().anyMatch(JoinReport::isUnsized)) {
       return "A table has no size. Run deploy/freshstats explain on it.";
     }
-    String remedy = "Select fewer columns or rows, or raise " + THRESHOLD + " to " + planned + ".";
-    if (side.bytes() <= (double) threshold) {
-      return "It may take over " + guard.ratio() + " times the threshold in memory. " + remedy;
+    if (side.isSmall() && side.fits()) {
+      return "It fits, but the other side is smaller, or Spark cannot hash the keys.";
     }
-    return side.isEstimated()
-        ? "It is above the threshold. " + remedy
-        : "It is above the threshold, if its filters keep every row and its joins every pair."
-            + " Analyze its tables and set spark.sql.cbo.enabled, or leave it to adaptive"
-            + " execution.";
+    return whyNotAtOnce(side) + " Select fewer columns or rows, or raise " + THRESHOLD + ".";
+  }
+
+  private String whyBroadcast(Join join, JoinSide side) {
+    if (side.isSmall() && side.fits()) {
+      return "It fits.";
+    }
+    if (JoinChoice.hasUsersHint(join)) {
+      return "A hint has it broadcast, although it may not fit.";
+    }
+    return side.isSmall()
+        ? "Spark broadcasts it on its own estimate."
+        : "It does not fit, but Spark has no other way to run this join. Add an equality to its"
+            + " condition.";
+  }
+
+  private String whyNotAtOnce(JoinSide side) {
+    if (!side.isSmall()) {
+      return "Its estimate is above the threshold.";
+    }
+    return Double.isFinite(side.size.bound.memory)
+        ? "It may take over " + settings.guard().ratio() + " times the threshold in memory."
+        : "Its size in memory has no upper bound.";
   }
 
   private static boolean isUnsized(LogicalPlan leaf) {
     return leaf.stats().sizeInBytes().doubleValue() >= (double) BroadcastGuard.UNKNOWN_SIZE;
-  }
-
-  private static boolean mayBeBroadcast(JoinType type, boolean left) {
-    return type instanceof InnerLike
-        || (!type.equals(FullOuter$.MODULE$) && type.equals(RightOuter$.MODULE$) == left);
   }
 }
