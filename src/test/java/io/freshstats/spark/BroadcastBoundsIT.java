@@ -201,7 +201,7 @@ class BroadcastBoundsIT {
   @ValueSource(
       strings = {
         DOUBTFUL,
-        "(SELECT k, inflate(s, 2) AS s FROM small WHERE k < 2)",
+        "(SELECT k, inflate(s, 2) AS s FROM small WHERE s LIKE '%x1')",
         "(SELECT * FROM skewed WHERE kind = 3)",
         "(SELECT k, string(collect_set(s)) AS s FROM small GROUP BY k)"
       })

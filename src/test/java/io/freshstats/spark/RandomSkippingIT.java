@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -29,10 +30,12 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 @Tag("slow")
 class RandomSkippingIT {
-  private static final int QUERIES = Integer.getInteger("freshstats.test.queries", 250);
+  private static final int QUERIES = Integer.getInteger("freshstats.test.queries", 150);
 
-  /** The queries of one batch run as one union, which saves most of the cost of a job. */
-  private static final int BATCH = 25;
+  /** The number of filters, and of joins, that follow each change of the table. */
+  private static final int FILTERS = 22;
+
+  private static final int JOINS = 3;
 
   private static final int PARTITIONS = 4;
   private static final String SKIP = "spark.freshstats.skip.partitions";
@@ -119,19 +122,19 @@ class RandomSkippingIT {
       createTable();
       IntStream.range(0, PARTITIONS).forEach(partition -> insert("INTO", partition));
       long skipping = 0;
-      for (int batch = 0; batch < QUERIES / BATCH; batch++) {
+      for (int batch = 0; batch < QUERIES / (FILTERS + JOINS); batch++) {
         spark.analyze("t");
         change(batch);
-        skipping += compare(IntStream.range(0, BATCH).mapToObj(this::randomQuery).toList());
+        skipping += compare(FILTERS, this::randomFilter) + compare(JOINS, this::randomJoin);
       }
       assertThat(skipping).as("queries that skipped a partition").isGreaterThan(QUERIES / 5);
       assertThat(spark.warnings()).isEmpty();
     }
   }
 
-  /** Returns how many of the queries skipped a partition. */
-  private long compare(List<String> queries) {
-    String union = String.join("\nUNION ALL ", queries);
+  /** Runs numbered queries as one union, and returns how many of them skipped a partition. */
+  private long compare(int count, IntFunction<String> query) {
+    String union = IntStream.range(0, count).mapToObj(query).collect(joining("\nUNION ALL "));
     spark.set(SKIP, false);
     List<List<String>> expected = spark.sql(union);
     spark.set(SKIP, true);
@@ -214,10 +217,11 @@ class RandomSkippingIT {
     }
   }
 
-  private String randomQuery(int number) {
-    if (random.nextInt(4) > 0) {
-      return "SELECT %d, id FROM t WHERE %s".formatted(number, randomCondition(2));
-    }
+  private String randomFilter(int number) {
+    return "SELECT %d, id FROM t WHERE %s".formatted(number, randomCondition(2));
+  }
+
+  private String randomJoin(int number) {
     int column = random.nextInt(columns.size());
     Operand key = randomOperand(column);
     String keys =

@@ -130,7 +130,7 @@ class SkippingIT {
           (SELECT id FROM of_parquet UNION ALL SELECT id FROM of_orc) JOIN few USING (id) | 16
           of_parquet f JOIN few ON f.id = few.id AND f.id > 500                     | 9
           of_parquet f WHERE EXISTS (SELECT 1 FROM few WHERE few.id = f.id)         | 8
-          few WHERE EXISTS (SELECT 1 FROM of_parquet f WHERE f.k = few.k AND f.id < 5) | 9
+          few WHERE EXISTS (SELECT 1 FROM of_parquet f WHERE f.k = few.id % 7 AND f.id < 9) | 9
           of_parquet f LEFT JOIN few ON f.id = few.id                               | 0
           of_parquet f LEFT ANTI JOIN few ON f.id = few.id                          | 0
           """)

@@ -14,6 +14,7 @@ import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -138,8 +139,8 @@ public final class HeldShuffleExec extends SparkPlan {
     return new HeldShuffleExec(partitioning, Scala.list(children).get(0));
   }
 
-  /** Called under Scala 2.13. */
-  public SparkPlan withNewChildrenInternal(
+  /** Called under Scala 2.13, by a signature that has this erased return type. */
+  public TreeNode<?> withNewChildrenInternal(
       scala.collection.immutable.IndexedSeq<SparkPlan> children) {
     return new HeldShuffleExec(partitioning, Scala.list(children).get(0));
   }

@@ -2,6 +2,7 @@ package io.freshstats.spark.joins;
 
 import static java.util.Comparator.comparing;
 
+import com.google.common.collect.ImmutableSet;
 import io.freshstats.spark.shim.Operators;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.stats.BroadcastGuard;
@@ -10,8 +11,6 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
-import org.apache.spark.sql.catalyst.plans.logical.NO_BROADCAST_HASH$;
-import org.apache.spark.sql.catalyst.plans.logical.PREFER_SHUFFLE_HASH$;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
@@ -40,6 +39,10 @@ final class JoinChoice {
 
   /** A side is much smaller than the other if it is at most this share of it. */
   private static final double MUCH_SMALLER = 0.5;
+
+  /** The hints that adaptive execution adds by itself. */
+  private static final ImmutableSet<String> ADAPTIVE_HINTS =
+      ImmutableSet.of("no_broadcast_hash", "prefer_shuffle_hash");
 
   final JoinSide left;
   final JoinSide right;
@@ -76,15 +79,11 @@ final class JoinChoice {
     }
   }
 
-  /** Whether the query asks for a kind of join. Adaptive execution adds hints of other kinds. */
+  /** Whether the query asks for a kind of join. */
   static boolean hasUsersHint(Join join) {
     return Stream.of(join.hint().leftHint(), join.hint().rightHint())
         .filter(hint -> hint.isDefined() && hint.get().strategy().isDefined())
-        .map(hint -> hint.get().strategy().get())
-        .anyMatch(
-            strategy ->
-                !strategy.equals(NO_BROADCAST_HASH$.MODULE$)
-                    && !strategy.equals(PREFER_SHUFFLE_HASH$.MODULE$));
+        .anyMatch(hint -> !ADAPTIVE_HINTS.contains(hint.get().strategy().get().displayName()));
   }
 
   /**
