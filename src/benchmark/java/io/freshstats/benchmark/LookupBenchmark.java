@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.freshstats.testing.Spark;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** A lookup by id in 1,000 partitions, beside the same with a filter on the partition column. */
 final class LookupBenchmark {
@@ -15,7 +17,7 @@ final class LookupBenchmark {
 
   static void run(Path directory) throws Exception {
     try (Lake lake = new Lake(directory, config -> config);
-        Spark spark = lake.startSpark(Spark.SKIPPING)) {
+        Spark spark = lake.startSpark(withStore(lake))) {
       spark.sql(
           "CREATE TABLE facts USING parquet PARTITIONED BY (day) AS SELECT id, md5(string(id)) AS"
               + " text, int(id DIV 2000) AS day FROM range(2000000)");
@@ -26,6 +28,12 @@ final class LookupBenchmark {
       compare(spark, "new", /* newSession= */ true, 0, 3);
       assertThat(spark.warnings()).isEmpty();
     }
+  }
+
+  private static Map<String, String> withStore(Lake lake) {
+    Map<String, String> settings = new HashMap<>(Spark.SKIPPING);
+    settings.putAll(lake.database.storeSettings());
+    return settings;
   }
 
   private static void compare(Spark spark, String name, boolean newSession, int warmUps, int rounds)

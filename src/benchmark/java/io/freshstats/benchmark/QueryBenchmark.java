@@ -65,10 +65,15 @@ final class QueryBenchmark {
   private static final double MEGABYTE = 1 << 20;
 
   private final Spark spark;
+
+  /** The database that the suite was loaded into. */
+  private final String source;
+
   private final Map<String, Map<Side, Runs>> runsByQuery = new LinkedHashMap<>();
 
-  private QueryBenchmark(Spark spark) {
+  private QueryBenchmark(Spark spark, String source) {
     this.spark = spark;
+    this.source = source;
   }
 
   static void tpch(Path directory) throws Exception {
@@ -128,10 +133,11 @@ final class QueryBenchmark {
     settings.put("spark.sql.sources.parallelPartitionDiscovery.parallelism", "2");
     try (Lake lake = new Lake(directory, config -> config);
         Spark spark = lake.startSpark(settings)) {
+      lake.database.storeSettings().forEach(spark::set);
       Report.step("Loading and analyzing " + title);
       Map<String, Callable<String>> queries = suite.load(spark);
-      QueryBenchmark benchmark = new QueryBenchmark(spark);
-      benchmark.shareTables(directory, database);
+      QueryBenchmark benchmark = new QueryBenchmark(spark, database);
+      benchmark.shareTables(directory);
       lake.awaitIdle();
       benchmark.compare(queries);
       benchmark.summarize(title);
@@ -139,9 +145,13 @@ final class QueryBenchmark {
     }
   }
 
-  private void shareTables(Path data, String source) {
+  private String databaseOf(Side side) {
+    return side.database + "_" + source;
+  }
+
+  private void shareTables(Path data) {
     for (Side side : List.of(Side.STOCK, Side.LISTENER, Side.ANALYZE, Side.EXTENSION)) {
-      for (String name : Tpch.share(spark, data, source, side.database)) {
+      for (String name : Tpch.share(spark, data, source, databaseOf(side))) {
         if (side == Side.ANALYZE) {
           spark.sql("ANALYZE TABLE " + name + " COMPUTE STATISTICS FOR ALL COLUMNS");
         } else if (side == Side.EXTENSION) {
@@ -174,7 +184,7 @@ final class QueryBenchmark {
   /** Runs a query without any generated code from before, and then again with its own. */
   private List<List<String>> measure(Side side, Callable<String> text, Runs runs, boolean repeat)
       throws Exception {
-    spark.sql("USE " + side.database);
+    spark.sql("USE " + databaseOf(side));
     spark.set("spark.sql.cbo.enabled", side.costBased);
     spark.set("spark.sql.cbo.joinReorder.enabled", side.costBased);
     spark.set("spark.freshstats.enabled", side.extension);
