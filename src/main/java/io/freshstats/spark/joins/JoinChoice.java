@@ -3,12 +3,10 @@ package io.freshstats.spark.joins;
 import static java.util.Comparator.comparing;
 
 import com.google.common.collect.ImmutableSet;
-import io.freshstats.spark.shim.Operators;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.stats.BroadcastGuard;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -88,14 +86,11 @@ final class JoinChoice {
 
   /**
    * Whether Spark can run this join both with and without a broadcast. It cannot for {@code NOT
-   * IN}, for keys that cannot be sorted, and for an outer join without an equality.
+   * IN}, and for an outer join without an equality.
    */
   private boolean hasAlternative(Join join) {
     if (sparksOwn instanceof BroadcastHashJoinExec) {
-      BroadcastHashJoinExec operator = (BroadcastHashJoinExec) sparksOwn;
-      return !operator.isNullAwareAntiJoin()
-          && Operators.keys(operator, true).stream()
-              .allMatch(key -> RowOrdering.isOrderable(key.dataType()));
+      return !((BroadcastHashJoinExec) sparksOwn).isNullAwareAntiJoin();
     }
     if (sparksOwn instanceof BroadcastNestedLoopJoinExec
         || sparksOwn instanceof CartesianProductExec) {

@@ -97,7 +97,10 @@ public final class JoinStrategy extends Plans.Strategy {
 
   private SparkPlan withoutBroadcast(Join join, SparkPlan sparksOwn) {
     if (sparksOwn instanceof BroadcastHashJoinExec) {
-      return withHints(join, NO_BROADCAST_HASH$.MODULE$, true, true);
+      SparkPlan shuffled = withHints(join, NO_BROADCAST_HASH$.MODULE$, true, true);
+      // Spark cannot shuffle every join, such as one whose keys have no order. A loop would be
+      // worse.
+      return shuffled instanceof ShuffledJoin ? shuffled : sparksOwn;
     }
     if (sparksOwn instanceof BroadcastNestedLoopJoinExec) {
       return withHints(join, SHUFFLE_REPLICATE_NL$.MODULE$, true, true);
@@ -118,6 +121,9 @@ public final class JoinStrategy extends Plans.Strategy {
    * only a shuffle measures it, and Spark would add none to a side that is suitably partitioned.
    */
   private SparkPlan runningFirst(JoinChoice choice, SparkPlan operator, SparkSettings settings) {
+    if (operator instanceof BroadcastHashJoinExec) {
+      return operator;
+    }
     JoinSide first = choice.chosen.get();
     SparkPlan result = operator;
     if (choice.isCandidate(first) && !first.isShuffled()) {

@@ -107,8 +107,10 @@ final class TableCache {
   private void reload(PlanningContext planning, List<TableScan> scans) {
     Map<TableName, SparkTable> tables = new LinkedHashMap<>();
     scans.forEach(scan -> tables.put(scan.table.name(), scan.table));
-    if (!tables.isEmpty()) {
-      planning.call(tables.keySet(), () -> reload(planning, tables));
+    if (!tables.isEmpty()
+        && !planning.call(tables.keySet(), () -> reload(planning, tables)).isPresent()) {
+      // A copy that could not be checked may be of a table that has grown since.
+      tables.keySet().forEach(loaded::remove);
     }
   }
 
