@@ -88,8 +88,7 @@ final class Bound {
       Width width =
           (isFixed ? Width.ofType(column.dataType()) : widthOf.apply(column)).inRows(rows);
       widths.put(column.exprId(), width);
-      // Spark pads a value of variable width to whole words.
-      bytes += width.total() + Width.product(rows, isFixed ? WORD : 2 * WORD);
+      bytes += Width.product(rows, WORD) + width.paddedTotal(rows);
     }
     this.memory = Math.min(bytes, measuredMemory);
   }

@@ -2,6 +2,7 @@ package io.freshstats.spark.joins;
 
 import static java.util.Comparator.comparingDouble;
 
+import com.google.common.primitives.Doubles;
 import io.freshstats.spark.shim.Plans;
 import io.freshstats.spark.shim.Scala;
 import io.freshstats.stats.BroadcastGuard;
@@ -10,8 +11,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
-import org.apache.spark.sql.catalyst.plans.InnerLike;
-import org.apache.spark.sql.catalyst.plans.JoinType;
 import org.apache.spark.sql.catalyst.plans.LeftExistence;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -25,9 +24,8 @@ import scala.math.BigInt;
  * What a plan is likely to produce. An estimate can be wrong by any factor, so it only decides
  * which side of a join is worth trying.
  *
- * <p>It takes Spark's count of rows where Spark has a lower one. Otherwise a filter keeps every
- * row, and each row of a join's larger input finds one match in the table that the other input
- * reads.
+ * <p>It takes the cost-based optimizer's count of rows where that is lower than ours. Ours assumes
+ * that a filter keeps every row, and that each row of a join's larger input finds one match.
  */
 final class Estimate {
   final double rows;
@@ -35,19 +33,15 @@ final class Estimate {
   /** Whether the plan has an operator that may drop most rows, such as a filter. */
   final boolean mayShrink;
 
-  /** The rows that the plan would give if no filter dropped any. */
-  private final double unfilteredRows;
-
   /** The stored bytes for each byte that Spark assumes of the columns' types. */
   private final double density;
 
   /** The bytes that Spark assumes of one row. */
   private final double rowWidth;
 
-  private Estimate(
-      double rows, double unfilteredRows, double density, double rowWidth, boolean mayShrink) {
+  private Estimate(double rows, double density, double rowWidth, boolean mayShrink) {
     this.rows = rows;
-    this.unfilteredRows = Math.max(rows, unfilteredRows);
+
     this.density = density;
     this.rowWidth = rowWidth;
     this.mayShrink = mayShrink;
@@ -64,26 +58,31 @@ final class Estimate {
             ? (double) counted.getAsLong()
             : sparksRows(leaf).orElse(bytes / rowWidth(stored));
     return new Estimate(
-        rows, rows, density(bytes, rows, rowWidth(stored)), rowWidth(leaf.schema()), false);
+        rows, density(bytes, rows, rowWidth(stored)), rowWidth(leaf.schema()), false);
   }
 
-  static Estimate ofOperator(LogicalPlan plan, List<Estimate> inputs, Bound bound) {
-    Estimate largest = Collections.max(inputs, comparingDouble(input -> input.unfilteredRows));
-    double unfiltered = inputs.stream().mapToDouble(input -> input.unfilteredRows).sum();
+  /**
+   * Estimates an operator.
+   *
+   * @param earlier the operator's estimate from before the last adaptive stage. A finished stage
+   *     has no column statistics, so Spark can no longer estimate the joins above it.
+   */
+  static Estimate ofOperator(
+      LogicalPlan plan, List<Estimate> inputs, Bound bound, Optional<Estimate> earlier) {
+    Estimate largest = Collections.max(inputs, comparingDouble(input -> input.rows));
     double rows = inputs.stream().mapToDouble(input -> input.rows).sum();
     if (plan instanceof Join) {
-      JoinType type = ((Join) plan).joinType();
-      if (LeftExistence.unapply(type).isDefined()) {
+      if (LeftExistence.unapply(((Join) plan).joinType()).isDefined()) {
         largest = inputs.get(0);
-        rows = largest.rows;
-      } else if (type instanceof InnerLike) {
-        rows = largest.unfilteredRows * inputs.get(0).keptShare() * inputs.get(1).keptShare();
       }
-      unfiltered = largest.unfilteredRows;
+      rows = largest.rows;
     }
     return new Estimate(
-        Math.min(Math.min(rows, bound.rows), sparksRows(plan).orElse(rows)),
-        unfiltered,
+        Doubles.min(
+            rows,
+            bound.rows,
+            sparksRows(plan).orElse(rows),
+            earlier.map(each -> each.rows).orElse(rows)),
         largest.density,
         rowWidth(plan.schema()),
         mayDropRows(plan) || inputs.stream().anyMatch(input -> input.mayShrink));
@@ -103,7 +102,7 @@ final class Estimate {
         shuffledBytes.isPresent()
             ? density((double) shuffledBytes.getAsLong(), countedRows, rowWidth)
             : density;
-    return new Estimate(countedRows, unfilteredRows, measuredDensity, rowWidth, mayShrink);
+    return new Estimate(countedRows, measuredDensity, rowWidth, mayShrink);
   }
 
   /** The bytes that the rows take in files, which is what the broadcast threshold is meant for. */
@@ -114,10 +113,6 @@ final class Estimate {
   /** The bytes of a join's hash table, if each value is as long as Spark assumes of its type. */
   double memory() {
     return rows * (rowWidth + BroadcastGuard.HASH_ENTRY_BYTES);
-  }
-
-  private double keptShare() {
-    return unfilteredRows == 0 ? 1 : rows / unfilteredRows;
   }
 
   private static double density(double bytes, double rows, double rowWidth) {

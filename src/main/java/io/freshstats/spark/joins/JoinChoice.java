@@ -130,10 +130,11 @@ final class JoinChoice {
 
   /** Whether Spark would broadcast the side, or we would to spare the other side its shuffle. */
   boolean isCandidate(JoinSide side) {
-    return side.isBroadcastBy(sparksOwn)
-        || (canSpareShuffle(side)
-            && side.isSmall()
-            && side.likelyMemory() <= otherThan(side).likelyMemory());
+    if (side.isBroadcastBy(sparksOwn)) {
+      return true;
+    }
+    boolean isSmaller = side.likelyMemory() <= otherThan(side).likelyMemory();
+    return canSpareShuffle(side) && (side.wasSmallForSpark() || (side.isSmall() && isSmaller));
   }
 
   private boolean canSpareShuffle(JoinSide side) {

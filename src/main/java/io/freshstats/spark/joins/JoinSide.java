@@ -2,6 +2,7 @@ package io.freshstats.spark.joins;
 
 import io.freshstats.spark.shim.Plans;
 import io.freshstats.spark.shim.SparkSettings;
+import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft$;
 import org.apache.spark.sql.catalyst.optimizer.BuildRight$;
@@ -80,20 +81,21 @@ final class JoinSide {
     return size.bound.memory <= settings.guard().memoryLimit(threshold);
   }
 
-  /** Whether the side is within the broadcast threshold, by Spark's estimate or by ours. */
+  /** Whether the side is within the broadcast threshold, by Spark's figures or by ours. */
   boolean isSmall() {
-    double threshold = (double) settings.broadcastThreshold();
-    if (!isMeasured() || !(plan instanceof LogicalQueryStage)) {
-      return Math.min(Estimate.sparksBytes(plan), size.estimate.bytes()) <= threshold;
+    Optional<Long> adaptiveThreshold = settings.adaptiveBroadcastThreshold();
+    if (isMeasured() && adaptiveThreshold.isPresent()) {
+      return Estimate.sparksBytes(plan) <= (double) adaptiveThreshold.get();
     }
-    // Spark would have broadcast such a side on its estimate, had we not run it first.
-    if (Estimate.sparksBytes(((LogicalQueryStage) plan).logicalPlan()) <= threshold) {
-      return true;
-    }
-    return settings
-        .adaptiveBroadcastThreshold()
-        .map(adaptive -> Estimate.sparksBytes(plan) <= (double) adaptive)
-        .orElse(Math.min(Estimate.sparksBytes(plan), size.estimate.bytes()) <= threshold);
+    return Math.min(Estimate.sparksBytes(plan), size.estimate.bytes())
+        <= (double) settings.broadcastThreshold();
+  }
+
+  /** Whether Spark would have broadcast the side on its estimate, had we not run it first. */
+  boolean wasSmallForSpark() {
+    return isShuffled()
+        && Estimate.sparksBytes(((LogicalQueryStage) plan).logicalPlan())
+            <= (double) settings.broadcastThreshold();
   }
 
   /** The bytes that the side's hash table is likely to take. */

@@ -84,7 +84,7 @@ final class PlanSize {
     if (kept.isPresent() && kept.get().isCurrentFor(plan)) {
       return kept.get();
     }
-    PlanSize size = compute(plan);
+    PlanSize size = compute(plan, kept.map(earlier -> earlier.estimate));
     plan.setTagValue(KEPT, size);
     return size;
   }
@@ -94,7 +94,7 @@ final class PlanSize {
         && awaited.stream().noneMatch(BooleanSupplier::getAsBoolean);
   }
 
-  private static PlanSize compute(LogicalPlan plan) {
+  private static PlanSize compute(LogicalPlan plan, Optional<Estimate> earlier) {
     if (plan instanceof LogicalQueryStage) {
       return ofStage((LogicalQueryStage) plan);
     }
@@ -109,7 +109,7 @@ final class PlanSize {
     return new PlanSize(
         plan,
         bound,
-        Estimate.ofOperator(plan, Lists.transform(inputs, input -> input.estimate), bound),
+        Estimate.ofOperator(plan, Lists.transform(inputs, input -> input.estimate), bound, earlier),
         Collections.max(Lists.transform(inputs, input -> input.origin)),
         inputs.stream().flatMap(input -> input.awaited.stream()).collect(toList()));
   }

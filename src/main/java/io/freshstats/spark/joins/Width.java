@@ -66,6 +66,12 @@ public abstract class Width {
     return of(longest(), Math.min(total(), bytes));
   }
 
+  /** The most bytes of this many values, when Spark has padded each of them to whole words. */
+  double paddedTotal(double rows) {
+    double longestPadded = Math.ceil(longest() / BroadcastGuard.WORD) * BroadcastGuard.WORD;
+    return Math.min(product(rows, longestPadded), total() + product(rows, BroadcastGuard.WORD - 1));
+  }
+
   /** Multiplies two bounds. Zero times infinity is zero. */
   static double product(double first, double second) {
     return first == 0 || second == 0 ? 0 : first * second;
