@@ -71,6 +71,9 @@ final class QueryBenchmark {
 
   private final Map<String, Map<Side, Runs>> runsByQuery = new LinkedHashMap<>();
 
+  private final Samples checkingMillis = new Samples();
+  private final Samples planningMillis = new Samples();
+
   private QueryBenchmark(Spark spark, String source) {
     this.spark = spark;
     this.source = source;
@@ -163,40 +166,55 @@ final class QueryBenchmark {
 
   private void compare(Map<String, Callable<String>> queries) throws Exception {
     Report.table(cells("Query: first run, repeated, MB shuffled", side -> side.title));
+    // A session's first use of a table lists its files, which no one query should be charged for.
+    for (Side side : SIDES) {
+      use(side);
+      for (List<String> table : spark.sql("SHOW TABLES")) {
+        if (!table.get(0).isEmpty()) {
+          spark.sql("SELECT * FROM " + table.get(1) + " LIMIT 1");
+        }
+      }
+    }
     int turn = 0;
     for (Map.Entry<String, Callable<String>> query : queries.entrySet()) {
       Map<Side, Runs> runs = Maps.toMap(SIDES, side -> new Runs());
       Set<List<List<String>>> results = new HashSet<>();
       // Whichever side came first would pay for the JVM's first use of the query's operators.
-      results.add(measure(Side.STOCK, query.getValue(), new Runs(), /* repeat= */ false));
+      use(Side.ANALYZE);
+      spark.sql(query.getValue().call());
       for (int round = 0; round < ROUNDS; round++, turn++) {
         for (int i = 0; i < SIDES.size(); i++) {
           Side side = SIDES.get((turn + i) % SIDES.size());
-          results.add(measure(side, query.getValue(), runs.get(side), /* repeat= */ true));
+          results.add(measure(side, query.getValue(), runs.get(side)));
         }
       }
       assertThat(results).as("results of query %s", query.getKey()).hasSize(1);
+      use(Side.EXTENSION_AND_CBO);
+      Spark.Overhead overhead = spark.overheadOf(query.getValue().call());
+      checkingMillis.add(overhead.checking());
+      planningMillis.add(overhead.planning());
       runsByQuery.put(query.getKey(), runs);
       Report.row((Object[]) cells(query.getKey(), side -> describe(runs.get(side))));
     }
   }
 
-  /** Runs a query without any generated code from before, and then again with its own. */
-  private List<List<String>> measure(Side side, Callable<String> text, Runs runs, boolean repeat)
-      throws Exception {
+  private void use(Side side) {
     spark.sql("USE " + databaseOf(side));
     spark.set("spark.sql.cbo.enabled", side.costBased);
     spark.set("spark.sql.cbo.joinReorder.enabled", side.costBased);
     spark.set("spark.freshstats.enabled", side.extension);
+  }
+
+  /** Runs a query without any generated code from before, and then again with its own. */
+  private List<List<String>> measure(Side side, Callable<String> text, Runs runs) throws Exception {
+    use(side);
     String query = text.call();
     spark.forgetGeneratedCode();
     long shuffledBefore = spark.shuffledBytes();
     List<List<String>> rows = new ArrayList<>();
     runs.first.add(Samples.millis(() -> rows.addAll(spark.sql(query))));
     runs.shuffledBytes = spark.shuffledBytes() - shuffledBefore;
-    if (repeat) {
-      runs.repeated.add(Samples.millis(() -> spark.sql(query)));
-    }
+    runs.repeated.add(Samples.millis(() -> spark.sql(query)));
     return rows;
   }
 
@@ -223,10 +241,12 @@ final class QueryBenchmark {
                         repeated.applyAsDouble(side),
                         runsOf(side).mapToDouble(runs -> runs.shuffledBytes).sum())));
     Report.row((Object[]) cells("shuffles 10% and 1 MB more than another", this::heavyQueries));
+    Report.table("In the extension", "Checking for other writers", "All the rest");
+    Report.row("one query", checkingMillis, planningMillis);
     for (Side peer : List.of(Side.STOCK, Side.LISTENER, Side.ANALYZE)) {
       Report.compare(
-          title + " with the extension, beside " + peer.title,
-          first.applyAsDouble(Side.EXTENSION),
+          title + " with everything, beside " + peer.title,
+          first.applyAsDouble(Side.EXTENSION_AND_CBO),
           first.applyAsDouble(peer));
     }
   }

@@ -67,6 +67,9 @@ public final class Spark implements AutoCloseable {
   public record Run(
       List<List<String>> rows, String finalPlan, List<Long> broadcasts, long shuffledBytes) {}
 
+  /** Milliseconds in the extension: on the check for other writers, and on all the rest. */
+  public record Overhead(double checking, double planning) {}
+
   /** What tasks have read from files. */
   public record Input(long rows, long bytes) {}
 
@@ -252,6 +255,11 @@ public final class Spark implements AutoCloseable {
   /** Runs a query, and tells what it did. */
   public Run run(String query) {
     return JSON.convertValue(driver.ask("run", query), Run.class);
+  }
+
+  /** Runs a query, and samples how long its thread is held up by the extension. */
+  public Overhead overheadOf(String query) {
+    return JSON.convertValue(driver.ask("overhead", query), Overhead.class);
   }
 
   /** Makes a temporary view of a local checkpoint of a query. */

@@ -86,6 +86,7 @@ public final class SparkDriver {
         query.collectAsList();
         yield finalPlan(query);
       }
+      case "overhead" -> SparkObservers.overheadOf(() -> rows(session.sql(request[1])));
       case "run" -> run(request[1]);
       case "checkpoint" -> {
         session.sql(request[2]).localCheckpoint().createOrReplaceTempView(request[1]);

@@ -2,11 +2,16 @@ package io.freshstats.testing;
 
 import io.freshstats.spark.shim.Scala;
 import io.freshstats.stats.BroadcastGuard;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.apache.spark.scheduler.SparkListener;
@@ -26,7 +31,45 @@ import org.apache.spark.sql.util.QueryExecutionListener;
 
 /** Runs statements in Spark's JVM beside the listeners that servers and lineage tools have. */
 final class SparkObservers {
+  /** The methods in which the extension has Spark do what Spark would otherwise do by itself. */
+  private static final Set<String> SPARKS_OWN_WORK =
+      Set.of("listPartitions", "prune", "operator", "listFiles");
+
   private SparkObservers() {}
+
+  /** See {@link Spark#overheadOf}. */
+  static Spark.Overhead overheadOf(Runnable query) {
+    Thread planner = Thread.currentThread();
+    List<StackTraceElement[]> samples = Collections.synchronizedList(new ArrayList<>());
+    ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    long start = System.nanoTime();
+    // At a fixed rate, a late sample is made up for, so each stands for the same time.
+    var unused =
+        timer.scheduleAtFixedRate(
+            () -> samples.add(planner.getStackTrace()), 0, 2, TimeUnit.MILLISECONDS);
+    try {
+      query.run();
+    } finally {
+      timer.shutdownNow();
+    }
+    List<StackTraceElement[]> taken = List.copyOf(samples);
+    double millisPerSample = (System.nanoTime() - start) / 1e6 / taken.size();
+    int checking = 0;
+    int planning = 0;
+    for (StackTraceElement[] stack : taken) {
+      List<StackTraceElement> ours =
+          Stream.of(stack)
+              .filter(frame -> frame.getClassName().startsWith("io.freshstats.spark."))
+              .toList();
+      if (ours.stream().anyMatch(frame -> frame.getClassName().endsWith(".TableCache"))) {
+        checking++;
+      } else if (!ours.isEmpty()
+          && ours.stream().noneMatch(frame -> SPARKS_OWN_WORK.contains(frame.getMethodName()))) {
+        planning++;
+      }
+    }
+    return new Spark.Overhead(checking * millisPerSample, planning * millisPerSample);
+  }
 
   /** See {@link Spark#cancelDuringAnalysis}. */
   static boolean cancelDuringAnalysis(SparkSession session, String statement) {

@@ -5,6 +5,7 @@ import static java.util.Comparator.comparing;
 import com.google.common.collect.ImmutableSet;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.stats.BroadcastGuard;
+import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
@@ -19,9 +20,9 @@ import org.apache.spark.sql.execution.joins.ShuffledJoin;
  * Decides how one join is run, given the operator that Spark would choose by itself.
  *
  * <p>A side is a <em>candidate</em> if Spark would broadcast it, or if our estimate is within the
- * threshold. The candidate that is likely to be smaller is broadcast at once if its bound fits in
- * memory, and otherwise it is run first. If there is no candidate, a side that is much smaller than
- * the other and may shrink further is run first. Spark would shuffle that side anyway.
+ * threshold. A candidate is broadcast at once if its bound fits in memory, and otherwise it is run
+ * first. A side that is no candidate is run first too if it is much smaller than the other and may
+ * shrink further. Spark would shuffle that side anyway.
  */
 final class JoinChoice {
   enum Action {
@@ -67,7 +68,7 @@ final class JoinChoice {
       this.action = Action.LEAVE;
       return;
     }
-    this.chosen = choose(sparksSide);
+    this.chosen = choose();
     if (chosen.isPresent()) {
       this.action =
           chosen.get().fits() && isCandidate(chosen.get()) ? Action.BROADCAST : Action.RUN_FIRST;
@@ -107,34 +108,35 @@ final class JoinChoice {
     return side.isLeft ? right : left;
   }
 
-  private Optional<JoinSide> choose(Optional<JoinSide> sparksSide) {
-    Optional<JoinSide> candidate =
+  private Optional<JoinSide> choose() {
+    Comparator<JoinSide> preference =
+        comparing((JoinSide side) -> !side.prunesPartitions())
+            .thenComparingDouble(JoinSide::likelyMemory);
+    Optional<JoinSide> safe =
+        sides().filter(side -> isCandidate(side) && side.fits()).min(preference);
+    Optional<JoinSide> doubtful =
         sides()
-            .filter(side -> isCandidate(side) && (side.fits() || canBeMeasured(side)))
-            .min(
-                comparing((JoinSide side) -> !side.prunesPartitions())
-                    .thenComparingDouble(JoinSide::likelyMemory));
-    if (!candidate.isPresent()) {
-      return sides().filter(this::isPromising).findFirst();
+            .filter(
+                side -> isCandidate(side) ? !side.fits() && canBeMeasured(side) : isPromising(side))
+            .min(preference);
+    if (!safe.isPresent() || !doubtful.isPresent()) {
+      return safe.isPresent() ? safe : doubtful;
     }
-    // A side that Spark would broadcast and that fits is given up only for a clear gain.
-    Optional<JoinSide> safe = sparksSide.filter(JoinSide::fits);
-    if (safe.isPresent() && !candidate.get().fits()) {
-      boolean isCheap = safe.get().size.bound.memory <= BroadcastGuard.HARMLESS_BYTES;
-      if (isCheap || !isMuchSmaller(candidate.get())) {
-        return safe;
-      }
-    }
-    return candidate;
+    return isWorthAStage(doubtful.get(), safe.get()) ? doubtful : safe;
+  }
+
+  /** Whether to run a doubtful side first, although the other could be broadcast at once. */
+  private boolean isWorthAStage(JoinSide doubtful, JoinSide safe) {
+    return isCandidate(doubtful)
+        && isMuchSmaller(doubtful)
+        && safe.likelyMemory() > BroadcastGuard.HARMLESS_BYTES
+        && !safe.prunesPartitions();
   }
 
   /** Whether Spark would broadcast the side, or we would to spare the other side its shuffle. */
   boolean isCandidate(JoinSide side) {
-    if (side.isBroadcastBy(sparksOwn)) {
-      return true;
-    }
-    boolean isSmaller = side.likelyMemory() <= otherThan(side).likelyMemory();
-    return canSpareShuffle(side) && (side.wasSmallForSpark() || (side.isSmall() && isSmaller));
+    return side.isBroadcastBy(sparksOwn)
+        || (canSpareShuffle(side) && (side.isSmall() || side.wasSmallForSpark()));
   }
 
   private boolean canSpareShuffle(JoinSide side) {

@@ -37,28 +37,23 @@ final class PartitionSkipper {
 
   private final TableScan scan;
   private final List<Expression> conditions;
-  private final Function<SparkTable, SkippingFileIndex> listing;
+  private final FileIndex listed;
+
+  /** Prepares to narrow an index of the scan's files, which {@link #list} has made. */
+  PartitionSkipper(TableScan scan, FileIndex listed, List<Expression> conditions) {
+    this.scan = scan;
+    this.listed = listed;
+    this.conditions = conditions;
+  }
 
   /**
-   * Lists the scan's files, unless that has been done. Spark would list the same files, so this
-   * happens on the query's own thread and outside of our timeout.
+   * Lists an index's partitions and files, unless that has been done. Spark would list the same
+   * files, so this runs on the query's own thread and outside of our timeout.
    */
-  PartitionSkipper(TableScan scan, List<Expression> partitionFilters, List<Expression> conditions) {
-    this.scan = scan;
-    this.conditions = conditions;
-    FileIndex index = scan.index.get();
-    if (index instanceof SkippingFileIndex) {
-      this.listing = table -> (SkippingFileIndex) index;
-      return;
-    }
-    InMemoryFileIndex files =
-        index instanceof CatalogFileIndex
-            ? SparkShim.listPartitions((CatalogFileIndex) index, partitionFilters)
-            : (InMemoryFileIndex) index;
-    this.listing =
-        table ->
-            new SkippingFileIndex(
-                files, PartitionSetResolver.fromListing(table, files), index.sizeInBytes());
+  static FileIndex list(FileIndex index, List<Expression> partitionFilters) {
+    return index instanceof CatalogFileIndex
+        ? SparkShim.listPartitions((CatalogFileIndex) index, partitionFilters)
+        : index;
   }
 
   /** Whether sketches could rule out a partition of this scan. */
@@ -69,7 +64,7 @@ final class PartitionSkipper {
   /** Returns the index of the partitions that are left. */
   SkippingFileIndex skip(PlanningContext planning) {
     SparkTable table = planning.shared.tables.latest(planning, scan);
-    SkippingFileIndex index = listing.apply(table);
+    SkippingFileIndex index = asSkippingIndex(table);
     BoundsFilter filter = new BoundsFilter(table, conditions);
     PartitionSet partitions = index.partitions();
     Map<Long, StoredBounds> stored =
@@ -93,6 +88,15 @@ final class PartitionSkipper {
       proven.addAll(withSameEtags(planning, table, index, withEtags));
     }
     return index.without(proven);
+  }
+
+  private SkippingFileIndex asSkippingIndex(SparkTable table) {
+    if (listed instanceof SkippingFileIndex) {
+      return (SkippingFileIndex) listed;
+    }
+    InMemoryFileIndex files = (InMemoryFileIndex) listed;
+    return new SkippingFileIndex(
+        files, PartitionSetResolver.fromListing(table, files), scan.index.get().sizeInBytes());
   }
 
   /**

@@ -156,7 +156,7 @@ final class RuntimeSkipping {
         filter.keys.conditionOn(filter.operand).ifPresent(conditions::add);
       }
     }
-    // The optimizer has not applied a scan's own filters if the scan came from a subquery.
+    // The optimizer leaves the filters of some scans to this rule.
     if (!(operator.relation().location() instanceof SkippingFileIndex)) {
       conditions.addAll(Operators.dataFilters(operator));
     }
@@ -168,7 +168,9 @@ final class RuntimeSkipping {
         filter ->
             filter.containsPattern(TreePattern.PLAN_EXPRESSION())
                 || filter instanceof DynamicPruning);
-    PartitionSkipper skipper = new PartitionSkipper(scan.get(), onPartitions, conditions);
+    PartitionSkipper skipper =
+        new PartitionSkipper(
+            scan.get(), PartitionSkipper.list(scan.get().index.get(), onPartitions), conditions);
     PlanningContext planning = new PlanningContext(session, settings, shared);
     return planning
         .call(scan.get().table.name(), () -> skipper.skip(planning))

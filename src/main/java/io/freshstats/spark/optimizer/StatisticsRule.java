@@ -26,10 +26,12 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Subquery;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.datasources.FileIndex;
 
 /**
  * Gives each table scan in a plan our statistics, and leaves out the partitions that its filter
@@ -99,13 +101,22 @@ public final class StatisticsRule extends Rule<LogicalPlan> {
     addScans(pruned, seen, scans);
 
     List<ScanRewrite> rewrites = new ArrayList<>();
+    IdentityHashMap<FileIndex, FileIndex> listings = new IdentityHashMap<>();
+    boolean hasStages = settings.isAdaptive() && plan.containsPattern(TreePattern.JOIN());
     new PlanWalk(
             scans,
             (scan, conditions, usage) -> {
-              Optional<PartitionSkipper> skipper =
-                  skips && PartitionSkipper.canHelp(scan, conditions)
-                      ? Optional.of(new PartitionSkipper(scan, emptyList(), conditions))
-                      : Optional.empty();
+              Optional<PartitionSkipper> skipper = Optional.empty();
+              // Every join key gets a filter against nulls. That alone can wait for the scan's
+              // stage, so that the listing does not delay the stages before it.
+              boolean canWait =
+                  hasStages && conditions.stream().allMatch(IsNotNull.class::isInstance);
+              if (skips && !canWait && PartitionSkipper.canHelp(scan, conditions)) {
+                FileIndex listed =
+                    listings.computeIfAbsent(
+                        scan.index.get(), index -> PartitionSkipper.list(index, emptyList()));
+                skipper = Optional.of(new PartitionSkipper(scan, listed, conditions));
+              }
               rewrites.add(
                   new ScanRewrite(
                       scan, skipper, estimates ? Optional.of(usage) : Optional.empty()));
