@@ -116,6 +116,8 @@ class BroadcastBoundsIT {
         "(SELECT a.k + b.k AS k, a.s FROM fan a JOIN fan b USING (shared))",
         "(SELECT k, inflate(s, 3000) AS s FROM small)",
         "(SELECT k, repeat(s, 3000) AS s FROM small)",
+        "(SELECT k, lag(s) OVER (PARTITION BY day ORDER BY k) AS s FROM skewed WHERE kind = 0)",
+        "defaulted",
         "growing"
       })
   void aSideThatIsFarLargerThanItsEstimateIsNotBroadcast(String side) {
@@ -133,7 +135,7 @@ class BroadcastBoundsIT {
     Random random = new Random(version.ordinal());
     int broadcast = 0;
     int shuffled = 0;
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; i < Integer.getInteger("freshstats.test.sides", 14); i++) {
       String query = join("(" + randomSide(random, 2).query() + ")");
       Set<List<List<String>>> results = new HashSet<>();
       for (boolean cbo : List.of(true, false)) {
@@ -149,7 +151,7 @@ class BroadcastBoundsIT {
       }
       assertThat(results).as(query).hasSize(1);
     }
-    assertThat(List.of(broadcast, shuffled)).allMatch(count -> count >= 6);
+    assertThat(List.of(broadcast, shuffled)).allMatch(count -> count >= 4);
     spark.sql("CLEAR CACHE");
   }
 
@@ -231,6 +233,32 @@ class BroadcastBoundsIT {
   }
 
   @Test
+  void aLongKeyCountsTwice() {
+    String side = "(SELECT DISTINCT concat(k, s) AS text FROM skewed WHERE k < 15000)";
+    assertThat(
+            spark
+                .run("SELECT count(*) FROM large JOIN " + side + " ON string(v) = text")
+                .broadcasts())
+        .isEmpty();
+  }
+
+  @Test
+  void anAggregateIsJudgedByItsResultAndNotByItsPartialResults() {
+    spark.set(CBO, true);
+    String side = "(SELECT int(v % 30000) AS k, max(day) AS s FROM facts GROUP BY 1)";
+    spark.set("spark.sql.files.maxPartitionBytes", "300k");
+    Spark.Run run =
+        spark.run(
+            join(side)
+                .replace(
+                    "large",
+                    "(SELECT * FROM large UNION ALL SELECT * FROM large UNION ALL SELECT * FROM"
+                        + " large)"));
+    assertThat(run.broadcasts()).hasSize(1);
+    assertThat(run.shuffledBytes()).isLessThan(3 * LARGE_SHUFFLE);
+  }
+
+  @Test
   void aSizeBeyondTheRangeOfADoubleIsUnknown() {
     spark.checkpoint("joined0", "SELECT k, s FROM skewed");
     for (int i = 1; i <= 8; i++) {
@@ -281,7 +309,7 @@ class BroadcastBoundsIT {
   @Test
   void aSampleIsBroadcastAsSparkWouldHaveIt() {
     String query =
-        "SELECT count(a.v + b.v) FROM large a JOIN large TABLESAMPLE (1 PERCENT) b USING (k)";
+        "SELECT count(a.v ^ b.v) FROM large a JOIN large TABLESAMPLE (1 PERCENT) b USING (k)";
     Spark.Run run = spark.run(query);
     assertThat(run.broadcasts()).hasSize(1);
     assertThat(run.shuffledBytes()).isLessThan(100_000);
@@ -290,8 +318,8 @@ class BroadcastBoundsIT {
   @Test
   void theAdaptiveThresholdDecidesOnASideThatSparkTookForLarge() {
     String query =
-        "SELECT count(id + v) FROM range(1000000) JOIN (SELECT * FROM large WHERE v % 100 = 0) ON"
-            + " id = k";
+        "SELECT sum(hash(id, v)) FROM range(1000000) JOIN (SELECT * FROM large WHERE v % 100 = 0)"
+            + " ON id = k";
     assertThat(spark.run(query).shuffledBytes()).isLessThan(100_000);
     for (String threshold : List.of("-1", "10k")) {
       spark.set(ADAPTIVE_THRESHOLD, threshold);

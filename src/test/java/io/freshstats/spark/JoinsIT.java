@@ -86,9 +86,7 @@ class JoinsIT {
     spark.set(ENABLED, extension);
     // Without the extension, some of these broadcasts are too large to run.
     String plan =
-        extension
-            ? spark.finalPlan("SELECT count(hash(*)) FROM (" + query + ")")
-            : spark.plan(query);
+        extension ? spark.finalPlan("SELECT sum(hash(*)) FROM (" + query + ")") : spark.plan(query);
     return plan.contains("BroadcastHashJoin");
   }
 
@@ -104,12 +102,14 @@ class JoinsIT {
   }
 
   @Test
-  void onlyAFilterOfKnownSelectivityMakesASideFit() {
+  void aFilterMakesASideFitOnItsEstimateOrOnceItHasRun() {
     spark.set(THRESHOLD, "200k");
     assertThat(isBroadcast(join("(SELECT * FROM compact WHERE s = 'category 9')"), false))
         .isFalse();
     assertThat(isBroadcast(join("(SELECT * FROM compact WHERE s = 'category 9')"), true)).isTrue();
-    assertThat(isBroadcast(join("(SELECT * FROM compact WHERE s LIKE '%9')"), true)).isFalse();
+    String unknown = join("(SELECT * FROM compact WHERE s LIKE '%9')");
+    assertThat(spark.plan(unknown)).doesNotContain("Broadcast");
+    assertThat(isBroadcast(unknown, true)).isTrue();
   }
 
   @Test
@@ -187,10 +187,10 @@ class JoinsIT {
         .containsExactly(
             "1", "SortMergeJoin INNER", "right", "default.flat_arrays", "false", "20000");
     assertThat(Long.parseLong(right.get(6))).isLessThan(1 << 20);
-    assertThat(Long.parseLong(right.get(7))).isBetween(32_000_000L, 70_000_000L);
+    assertThat(Long.parseLong(right.get(7))).isBetween(32_000_000L, 4 * 35_000_000L);
     assertThat(right.subList(8, 10))
         .containsExactly("1048576", "default.flat_arrays: its files and column statistics");
-    assertThat(right.get(10)).contains("in memory", THRESHOLD);
+    assertThat(right.get(10)).contains("in memory", "runs first");
 
     assertThat(spark.explainJoins(COMPACT))
         .map(row -> row.get(10))

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
 import io.freshstats.testing.Directories;
+import io.freshstats.testing.Matrix;
 import io.freshstats.testing.Spark;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,7 +23,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Seeded queries give the same rows with skipping on and off, while the table's files and columns
@@ -30,12 +31,12 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 @Tag("slow")
 class RandomSkippingIT {
-  private static final int QUERIES = Integer.getInteger("freshstats.test.queries", 150);
+  private static final int QUERIES = Integer.getInteger("freshstats.test.queries", 300);
 
   /** The number of filters, and of joins, that follow each change of the table. */
-  private static final int FILTERS = 22;
+  private static final int FILTERS = 45;
 
-  private static final int JOINS = 3;
+  private static final int JOINS = 5;
 
   private static final int PARTITIONS = 4;
   private static final String SKIP = "spark.freshstats.skip.partitions";
@@ -101,10 +102,11 @@ class RandomSkippingIT {
   private int nextId;
 
   @ParameterizedTest
-  @CsvSource({"V3_5, parquet", "V3_5, csv", "V4_3, parquet", "V4_3, orc"})
-  void skippingChangesNoResult(Spark.Version version, String tableFormat, @TempDir Path directory)
+  @MethodSource("versionsAndFormats")
+  void skippingChangesNoResult(String versionAndFormat, @TempDir Path directory)
       throws IOException {
-    format = tableFormat;
+    Spark.Version version = Spark.Version.valueOf(versionAndFormat.substring(0, 4));
+    format = versionAndFormat.substring(5);
     random = new Random(31L * version.ordinal() + format.length());
     location = directory.resolve("t");
     Map<String, String> settings = new HashMap<>(Spark.EXTENSION);
@@ -114,6 +116,9 @@ class RandomSkippingIT {
     settings.put("spark.sql.codegen.factoryMode", "NO_CODEGEN");
     // Spark turns a longer list of an IN into a set, which is another kind of expression.
     settings.put("spark.sql.optimizer.inSetConversionThreshold", "2");
+    // With this on, Spark fails to read ORC files under some of these filters, with skipping off
+    // too.
+    settings.put("spark.sql.orc.filterPushdown", "false");
     settings.put("spark.sql.files.minPartitionNum", "1");
     settings.put("spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED");
     settings.put("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED");
@@ -125,6 +130,7 @@ class RandomSkippingIT {
       for (int batch = 0; batch < QUERIES / (FILTERS + JOINS); batch++) {
         spark.analyze("t");
         change(batch);
+        spark.dropHadoopDefaults();
         skipping += compare(FILTERS, this::randomFilter) + compare(JOINS, this::randomJoin);
       }
       assertThat(skipping).as("queries that skipped a partition").isGreaterThan(QUERIES / 5);
@@ -289,5 +295,9 @@ class RandomSkippingIT {
 
   private <T> T pick(List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
+  }
+
+  static Stream<String> versionsAndFormats() {
+    return Matrix.of(List.of("V3_5 parquet", "V4_3 orc"), List.of("V3_5 csv", "V4_3 parquet"));
   }
 }

@@ -151,6 +151,15 @@ class SkippingIT {
   }
 
   @Test
+  void aFieldOfTheFilesMetadataIsNoColumn() {
+    spark.sql(
+        "CREATE TABLE sizes USING parquet PARTITIONED BY (p) AS SELECT 1L AS file_size, 1 AS p");
+    spark.analyze("sizes");
+    assertThat(spark.number("SELECT count(*) FROM sizes WHERE _metadata.file_size > 100"))
+        .isEqualTo(1);
+  }
+
+  @Test
   void theReportCountsSkippedPartitions() {
     assertThat(
             spark.explainJoins("SELECT * FROM of_parquet f JOIN keys USING (k) WHERE f.id < 150"))

@@ -288,6 +288,11 @@ public final class Spark implements AutoCloseable {
     driver.ask("forgetCode");
   }
 
+  /** Empties Hadoop's settings. Each scan copies them, which takes most of a tiny scan's time. */
+  public void dropHadoopDefaults() {
+    driver.ask("dropHadoopDefaults");
+  }
+
   /** What all tasks have read from files since the last call. */
   public Input takeInput() {
     return JSON.convertValue(driver.ask("input"), Input.class);

@@ -105,6 +105,11 @@ public final class SparkDriver {
         session.sparkContext().listenerBus().waitUntilEmpty();
         yield new Spark.Input(inputRows.getAndSet(0), inputBytes.getAndSet(0));
       }
+      case "dropHadoopDefaults" -> {
+        session.sparkContext().hadoopConfiguration().clear();
+        session.sparkContext().hadoopConfiguration().set("fs.defaultFS", "file:///");
+        yield true;
+      }
       case "forgetCode" -> {
         forgetGeneratedCode();
         yield true;

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
@@ -64,8 +65,8 @@ final class Bound {
 
   final double rows;
 
-  /** The bytes of a join's hash table that holds all of the rows. */
-  final double memory;
+  /** The bytes of all rows with their entries in a hash table, but without the keys. */
+  private final double memory;
 
   /** Whether these are the rows of a finished broadcast in which no two have the same key. */
   private final boolean hasUniqueKeys;
@@ -110,6 +111,15 @@ final class Bound {
         column -> widthOf(column).atMost(bytes),
         bytes + Width.product(countedRows, HASH_ENTRY_BYTES),
         uniqueKeys);
+  }
+
+  /** The bytes of a hash table of the rows, which holds a second copy of the keys' values. */
+  double memory(AttributeSet keyColumns) {
+    return memory
+        + columns.stream()
+            .filter(keyColumns::contains)
+            .mapToDouble(column -> widthOf(column).paddedTotal(rows))
+            .sum();
   }
 
   private Width widthOf(Attribute column) {

@@ -3,6 +3,7 @@ package io.freshstats.spark.joins;
 import com.google.common.collect.ImmutableList;
 import io.freshstats.spark.shim.Plans;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.CaseWhen;
@@ -71,11 +72,13 @@ final class ExpressionWidths {
     if (expression instanceof AggregateExpression) {
       return of(((AggregateExpression) expression).aggregateFunction(), ofColumn);
     }
-    Width operands = Width.ZERO;
-    for (Expression operand : Plans.operands(expression)) {
-      operands = operands.plus(of(operand, ofColumn));
-    }
-    return ofFunction(expression, operands);
+    return ofFunction(expression, () -> ofOperands(expression, ofColumn));
+  }
+
+  private static Width ofOperands(Expression function, Function<Attribute, Width> ofColumn) {
+    return Plans.operands(function).stream()
+        .map(operand -> of(operand, ofColumn))
+        .reduce(Width.ZERO, Width::plus);
   }
 
   private static Width ofConstant(@Nullable Object value) {
@@ -85,12 +88,14 @@ final class ExpressionWidths {
     return value == null ? Width.ZERO : Width.UNBOUNDED;
   }
 
-  private static Width ofFunction(Expression function, Width operands) {
+  /** Looks at the operands only of a function that we know. Those of a window have no type. */
+  private static Width ofFunction(Expression function, Supplier<Width> operands) {
     if (WITHIN_OPERANDS.stream().anyMatch(type -> type.isInstance(function))) {
-      return operands;
+      return operands.get();
     }
     if (function instanceof Upper || function instanceof Lower) {
-      return Width.of(CASE_EXPANSION * operands.longest(), CASE_EXPANSION * operands.total());
+      Width text = operands.get();
+      return Width.of(CASE_EXPANSION * text.longest(), CASE_EXPANSION * text.total());
     }
     if (function instanceof Cast && Width.isFixed(((Cast) function).child().dataType())) {
       return Width.eachAtMost(LONGEST_PRINTED_VALUE);
@@ -99,7 +104,7 @@ final class ExpressionWidths {
     if (function instanceof StaticInvoke
         && ((StaticInvoke) function).functionName().equals("readSidePadding")) {
       Number length = (Number) Plans.operands(function).get(1).eval(null);
-      return operands.plus(Width.eachAtMost(length.doubleValue()));
+      return operands.get().plus(Width.eachAtMost(length.doubleValue()));
     }
     return Width.UNBOUNDED;
   }

@@ -145,7 +145,7 @@ final class JoinChoice {
 
   /** Whether running the side would tell more than is known. */
   private boolean canBeMeasured(JoinSide side) {
-    return isAdaptive && !(side.isShuffled() && side.isMeasured());
+    return isAdaptive && !side.isMeasured();
   }
 
   private boolean isPromising(JoinSide side) {

@@ -123,7 +123,7 @@ public final class JoinReport {
         side.isBroadcastBy(operator),
         isCounted ? (Long) (long) side.size.estimate.rows : null,
         bytesOf(side),
-        Double.isFinite(bound.memory) ? (Long) (long) bound.memory : null,
+        Double.isFinite(side.maxMemory()) ? (Long) (long) side.maxMemory() : null,
         settings.broadcastThreshold(),
         leaves.stream().map(JoinReport::sourceOf).distinct().collect(joining("; ")),
         advice(join, operator, choice, side),
@@ -200,7 +200,7 @@ public final class JoinReport {
     if (!side.isSmall()) {
       return "Its estimate is above the threshold.";
     }
-    return Double.isFinite(side.size.bound.memory)
+    return Double.isFinite(side.maxMemory())
         ? "It may take over " + settings.guard().ratio() + " times the threshold in memory."
         : "Its size in memory has no upper bound.";
   }

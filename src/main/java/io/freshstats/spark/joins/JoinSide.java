@@ -65,26 +65,31 @@ final class JoinSide {
         && ((LogicalQueryStage) plan).physicalPlan() instanceof ShuffleQueryStageExec;
   }
 
-  /** Whether a stage that has finished has counted this side's rows. */
+  /** Whether a shuffle of this side's rows has finished, and so has counted them. */
   boolean isMeasured() {
-    return plan.stats().isRuntime();
+    return isShuffled() && plan.stats().isRuntime();
+  }
+
+  /** The most bytes that the side's hash table can take. */
+  double maxMemory() {
+    return size.bound.memory(join.references());
   }
 
   /** Whether the side's bound shows that its hash table fits in memory. */
   boolean fits() {
-    return fits(size, settings);
+    return fits(maxMemory(), settings);
   }
 
-  static boolean fits(PlanSize size, SparkSettings settings) {
+  static boolean fits(double memory, SparkSettings settings) {
     long threshold =
         Math.max(settings.broadcastThreshold(), settings.adaptiveBroadcastThreshold().orElse(0L));
-    return size.bound.memory <= settings.guard().memoryLimit(threshold);
+    return memory <= settings.guard().memoryLimit(threshold);
   }
 
   /** Whether the side is within the broadcast threshold, by Spark's figures or by ours. */
   boolean isSmall() {
     Optional<Long> adaptiveThreshold = settings.adaptiveBroadcastThreshold();
-    if (isMeasured() && adaptiveThreshold.isPresent()) {
+    if (plan.stats().isRuntime() && adaptiveThreshold.isPresent()) {
       return Estimate.sparksBytes(plan) <= (double) adaptiveThreshold.get();
     }
     return Math.min(Estimate.sparksBytes(plan), size.estimate.bytes())
@@ -93,14 +98,14 @@ final class JoinSide {
 
   /** Whether Spark would have broadcast the side on its estimate, had we not run it first. */
   boolean wasSmallForSpark() {
-    return isShuffled()
+    return plan instanceof LogicalQueryStage
         && Estimate.sparksBytes(((LogicalQueryStage) plan).logicalPlan())
             <= (double) settings.broadcastThreshold();
   }
 
   /** The bytes that the side's hash table is likely to take. */
   double likelyMemory() {
-    return Math.min(size.estimate.memory(), size.bound.memory);
+    return Math.min(size.estimate.memory(), maxMemory());
   }
 
   /** Whether Spark uses this side's keys to prune partitions of the other side at run time. */

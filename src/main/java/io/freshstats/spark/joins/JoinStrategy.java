@@ -8,9 +8,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
-import org.apache.spark.sql.catalyst.expressions.And;
-import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.BROADCAST$;
 import org.apache.spark.sql.catalyst.plans.logical.HintInfo;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -21,11 +18,13 @@ import org.apache.spark.sql.catalyst.plans.logical.NO_BROADCAST_HASH$;
 import org.apache.spark.sql.catalyst.plans.logical.SHUFFLE_REPLICATE_NL$;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.catalyst.plans.physical.RoundRobinPartitioning;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.PlanLater;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
@@ -37,6 +36,9 @@ import scala.Option;
  * The strategy runs after the joins have been ordered, and again after each adaptive stage.
  */
 public final class JoinStrategy extends Plans.Strategy {
+  /** Marks a shuffle that is there to measure a side. */
+  private static final TreeNodeTag<Boolean> MEASURES = new TreeNodeTag<>("freshstats.measures");
+
   private final SparkSession session;
   private final Warnings warnings;
 
@@ -55,11 +57,24 @@ public final class JoinStrategy extends Plans.Strategy {
     if (node instanceof Join) {
       return ifEnabled(settings -> planJoin((Join) node, settings));
     }
+    if (node instanceof LogicalQueryStage) {
+      return withoutOurShuffle(((LogicalQueryStage) node).physicalPlan());
+    }
     if (node.containsPattern(TreePattern.DYNAMIC_PRUNING_SUBQUERY())
         && Plans.scannedLeaf(node).isPresent()) {
-      return ifEnabled(settings -> planPrunedScan(node, settings));
+      return ifEnabled(settings -> PruningQueries.plan(node, settings));
     }
     return Optional.empty();
+  }
+
+  /**
+   * Takes the shuffle that {@link #runningFirst} has added off a side of which only an inner stage
+   * has started. The join is being planned again, and adds that shuffle anew if it still needs it.
+   */
+  private static Optional<SparkPlan> withoutOurShuffle(SparkPlan side) {
+    return side instanceof ShuffleExchangeExec && side.getTagValue(MEASURES).isDefined()
+        ? Optional.of(((ShuffleExchangeExec) side).child())
+        : Optional.empty();
   }
 
   private Optional<SparkPlan> ifEnabled(Function<SparkSettings, Optional<SparkPlan>> planning) {
@@ -135,43 +150,10 @@ public final class JoinStrategy extends Plans.Strategy {
               : new RoundRobinPartitioning(session.sparkContext().defaultParallelism());
       SparkPlan shuffle = Operators.shuffle(partitioning, new PlanLater(first.plan));
       shuffle.setLogicalLink(first.plan);
+      shuffle.setTagValue(MEASURES, true);
       result = Operators.withSide(operator, first.isLeft, unused -> shuffle);
     }
     HeldShuffleExec.holdOtherSide(result, first.isLeft);
     return result;
-  }
-
-  /**
-   * Keeps dynamic partition pruning at work. By default Spark prunes only if it can reuse the
-   * broadcast of the join's other side. A side that we do not broadcast at once has none to reuse,
-   * so its keys are then fetched by a query of their own.
-   */
-  private Optional<SparkPlan> planPrunedScan(LogicalPlan scan, SparkSettings settings) {
-    LogicalPlan changed = withOwnPruningQueries(scan, settings);
-    return changed.fastEquals(scan) ? Optional.empty() : Optional.of(new PlanLater(changed));
-  }
-
-  private static LogicalPlan withOwnPruningQueries(LogicalPlan node, SparkSettings settings) {
-    return node.mapChildren(child -> withOwnPruningQueries(child, settings))
-        .mapExpressions(condition -> withOwnPruningQueries(condition, settings));
-  }
-
-  private static Expression withOwnPruningQueries(Expression condition, SparkSettings settings) {
-    if (condition instanceof And) {
-      return condition.mapChildren(part -> withOwnPruningQueries(part, settings));
-    }
-    if (!(condition instanceof DynamicPruningSubquery)) {
-      return condition;
-    }
-    DynamicPruningSubquery filter = (DynamicPruningSubquery) condition;
-    LogicalPlan side = filter.buildQuery();
-    if (!filter.onlyInBroadcast()
-        || Estimate.sparksBytes(side) > (double) settings.broadcastThreshold()) {
-      return filter;
-    }
-    PlanSize size = PlanSize.of(side);
-    boolean isBroadcastAtOnce =
-        size.origin == PlanSize.Origin.FOREIGN || JoinSide.fits(size, settings);
-    return isBroadcastAtOnce ? filter : Plans.withOwnQuery(filter);
   }
 }

@@ -199,7 +199,7 @@ final class PlanSize {
         // The stage has counted partial results, which are the input of what is left to run.
         Bound partial = of(((Aggregate) source).child()).bound.measured(rows, bytes, false);
         bound = Bound.ofOperator(source, singletonList(partial));
-        estimate = estimate.measured(rows, OptionalLong.empty());
+        estimate = estimate.measured(Math.min(rows, estimate.rows), OptionalLong.empty());
       }
     }
     return new PlanSize(stage, bound, estimate, planned.origin, awaited);

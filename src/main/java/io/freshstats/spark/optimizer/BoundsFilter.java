@@ -236,7 +236,9 @@ final class BoundsFilter {
    * itself, a widening cast of it, or the year of a date.
    */
   static Optional<Column> columnOf(Expression operand, SparkTable table) {
-    if (operand instanceof Attribute) {
+    // Spark gives a field of _metadata its bare name, which a column of the table may have too.
+    if (operand instanceof Attribute
+        && !((Attribute) operand).metadata().contains("__metadata_col")) {
       return Optional.ofNullable(table.columns().get(table.key(((Attribute) operand).name())))
           .filter(
               column -> !column.isPartitioning() && column.sparkType().equals(operand.dataType()));

@@ -83,7 +83,8 @@ final class ScanWidths {
               .files
               .contents(planning, table, partitions, /* decode= */ true)
               .flatMap(ScanWidths::ofFooters);
-      add(field -> ofAnyColumn);
+      // A column's default value is read wherever a file lacks the column, so no footer shows it.
+      add(field -> ofAnyColumn.filter(unused -> !field.metadata().contains("EXISTS_DEFAULT")));
     }
   }
 
