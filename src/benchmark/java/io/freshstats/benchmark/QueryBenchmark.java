@@ -32,8 +32,7 @@ final class QueryBenchmark {
     STOCK("Stock", "peer_stock", false, false),
     LISTENER("Listener", "listener", false, false),
     ANALYZE("ANALYZE and CBO", "peer_analyze", true, false),
-    EXTENSION("Extension", "extension", false, true),
-    EXTENSION_AND_CBO("Extension and CBO", "extension", true, true);
+    EVERYTHING("Everything", "extension", true, true);
 
     final String title;
     final String database;
@@ -62,6 +61,7 @@ final class QueryBenchmark {
 
   private static final int ROUNDS = Integer.getInteger("freshstats.test.rounds", 1);
   private static final List<Side> SIDES = List.of(Side.values());
+  private static final List<Side> PEERS = List.of(Side.STOCK, Side.LISTENER, Side.ANALYZE);
   private static final double MEGABYTE = 1 << 20;
 
   private final Spark spark;
@@ -153,11 +153,11 @@ final class QueryBenchmark {
   }
 
   private void shareTables(Path data) {
-    for (Side side : List.of(Side.STOCK, Side.LISTENER, Side.ANALYZE, Side.EXTENSION)) {
+    for (Side side : SIDES) {
       for (String name : Tpch.share(spark, data, source, databaseOf(side))) {
         if (side == Side.ANALYZE) {
           spark.sql("ANALYZE TABLE " + name + " COMPUTE STATISTICS FOR ALL COLUMNS");
-        } else if (side == Side.EXTENSION) {
+        } else if (side == Side.EVERYTHING) {
           spark.analyze(name);
         }
       }
@@ -189,7 +189,7 @@ final class QueryBenchmark {
         }
       }
       assertThat(results).as("results of query %s", query.getKey()).hasSize(1);
-      use(Side.EXTENSION_AND_CBO);
+      use(Side.EVERYTHING);
       Spark.Overhead overhead = spark.overheadOf(query.getValue().call());
       checkingMillis.add(overhead.checking());
       planningMillis.add(overhead.planning());
@@ -243,10 +243,10 @@ final class QueryBenchmark {
     Report.row((Object[]) cells("shuffles 10% and 1 MB more than another", this::heavyQueries));
     Report.table("In the extension", "Checking for other writers", "All the rest");
     Report.row("one query", checkingMillis, planningMillis);
-    for (Side peer : List.of(Side.STOCK, Side.LISTENER, Side.ANALYZE)) {
+    for (Side peer : PEERS) {
       Report.compare(
           title + " with everything, beside " + peer.title,
-          first.applyAsDouble(Side.EXTENSION_AND_CBO),
+          first.applyAsDouble(Side.EVERYTHING),
           first.applyAsDouble(peer));
     }
   }
@@ -256,7 +256,7 @@ final class QueryBenchmark {
     return Maps.filterValues(
             runsByQuery,
             runs ->
-                Stream.of(Side.STOCK, Side.LISTENER, Side.ANALYZE)
+                PEERS.stream()
                     .anyMatch(
                         peer ->
                             runs.get(side).shuffledBytes

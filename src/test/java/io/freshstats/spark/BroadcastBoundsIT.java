@@ -80,6 +80,8 @@ class BroadcastBoundsIT {
         "PARTITIONED BY (p) AS SELECT id AS k, sha2(string(id), 256) AS s, 0 AS p FROM"
             + " range(10000)");
     spark.sql("INSERT INTO growing SELECT 7, repeat('y', 2000), 1 FROM range(15000)");
+    spark.sql("CREATE TABLE defaulted USING parquet AS SELECT id AS k FROM range(15000)");
+    spark.sql("ALTER TABLE defaulted ADD COLUMN s STRING DEFAULT '" + "x".repeat(2000) + "'");
     create(
         "facts",
         "PARTITIONED BY (day) AS SELECT xxhash64(id) AS v, id % 10 AS day FROM range(300000)");

@@ -102,14 +102,12 @@ class JoinsIT {
   }
 
   @Test
-  void aFilterMakesASideFitOnItsEstimateOrOnceItHasRun() {
+  void onlyAFilterOfKnownSelectivityMakesASideFit() {
     spark.set(THRESHOLD, "200k");
     assertThat(isBroadcast(join("(SELECT * FROM compact WHERE s = 'category 9')"), false))
         .isFalse();
     assertThat(isBroadcast(join("(SELECT * FROM compact WHERE s = 'category 9')"), true)).isTrue();
-    String unknown = join("(SELECT * FROM compact WHERE s LIKE '%9')");
-    assertThat(spark.plan(unknown)).doesNotContain("Broadcast");
-    assertThat(isBroadcast(unknown, true)).isTrue();
+    assertThat(isBroadcast(join("(SELECT * FROM compact WHERE s LIKE '%9')"), true)).isFalse();
   }
 
   @Test
