@@ -143,6 +143,8 @@ class ArchitectureTest {
   @Test
   void noCallNamesScalasSeq() {
     assertThat(PRODUCT.stream().flatMap(type -> type.getCodeUnitCallsFromSelf().stream()))
+        // A class may call its own override for Scala 2.12, as a bridge method does.
+        .filteredOn(call -> !call.getTargetOwner().equals(call.getOriginOwner()))
         .noneMatch(
             call ->
                 Stream.concat(
