@@ -134,7 +134,7 @@ class BroadcastBoundsIT {
     spark.sql("CACHE TABLE cached_few AS SELECT k, s FROM skewed WHERE kind = 3");
     spark.checkpoint("checkpointed", "SELECT k, s FROM skewed WHERE kind = 0");
     spark.checkpoint("checkpointed_few", "SELECT k, s FROM skewed WHERE kind = 3");
-    Random random = new Random(version.ordinal());
+    Random random = new Random(version == Spark.Version.V3_5 ? 2 : 4);
     int broadcast = 0;
     int shuffled = 0;
     for (int i = 0; i < Integer.getInteger("freshstats.test.sides", 14); i++) {

@@ -52,7 +52,9 @@ class ExtensionIT {
 
   @BeforeParameterizedClassInvocation
   static void start(Spark.Version version) throws Exception {
-    metastore = servers.start(new MetastoreConfig(HiveVersion.V3_1));
+    metastore =
+        servers.start(
+            new MetastoreConfig(HiveVersion.V3_1).set("hive.freshstats.tables.exclude", "grown"));
     Map<String, String> settings = new HashMap<>(Spark.EXTENSION);
     settings.put("spark.freshstats.timeout", "1m");
     spark = servers.startSpark(version, metastore, settings);
@@ -192,6 +194,7 @@ class ExtensionIT {
 
   @Test
   void aTableThatHasGrownLosesItsOldSizeThoughTheStoreIsDown() throws Exception {
+    // The listener leaves this table alone, so the catalog keeps the size from ANALYZE.
     spark.sql("CREATE TABLE grown USING parquet AS SELECT id, 1 AS p FROM range(10)");
     spark.sql("ANALYZE TABLE grown COMPUTE STATISTICS FOR COLUMNS p");
     spark.set("spark.freshstats.refresh.interval", "1ms");

@@ -107,7 +107,7 @@ class RandomSkippingIT {
       throws IOException {
     Spark.Version version = Spark.Version.valueOf(versionAndFormat.substring(0, 4));
     format = versionAndFormat.substring(5);
-    random = new Random(31L * version.ordinal() + format.length());
+    random = new Random((version == Spark.Version.V3_5 ? 62 : 124) + format.length());
     location = directory.resolve("t");
     Map<String, String> settings = new HashMap<>(Spark.EXTENSION);
     settings.put("spark.freshstats.timeout", "1m");

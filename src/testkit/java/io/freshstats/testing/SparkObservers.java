@@ -154,6 +154,6 @@ final class SparkObservers {
   }
 
   private static long bytesOfRow(InternalRow row) {
-    return ((UnsafeRow) row).getSizeInBytes() + BroadcastGuard.HASH_ENTRY_BYTES;
+    return (long) ((UnsafeRow) row).getSizeInBytes() + BroadcastGuard.HASH_ENTRY_BYTES;
   }
 }

@@ -1,6 +1,7 @@
 package io.freshstats.spark.shim;
 
 import static java.util.Collections.emptyList;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
 import java.util.Arrays;
@@ -65,7 +66,8 @@ public final class Operators {
     if (!(plan instanceof BroadcastQueryStageExec) || !((QueryStageExec) plan).isMaterialized()) {
       return Optional.empty();
     }
-    Object value = ((Broadcast<?>) ((QueryStageExec) plan).resultOption().get().get()).value();
+    Option<Object> result = requireNonNull(((QueryStageExec) plan).resultOption().get());
+    Object value = ((Broadcast<?>) result.get()).value();
     return value instanceof HashedRelation ? Optional.of((HashedRelation) value) : Optional.empty();
   }
 
