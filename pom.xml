@@ -68,6 +68,12 @@
       <artifactId>failsafe</artifactId>
       <version>3.3.2</version>
     </dependency>
+    <!-- For event logs in Spark's codec lzf. -->
+    <dependency>
+      <groupId>com.ning</groupId>
+      <artifactId>compress-lzf</artifactId>
+      <version>1.1.2</version>
+    </dependency>
     <!-- The parsers behind Spark's json and csv sources, so that odd input counts alike. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
@@ -448,6 +454,10 @@
                 <relocation>
                   <pattern>io.airlift.compress</pattern>
                   <shadedPattern>io.freshstats.shaded.aircompressor</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.ning.compress</pattern>
+                  <shadedPattern>io.freshstats.shaded.ning</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.brotli</pattern>

@@ -16,6 +16,7 @@ import io.freshstats.files.Measurer;
 import io.freshstats.metrics.Outcomes;
 import io.freshstats.refresh.RefreshContext;
 import io.freshstats.refresh.Refresher;
+import io.freshstats.schedule.DatabaseSwitches;
 import io.freshstats.schedule.ReadChecks;
 import io.freshstats.schedule.RefreshQueue;
 import io.freshstats.schedule.Sweep;
@@ -23,6 +24,7 @@ import io.freshstats.schedule.SweepCatalog;
 import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.ColumnRows;
+import io.freshstats.stats.DatabaseSwitch;
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.StoredTable;
 import io.freshstats.stats.TableName;
@@ -31,6 +33,7 @@ import io.freshstats.support.Clock;
 import io.freshstats.support.Threads;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -54,6 +57,7 @@ final class Components {
   final AlterGuard alters;
   final AlterPermissions permissions;
   final Sweep sweep;
+  final DatabaseSwitches databases;
   private final Catalog catalog;
 
   Components(
@@ -77,9 +81,10 @@ final class Components {
     alters =
         new AlterGuard(settings, ServerConfiguration.clientTimeout(configuration), locks, outcomes);
     permissions = new AlterPermissions(configuration, outcomes);
-    sweep =
-        new Sweep(
-            settings, forSweep(catalog), queue, context.requests, outcomes, Clock.system("sweep"));
+    Clock sweepClock = Clock.system("sweep");
+    sweep = new Sweep(settings, forSweep(catalog), queue, context.requests, outcomes, sweepClock);
+    databases = new DatabaseSwitches(forSweep(catalog), queue, outcomes, sweepClock);
+    databases.start();
   }
 
   static SweepCatalog forSweep(Catalog catalog) {
@@ -87,6 +92,11 @@ final class Components {
       @Override
       public List<TableOutline> tablesAfter(long tableId) throws SQLException {
         return catalog.tablesAfter(tableId);
+      }
+
+      @Override
+      public Map<String, DatabaseSwitch> databaseSwitches() throws SQLException {
+        return catalog.databaseSwitches();
       }
 
       @Override

@@ -5,7 +5,9 @@ import io.freshstats.hive.ClientCall;
 import io.freshstats.hive.HiveEvents;
 import io.freshstats.hive.HiveObjects;
 import io.freshstats.metrics.Outcomes;
+import io.freshstats.schedule.DatabaseSwitches;
 import io.freshstats.schedule.RefreshQueue;
+import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.TableChange;
 import io.freshstats.stats.TableName;
 import java.util.Arrays;
@@ -22,6 +24,7 @@ import org.apache.hadoop.hive.metastore.api.Database;
 import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.apache.hadoop.hive.metastore.events.AddPartitionEvent;
+import org.apache.hadoop.hive.metastore.events.AlterDatabaseEvent;
 import org.apache.hadoop.hive.metastore.events.AlterPartitionEvent;
 import org.apache.hadoop.hive.metastore.events.AlterPartitionsEvent;
 import org.apache.hadoop.hive.metastore.events.AlterTableEvent;
@@ -53,6 +56,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
 
   private final Supplier<Optional<RefreshQueue>> activeQueue;
   private final Supplier<Optional<AlterGuard>> activeGuard;
+  private final Supplier<Optional<DatabaseSwitches>> activeSwitches;
   private final Consumer<Object> attacher;
   private final Outcomes outcomes;
   private volatile boolean hadEvent;
@@ -67,6 +71,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         configuration,
         service::queue,
         service::alters,
+        service::databases,
         event -> service.attach(event, configuration),
         service.outcomes());
     service.hooks().eventListenerBuilt();
@@ -76,18 +81,33 @@ public final class FreshStatsListener extends MetaStoreEventListener {
       Configuration configuration,
       Supplier<Optional<RefreshQueue>> queue,
       Supplier<Optional<AlterGuard>> guard,
+      Supplier<Optional<DatabaseSwitches>> switches,
       Consumer<Object> attacher,
       Outcomes outcomes) {
     super(configuration);
     this.activeQueue = queue;
     this.activeGuard = guard;
+    this.activeSwitches = switches;
     this.attacher = attacher;
     this.outcomes = outcomes;
   }
 
   @Override
   public void onCreateDatabase(CreateDatabaseEvent event) {
-    attachOnce(event);
+    readSwitches(event, event.getStatus());
+  }
+
+  @Override
+  public void onAlterDatabase(AlterDatabaseEvent event) {
+    readSwitches(event, event.getStatus());
+  }
+
+  private void readSwitches(Object event, boolean succeeded) {
+    react(
+        event,
+        succeeded,
+        () -> "a database",
+        queue -> activeSwitches.get().ifPresent(DatabaseSwitches::readSoon));
   }
 
   @Override
@@ -107,8 +127,14 @@ public final class FreshStatsListener extends MetaStoreEventListener {
             queue.cancel(oldName);
           }
           boolean endsWrite = activeGuard.get().filter(AlterGuard::takeEndOfWrite).isPresent();
-          HiveEvents.ofAlter(event.getOldTable(), event.getNewTable(), endsWrite)
-              .ifPresent(found -> queue.submit(found, ClientCall::claimWait));
+          StatsParameters sent = HiveObjects.statistics(event.getNewTable());
+          // A client may have dropped our parameters from the table, and not from its partitions.
+          StatsParameters statistics =
+              sent.isFingerprinted() ? sent : HiveObjects.statistics(event.getOldTable());
+          enqueue(
+              queue,
+              HiveEvents.ofAlter(event.getOldTable(), event.getNewTable(), endsWrite),
+              statistics);
         });
   }
 
@@ -152,8 +178,10 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         queue -> {
           Iterator<List<Partition>> batches = event.getNewPartsIterator(PARTITIONS_AT_A_TIME);
           while (batches.hasNext()) {
-            HiveEvents.ofPartitions(event.getTable(), batches.next().iterator())
-                .ifPresent(found -> queue.submit(found, ClientCall::claimWait));
+            enqueue(
+                queue,
+                HiveEvents.ofPartitions(event.getTable(), batches.next().iterator()),
+                HiveObjects.statistics(event.getTable()));
           }
         });
   }
@@ -182,9 +210,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event,
         event.getStatus(),
         () -> HiveEvents.tableOf(event),
-        queue ->
-            HiveEvents.ofInsert(event)
-                .ifPresent(found -> queue.submit(found, ClientCall::claimWait)));
+        queue -> enqueue(queue, HiveEvents.ofInsert(event), StatsParameters.NONE));
   }
 
   @Override
@@ -220,7 +246,17 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event,
         succeeded,
         () -> HiveObjects.name(table.get()),
-        queue -> change.call().ifPresent(found -> queue.submit(found, ClientCall::claimWait)));
+        queue -> enqueue(queue, change.call(), HiveObjects.statistics(table.get())));
+  }
+
+  /** Queues a change, unless its database is switched off and its table has nothing of ours. */
+  private void enqueue(
+      RefreshQueue queue, Optional<TableChange> change, StatsParameters statistics) {
+    Optional<DatabaseSwitches> switches = activeSwitches.get();
+    if (change.isPresent()
+        && (!switches.isPresent() || switches.get().concernsUs(change.get().table(), statistics))) {
+      queue.submit(change.get(), ClientCall::claimWait);
+    }
   }
 
   /** Adds our other hooks to the metastore's handler, at the first event. */

@@ -94,7 +94,8 @@ public final class FreshStatsPreListener extends MetaStorePreEventListener {
   private static void onRead(Table table, Components active, Attachment attached)
       throws IOException {
     StoredTable copy = HiveObjects.table(table, emptyMap());
-    if (active.settings.eligibility().skip(copy).isPresent()) {
+    if (active.settings.eligibility().skipWithoutDatabase(copy).isPresent()
+        || !active.databases.concernsUs(copy.name(), copy.target().statistics())) {
       return;
     }
 

@@ -5,6 +5,7 @@ import io.freshstats.catalog.MetastoreDb;
 import io.freshstats.catalog.MetastorePool;
 import io.freshstats.jdbc.UnsupportedMetastoreException;
 import io.freshstats.metrics.Outcomes;
+import io.freshstats.schedule.DatabaseSwitches;
 import io.freshstats.schedule.RefreshQueue;
 import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.SettingException;
@@ -165,7 +166,11 @@ final class Service {
   private void sweepOnceActive() {
     if (!sweeping) {
       sweeping = true;
-      components.thenAccept(active -> active.sweep.start());
+      components.thenAccept(
+          active -> {
+            active.databases.startRefreshingTables();
+            active.sweep.start();
+          });
     }
   }
 
@@ -183,6 +188,10 @@ final class Service {
 
   Optional<RefreshQueue> queue() {
     return components().map(active -> active.queue);
+  }
+
+  Optional<DatabaseSwitches> databases() {
+    return components().map(active -> active.databases);
   }
 
   Optional<AlterGuard> alters() {

@@ -7,6 +7,7 @@ import io.freshstats.settings.ServerConfiguration;
 import io.freshstats.settings.ServerStatus;
 import io.freshstats.settings.ServerStatus.Figure;
 import io.freshstats.settings.ServerStatus.Listed;
+import io.freshstats.stats.DatabaseSwitch;
 import io.freshstats.stats.SizeState;
 import io.freshstats.stats.Skip;
 import io.freshstats.support.Clock;
@@ -68,6 +69,10 @@ final class StatusPublisher {
     status.set(Figure.PRE_LISTENER, hooks.hasPreListener() ? 1 : 0);
     hooks.failure().ifPresent(status::setHookFailure);
     status.set(Figure.GUARDED_TABLES, outcomes.tables.guarded());
+    status.set(Figure.DATABASES_ON, active.databases.count(DatabaseSwitch.ON));
+    status.set(Figure.DATABASES_OFF, active.databases.count(DatabaseSwitch.OFF));
+    status.set(Figure.DATABASES_INVALID, active.databases.count(DatabaseSwitch.INVALID));
+    status.set(Figure.SWITCHING_TABLES, active.databases.tablesWaiting());
     status.set(Figure.QUEUED_TABLES, queue.queuedTables);
     status.set(Figure.QUEUED_PARTITIONS, queue.queuedPartitions);
     status.set(Figure.LAG_MILLIS, queue.lagMillis);

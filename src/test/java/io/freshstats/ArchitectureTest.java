@@ -42,8 +42,10 @@ class ArchitectureTest {
       schedule: metrics refresh settings stats support
       alter: catalog hive jdbc metrics settings stats support
       listener: alter catalog files hive metrics refresh schedule settings stats support
-      cli: catalog cli.install columns.store files hive jdbc refresh settings stats support
-      cli.install: support
+      eventlog: settings support
+      report: eventlog support
+      cli: catalog cli.install columns.store eventlog files hive jdbc refresh report settings stats support
+      cli.install: settings support
       columns: stats
       columns.store: columns jdbc stats support
       spark.shim: columns columns.store files settings stats support

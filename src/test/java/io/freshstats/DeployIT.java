@@ -60,10 +60,11 @@ class DeployIT {
             original, Files.createDirectory(home.resolve("conf")).resolve("metastore-site.xml"));
     Path jar = Files.createDirectory(home.resolve("lib")).resolve("freshstats.jar");
 
-    run(deploy.resolve("install"), "--home", home);
+    run(deploy.resolve("install"), "--home", home, "--set", "hive.freshstats.wait=2s");
     assertThat(run(deploy.resolve("install"), "--home", home)).contains("Nothing to change");
     Configuration installed = new Configuration(false);
     installed.addResource(site.toUri().toURL());
+    assertThat(installed.get("hive.freshstats.wait")).isEqualTo("2s");
     assertThat(installed.get(MetastoreConfig.LISTENERS)).isEqualTo(MetastoreConfig.LISTENER);
     assertThat(installed.get(MetastoreConfig.PRE_LISTENERS))
         .isEqualTo(MetastoreConfig.PRE_LISTENER);

@@ -37,6 +37,7 @@ class FreshStatsListenerTest {
           new Configuration(false),
           () -> Optional.of(queue),
           Optional::empty,
+          Optional::empty,
           event -> {},
           outcomes);
   private final Table table = partitionedTable("Sales.Orders", "/orders");

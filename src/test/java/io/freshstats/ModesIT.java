@@ -100,11 +100,18 @@ class ModesIT {
         .untilAsserted(
             () ->
                 assertThat(metastore.log())
-                    .containsPattern("Dry run: default.t partition p=1: would set .*numRows=3")
+                    .doesNotContain("Dry run: default.t partition", FINGERPRINT)
                     .containsPattern("Dry run: default.t: would set .*" + SPARK_SIZE + "=30"));
     assertThat(client.parameters("t")).doesNotContainKeys(FINGERPRINT, SPARK_SIZE);
     assertThat(client.parameters("t", 1)).doesNotContainKeys(FINGERPRINT, "numRows");
     assertThat(client.thrift.get_database("default").getParameters()).isEmpty();
+    assertThat(
+            Release.checkout()
+                .onHostOf(metastore)
+                .run("doctor", "--uri", metastore.uri())
+                .exitsWith(0)
+                .out())
+        .contains("this is a dry run");
   }
 
   @Test

@@ -35,10 +35,11 @@ public final class Benchmarks {
     all.put("onwrite", OnWriteBenchmark::run);
     all.put("trino", TrinoBenchmark::run);
     all.put("planning", PlanningBenchmark::run);
-    all.put("tpch", QueryBenchmark::tpch);
-    all.put("tpcds", QueryBenchmark::tpcds);
-    all.put("shop", QueryBenchmark::shop);
+    for (Suite suite : Suite.values()) {
+      all.put(suite.database(), directory -> QueryBenchmark.run(directory, suite));
+    }
     all.put("lookup", LookupBenchmark::run);
+    all.put("logs", SuiteLogs::record);
     List<String> names =
         args.length > 1 ? List.of(args).subList(1, args.length) : List.copyOf(all.keySet());
     if (!all.keySet().containsAll(names)) {

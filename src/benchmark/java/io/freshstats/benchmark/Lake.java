@@ -78,7 +78,7 @@ final class Lake implements AutoCloseable {
     return startSpark(Spark.Version.valueOf(version), settings);
   }
 
-  private Spark startSpark(Spark.Version version, Map<String, String> settings) throws IOException {
+  Spark startSpark(Spark.Version version, Map<String, String> settings) throws IOException {
     Map<String, String> all = new HashMap<>(metastore.sparkSettings());
     all.putAll(settings);
     return Spark.start(version, directory.resolve("spark"), all);

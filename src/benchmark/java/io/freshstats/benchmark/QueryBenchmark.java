@@ -3,11 +3,9 @@ package io.freshstats.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
-import io.freshstats.testing.Runtimes;
 import io.freshstats.testing.Spark;
 import io.freshstats.testing.Tpch;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,7 +17,6 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -45,11 +42,6 @@ final class QueryBenchmark {
       this.costBased = costBased;
       this.extension = extension;
     }
-  }
-
-  /** Creates a database of this name, and returns its queries by their names. */
-  private interface Suite {
-    Map<String, Callable<String>> load(Spark spark) throws IOException;
   }
 
   /** The runs of one query on one side. */
@@ -79,55 +71,7 @@ final class QueryBenchmark {
     this.source = source;
   }
 
-  static void tpch(Path directory) throws Exception {
-    run(
-        directory,
-        "tpch",
-        "TPC-H",
-        spark -> {
-          Tpch.load(spark, directory, 1);
-          Map<String, Callable<String>> queries = new LinkedHashMap<>();
-          IntStream.rangeClosed(1, Tpch.QUERIES)
-              .forEach(number -> queries.put("" + number, () -> Tpch.query(spark, number)));
-          return queries;
-        });
-  }
-
-  static void tpcds(Path directory) throws Exception {
-    run(
-        directory,
-        "tpcds",
-        "TPC-DS schema",
-        spark -> {
-          Tpcds.load(spark, directory);
-          return queriesIn("tpcds.sql");
-        });
-  }
-
-  static void shop(Path directory) throws Exception {
-    run(
-        directory,
-        "shop",
-        "the shop",
-        spark -> {
-          Shop.load(spark, directory);
-          return queriesIn("shop.sql");
-        });
-  }
-
-  /** Reads the queries of a file, by their names, which are in the comments before them. */
-  private static Map<String, Callable<String>> queriesIn(String file) throws IOException {
-    Map<String, Callable<String>> queries = new LinkedHashMap<>();
-    String text = Files.readString(Runtimes.PROJECT.resolve("src/benchmark").resolve(file));
-    for (String query : text.strip().split(";\\s*", 0)) {
-      String[] parts = query.split("\n", 2);
-      queries.put(parts[0].replace("-- ", ""), () -> parts[1]);
-    }
-    return queries;
-  }
-
-  private static void run(Path directory, String database, String title, Suite suite)
-      throws Exception {
+  static void run(Path directory, Suite suite) throws Exception {
     Map<String, String> settings = new HashMap<>(Spark.SKIPPING);
     settings.put("spark.sql.shuffle.partitions", "200");
     // As for a person's queries, which come at longer intervals than a benchmark's.
@@ -137,13 +81,13 @@ final class QueryBenchmark {
     try (Lake lake = new Lake(directory, config -> config);
         Spark spark = lake.startSpark(settings)) {
       lake.database.storeSettings().forEach(spark::set);
-      Report.step("Loading and analyzing " + title);
-      Map<String, Callable<String>> queries = suite.load(spark);
-      QueryBenchmark benchmark = new QueryBenchmark(spark, database);
+      Report.step("Loading and analyzing " + suite.title);
+      suite.load(spark, directory);
+      QueryBenchmark benchmark = new QueryBenchmark(spark, suite.database());
       benchmark.shareTables(directory);
       lake.awaitIdle();
-      benchmark.compare(queries);
-      benchmark.summarize(title);
+      benchmark.compare(suite.queries(spark));
+      benchmark.summarize(suite.title);
       assertThat(spark.warnings()).isEmpty();
     }
   }

@@ -178,7 +178,7 @@ public final class AlterGuard {
         return settings.eligibility().covers(name)
             && (stamp.isPresent()
                 || table.target().statistics().isFingerprinted()
-                || !settings.eligibility().skip(table).isPresent());
+                || !settings.eligibility().skipWithoutDatabase(table).isPresent());
       } catch (RuntimeException tableIsInvalid) {
         // The metastore will tell the client, in its own words.
         return false;
@@ -295,7 +295,8 @@ public final class AlterGuard {
     private void replaceStrippedSize() {
       StoredTable table = HiveObjects.table(sent, emptyMap());
       StatsTarget target = table.target();
-      if (target.statistics().lostSparkSize() && !settings.eligibility().skip(table).isPresent()) {
+      if (target.statistics().lostSparkSize()
+          && !settings.eligibility().skipWithoutDatabase(table).isPresent()) {
         HiveObjects.replaceStatistics(
             sent,
             target.statistics(),

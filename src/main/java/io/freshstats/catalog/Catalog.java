@@ -1,6 +1,7 @@
 package io.freshstats.catalog;
 
 import io.freshstats.jdbc.SqlTransaction;
+import io.freshstats.stats.DatabaseSwitch;
 import io.freshstats.stats.PartitionOutline;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
@@ -9,6 +10,7 @@ import io.freshstats.stats.TableName;
 import io.freshstats.stats.TableOutline;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -50,6 +52,9 @@ public interface Catalog {
    *     statistics are no longer those that it was read with
    */
   void write(TableName table, List<StatsUpdate> updates) throws SQLException;
+
+  /** The switch of each database that has one. A key is a {@link TableName#qualifiedDatabase}. */
+  Map<String, DatabaseSwitch> databaseSwitches() throws SQLException;
 
   /** The value through which metastores agree on who sweeps, or empty text if there is none. */
   String sweepLease() throws SQLException;

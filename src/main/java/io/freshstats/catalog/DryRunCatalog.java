@@ -1,6 +1,7 @@
 package io.freshstats.catalog;
 
 import com.google.common.cache.CacheBuilder;
+import io.freshstats.stats.DatabaseSwitch;
 import io.freshstats.stats.PartitionOutline;
 import io.freshstats.stats.StatsParameters;
 import io.freshstats.stats.StatsTarget;
@@ -17,8 +18,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Logs what would be written. It remembers that and reads it back, because totals are summed from
- * what partitions hold, and so that the same change is not logged at every refresh.
+ * Logs what would be written: a table's figures at INFO, and a partition's at DEBUG. It remembers
+ * that and reads it back, because totals are summed from what partitions hold, and so that the same
+ * change is not logged at every refresh.
  */
 public final class DryRunCatalog implements Catalog {
   private static final Logger LOG = LoggerFactory.getLogger(DryRunCatalog.class);
@@ -102,10 +104,20 @@ public final class DryRunCatalog implements Catalog {
   public void write(TableName table, List<StatsUpdate> updates) {
     for (StatsUpdate update : updates) {
       StatsTarget target = update.target();
-      LOG.info("Dry run: {}: would {}", Failures.oneLine(target.describe(table)), update);
-      (ParamsTable.of(target) == ParamsTable.TABLE ? tables : partitions)
-          .put(target.id(), update.wanted());
+      String name = Failures.oneLine(target.describe(table));
+      if (ParamsTable.of(target) == ParamsTable.TABLE) {
+        LOG.info("Dry run: {}: would {}", name, update.describeFigures());
+        tables.put(target.id(), update.wanted());
+      } else {
+        LOG.debug("Dry run: {}: would {}", name, update.describeFigures());
+        partitions.put(target.id(), update.wanted());
+      }
     }
+  }
+
+  @Override
+  public Map<String, DatabaseSwitch> databaseSwitches() throws SQLException {
+    return real.databaseSwitches();
   }
 
   @Override

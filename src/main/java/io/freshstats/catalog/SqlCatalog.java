@@ -4,6 +4,7 @@ import static java.util.Collections.emptyList;
 import static java.util.Collections.singletonList;
 
 import io.freshstats.stats.ColumnRows;
+import io.freshstats.stats.DatabaseSwitch;
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.PartitionOutline;
 import io.freshstats.stats.StatsParameters;
@@ -238,6 +239,28 @@ public final class SqlCatalog implements Catalog {
     database.write(
         transaction ->
             new ConditionalWrite(transaction, database.dialect(), updates).run(table, columns));
+  }
+
+  @Override
+  public Map<String, DatabaseSwitch> databaseSwitches() throws SQLException {
+    Map<String, DatabaseSwitch> switches = new HashMap<>();
+    if (database.has("DBS", "DATABASE_PARAMS")) {
+      String sql =
+          String.format(
+              "select %s, d.NAME, p.PARAM_VALUE from DATABASE_PARAMS p join DBS d on d.DB_ID ="
+                  + " p.DB_ID where p.PARAM_KEY = ?",
+              database.hasCatalogs() ? "d.CTLG_NAME" : "''");
+      database.run(
+          transaction ->
+              transaction.query(
+                  sql,
+                  singletonList(DatabaseSwitch.KEY),
+                  row ->
+                      switches.put(
+                          TableName.of(row.getString(1), row.getString(2), "").qualifiedDatabase(),
+                          DatabaseSwitch.parse(Objects.toString(row.getString(3), "")))));
+    }
+    return switches;
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.freshstats.catalog;
 
 import static java.util.Collections.emptyList;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.freshstats.stats.Analysis;
 import io.freshstats.stats.ColumnPolicy;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 
 /** The step from the statistics that a target was read with to those that it should have. */
 public final class StatsUpdate {
@@ -117,10 +119,14 @@ public final class StatsUpdate {
     return target.statistics().asMap();
   }
 
-  @Override
-  public String toString() {
+  /** Says which figures change. It leaves out our own records, which mean nothing to a person. */
+  String describeFigures() {
     Map<String, String> set = added();
     set.putAll(replaced());
-    return "set " + set + ", remove " + removed();
+    Predicate<String> isFigure = key -> !key.contains("freshstats");
+    return "set "
+        + Maps.filterKeys(set, isFigure::test)
+        + ", remove "
+        + Sets.filter(removed(), isFigure::test);
   }
 }

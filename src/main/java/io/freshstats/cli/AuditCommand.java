@@ -11,8 +11,6 @@ import io.freshstats.stats.TableName;
 import io.freshstats.support.Failures;
 import io.freshstats.support.Threads;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +21,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -61,17 +58,17 @@ final class AuditCommand implements Callable<Integer> {
   @Option(names = "--sizes-only", description = "Opens no file, and so checks no row count.")
   boolean sizesOnly;
 
-  @Option(names = "--html", paramLabel = "FILE", description = "Also writes a page with a plot.")
-  @Nullable Path page;
-
+  @Mixin final Page page = new Page();
   @Mixin final MetastoreOptions options = new MetastoreOptions();
   @Mixin final Terminal terminal = new Terminal();
 
   @Override
   public Integer call() throws IOException {
     TablePatterns wanted = new TablePatterns(patterns);
-    if (page != null) {
-      checkWritable(page);
+    page.checkWritable();
+    if (preview) {
+      // A preview is also of the databases that have not been switched on yet.
+      options.site.overrides.putIfAbsent("hive.freshstats.enabled.by.default", "true");
     }
     AuditReport report;
     Site site = new Site(options.site);
@@ -86,31 +83,17 @@ final class AuditCommand implements Callable<Integer> {
     } else {
       report.print(terminal, all);
     }
-    if (page != null) {
-      report.writePage(page);
-      terminal.line("Wrote " + page);
-    }
+    page.write("audit.html", report.toJson(), terminal);
     return report.allFresh() ? ExitCode.DONE : ExitCode.STALE;
-  }
-
-  /**
-   * Checks that the page can be written, so that a bad path fails before the audit and not after.
-   */
-  private static void checkWritable(Path file) {
-    Path directory = file.toAbsolutePath().getParent();
-    boolean writable =
-        Files.exists(file)
-            ? Files.isWritable(file) && !Files.isDirectory(file)
-            : directory != null && Files.isDirectory(directory) && Files.isWritable(directory);
-    if (!writable) {
-      throw new CommandException("cannot write " + file + "; give --html another file");
-    }
   }
 
   private List<TableName> list(
       RemoteMetastore metastore, TablePatterns wanted, List<Inspection> failures) {
     List<TableName> names = new ArrayList<>();
-    for (String database : metastore.databases()) {
+    List<String> databases = metastore.databases();
+    for (int i = 0; i < databases.size(); i++) {
+      String database = databases.get(i);
+      terminal.progress("listing the tables of database " + (i + 1) + " of " + databases.size());
       try {
         if (wanted.mayMatchIn(database)) {
           metastore.tables(database).stream().filter(wanted::match).forEach(names::add);
@@ -118,7 +101,6 @@ final class AuditCommand implements Callable<Integer> {
       } catch (MetastoreException.Refused e) {
         failures.add(unreadable(TableName.of(options.catalog, database, "*"), e));
       }
-      terminal.progress("found " + Quantities.count(names.size(), "table"));
     }
     if (failures.isEmpty()) {
       wanted.requireEachMatched();

@@ -1,17 +1,12 @@
 package io.freshstats.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.io.Resources;
 import io.freshstats.cli.Inspection.Broadcast;
 import io.freshstats.cli.Inspection.Change;
 import io.freshstats.cli.Inspection.Verdict;
 import io.freshstats.support.Json;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -34,7 +29,7 @@ final class AuditReport {
     tables.sort(
         Comparator.comparing(this::broadcast)
             .thenComparing(Inspection::verdict)
-            .thenComparing(Comparator.comparingDouble(Inspection::sizeError).reversed())
+            .thenComparing(Comparator.comparingDouble(Inspection::severity).reversed())
             .thenComparing(table -> table.table.toString()));
   }
 
@@ -123,16 +118,7 @@ final class AuditReport {
     return all;
   }
 
-  /**
-   * Writes the HTML report. The data is embedded as JSON, and the page's script shows it only as
-   * text, so that a table's name cannot inject markup.
-   */
-  void writePage(Path file) throws IOException {
-    String template = Resources.toString(Resources.getResource(getClass(), "audit.html"), UTF_8);
-    Files.write(file, template.replace("@AUDIT@", toJson().forPage()).getBytes(UTF_8));
-  }
-
-  private Json toJson() {
+  Json toJson() {
     Json summary = new Json().put("tables", tables.size());
     for (Verdict verdict : Verdict.values()) {
       summary.put(Json.nameOf(verdict), count(verdict));

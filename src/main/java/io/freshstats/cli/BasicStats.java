@@ -14,6 +14,9 @@ final class BasicStats {
   static final BasicStats UNKNOWN =
       new BasicStats(OptionalLong.empty(), OptionalLong.empty(), OptionalLong.empty());
 
+  static final BasicStats ZERO =
+      new BasicStats(OptionalLong.of(0), OptionalLong.of(0), OptionalLong.of(0));
+
   final OptionalLong size;
   final OptionalLong files;
   final OptionalLong rows;
@@ -35,6 +38,17 @@ final class BasicStats {
   static BasicStats of(StatsParameters stored) {
     return new BasicStats(
         stored.number(TOTAL_SIZE), stored.number(NUM_FILES), stored.number(NUM_ROWS));
+  }
+
+  /** Adds the figures. A sum is unknown if either of its parts is. */
+  BasicStats plus(BasicStats other) {
+    return new BasicStats(add(size, other.size), add(files, other.files), add(rows, other.rows));
+  }
+
+  private static OptionalLong add(OptionalLong first, OptionalLong second) {
+    return first.isPresent() && second.isPresent()
+        ? OptionalLong.of(first.getAsLong() + second.getAsLong())
+        : OptionalLong.empty();
   }
 
   Json toJson() {

@@ -242,6 +242,13 @@ final class Doctor {
           uri.get() + ": " + running.hookFailure().get(),
           "use an unmodified metastore of 2.3 to 4.2; its log has the stack trace");
     }
+    if (running.isDryRun()) {
+      List<String> warnings = departuresFromFiles(running);
+      warnings.add(
+          "this is a dry run, which writes nothing; to end it, set hive.freshstats.dry.run=false"
+              + RESTART);
+      return sound(uri.get() + " runs the listener", warnings);
+    }
     return running
         .whyIdle()
         .map(why -> fault(uri.get() + " writes nothing: " + why, "clear any fault above" + RESTART))

@@ -49,7 +49,9 @@ final class ExplainCommand implements Callable<Integer> {
   @Option(
       names = "--partition",
       paramLabel = "SPEC",
-      description = "One partition, as dt=2024-01-01/h=3 or dt='2024-01-01', h=3.")
+      description =
+          "A partition, as dt=2024-01-01/h=3 or dt='2024-01-01', h=3. A spec that leaves keys out"
+              + " names all that fit it.")
   @Nullable String spec;
 
   @Mixin final Threshold threshold = new Threshold();
@@ -62,31 +64,50 @@ final class ExplainCommand implements Callable<Integer> {
     try (RemoteMetastore metastore = site.connect(options)) {
       RemoteTable table = TableLookup.table(metastore, tableName);
       ListenerState listener = ListenerState.running(site, metastore);
-      StatsTarget target = spec == null ? table.stored.target() : partition(table, spec);
+      List<String> partitions = spec == null ? emptyList() : TableLookup.partitions(table, spec);
       try (Measurer measurer = listener.newMeasurer()) {
+        Inspector inspector = new Inspector(listener, measurer, Counting.ALL, terminal, table);
+        StatsTarget target = target(table, partitions);
         Inspection result =
-            new Inspector(listener, measurer, Counting.ALL, terminal, table).inspect(target);
+            partitions.size() > 1
+                ? inspector.inspectTogether(partitions)
+                : inspector.inspect(target);
         print(table.stored, target, result, listener);
         return result.needsAttention() ? ExitCode.STALE : ExitCode.DONE;
       }
     }
   }
 
-  private static StatsTarget partition(RemoteTable table, String spec) {
-    List<String> names = TableLookup.partitions(table, spec);
-    List<StatsTarget> found = names.size() == 1 ? table.read(names) : emptyList();
-    if (found.isEmpty()) {
-      throw new CommandException(
-          spec + " fits " + names.size() + " partitions; name one, such as " + names.get(0));
+  /**
+   * Returns the table or its one named partition. Several partitions have no parameters in common,
+   * so the table stands for them without its statistics.
+   */
+  private static StatsTarget target(RemoteTable table, List<String> partitions) {
+    StatsTarget whole = table.stored.target();
+    if (partitions.size() != 1) {
+      return partitions.isEmpty() ? whole : whole.withStatistics(StatsParameters.NONE);
     }
-    return found.get(0);
+    return table.read(partitions).stream()
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new CommandException(
+                    "the partition " + partitions.get(0) + " has just been dropped"));
   }
 
   private void print(
       StoredTable table, StatsTarget target, Inspection result, ListenerState listener) {
     StatsParameters stored = target.statistics();
     String detail = result.detail().isEmpty() ? "" : " (" + result.detail() + ")";
-    terminal.line(target.describe(result.table) + ": " + Json.nameOf(result.verdict()) + detail);
+    String subject = target.describe(result.table);
+    Optional<String> partition =
+        Optional.of(target.partitionName()).filter(name -> !name.isEmpty());
+    if (spec != null && !partition.isPresent()) {
+      subject =
+          Quantities.count(result.partitions, "partition") + " of " + subject + " with " + spec;
+      partition = Optional.of(spec);
+    }
+    terminal.line(subject + ": " + Json.nameOf(result.verdict()) + detail);
     terminal.line("");
     printComparison(stored, result);
     terminal.line("");
@@ -124,7 +145,7 @@ final class ExplainCommand implements Callable<Integer> {
     terminal.result(
         result
             .toJson(threshold.bytes)
-            .put("partition", Optional.of(target.partitionName()).filter(name -> !name.isEmpty()))
+            .put("partition", partition)
             .put("firstStalePartitions", named)
             .put("sizeState", state)
             .put("columnsBehind", lag.map(ColumnLag::state))
@@ -186,6 +207,9 @@ final class ExplainCommand implements Callable<Integer> {
     }
     if (choice == Inspection.Broadcast.MISSED) {
       return "no, although its files are within" + limit;
+    }
+    if (result.isEmpty()) {
+      return "makes no difference, because it is empty";
     }
     boolean small = result.plannedBytes().orElse(0) <= threshold.bytes;
     return (small ? "yes, within" : "no, above") + limit;

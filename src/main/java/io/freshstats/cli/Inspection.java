@@ -108,10 +108,19 @@ final class Inspection {
     if (problem.isPresent()) {
       return Verdict.UNREADABLE;
     }
-    if (planned.filter(PlannedSize::isDefault).isPresent()) {
+    if (hasNoSize() && !isEmpty()) {
       return Verdict.UNSIZED;
     }
     return faults.isEmpty() && stalePartitions.isEmpty() ? Verdict.FRESH : Verdict.STALE;
+  }
+
+  private boolean hasNoSize() {
+    return planned.filter(PlannedSize::isDefault).isPresent();
+  }
+
+  /** An empty table needs no size: there is nothing to broadcast, and nothing to shuffle. */
+  boolean isEmpty() {
+    return measured.size.orElse(-1) == 0;
   }
 
   boolean needsAttention() {
@@ -129,7 +138,10 @@ final class Inspection {
     }
     boolean is = plannedBytes().getAsLong() <= threshold;
     boolean should = rightSize() <= threshold;
-    return Optional.of(is == should ? Broadcast.RIGHT : is ? Broadcast.WRONG : Broadcast.MISSED);
+    if (is == should || isEmpty()) {
+      return Optional.of(Broadcast.RIGHT);
+    }
+    return Optional.of(is ? Broadcast.WRONG : Broadcast.MISSED);
   }
 
   /**
@@ -141,7 +153,7 @@ final class Inspection {
       return skipped ? Optional.of(Change.NONE) : Optional.empty();
     }
     boolean will = plannedAfter.getAsLong() <= threshold;
-    if (will != (plannedBytes().getAsLong() <= threshold)) {
+    if (will != (plannedBytes().getAsLong() <= threshold) && !isEmpty()) {
       return Optional.of(will ? Change.BECOMES_BROADCAST : Change.STOPS_BROADCAST);
     }
     boolean held = !will && guardedSize.isPresent() && measured.size.orElse(0) <= threshold;
@@ -152,11 +164,18 @@ final class Inspection {
     return guardedSize.orElse(measured.size.orElse(0));
   }
 
-  /** The larger of the planned and the correct size, divided by the smaller. */
-  double sizeError() {
+  /**
+   * Ranks tables that have the same verdict, the worst highest. A table without a size counts by
+   * its bytes on disk, and any other by the factor between its planned and its correct size. An
+   * empty table comes last.
+   */
+  double severity() {
+    if (problem.isPresent() || isEmpty()) {
+      return 0;
+    }
     double plannedBytes = plannedBytes().orElse(0) + 1.0;
     double realBytes = rightSize() + 1.0;
-    return problem.isPresent() ? 1 : Math.max(plannedBytes / realBytes, realBytes / plannedBytes);
+    return hasNoSize() ? realBytes : Math.max(plannedBytes / realBytes, realBytes / plannedBytes);
   }
 
   /** Says in a few words what is wrong; empty text if nothing is. */
@@ -165,6 +184,9 @@ final class Inspection {
     if (!stalePartitions.isEmpty()) {
       String all = Quantities.count(partitions, "partition");
       parts.add(stalePartitions.size() + " of " + all + " stale");
+    }
+    if (hasNoSize() && isEmpty()) {
+      parts.add("it is empty, and needs no size until it has files");
     }
     if (guardedSize.isPresent()) {
       boolean guarded =

@@ -80,6 +80,37 @@ final class Inspector {
     return inspection;
   }
 
+  /**
+   * Compares the sums over some of the table's partitions. Call it in the place of {@link
+   * #inspect}.
+   */
+  Inspection inspectTogether(List<String> partitions) {
+    inspection.partitions = partitions.size();
+    Optional<Skip> skip = listener.skip(table, measurer);
+    if (skip.isPresent()) {
+      return inspection.skip(skip.get());
+    }
+    inspection.stored = BasicStats.ZERO;
+    inspection.measured = BasicStats.ZERO;
+    for (List<StatsTarget> page : remote.pages(partitions)) {
+      List<MeasureResult> results = measure(page, TableListing.NONE, ReadOptions.NONE, false);
+      for (int i = 0; i < page.size(); i++) {
+        comparePartition(page.get(i), results.get(i));
+        inspection.stored = inspection.stored.plus(BasicStats.of(page.get(i).statistics()));
+        inspection.measured =
+            inspection.measured.plus(
+                measurement(results.get(i)).map(BasicStats::of).orElse(BasicStats.UNKNOWN));
+      }
+    }
+    if (inspection.analyzedPartitions > 0) {
+      inspection.columns =
+          inspection.unanalyzedPartitions > 0
+              ? Inspection.Columns.WAITING
+              : Inspection.Columns.CURRENT;
+    }
+    return inspection;
+  }
+
   private void lookAhead(StatsTarget target, Measurement measured) {
     StatsParameters wanted = StatsPolicy.decide(target, measured).apply(System.currentTimeMillis());
     inspection.columns = columns(target, measured, wanted);
@@ -169,7 +200,7 @@ final class Inspector {
       for (List<StatsTarget> page : remote.pages(names)) {
         List<MeasureResult> results = measure(page, listing, decoding, mustRead);
         for (int i = 0; i < page.size(); i++) {
-          sum.add(share(page.get(i), results.get(i)));
+          sum.add(comparePartition(page.get(i), results.get(i)));
           long found = measurement(results.get(i)).map(Measurement::files).orElse(0L);
           files += found;
           if (!flat) {
@@ -191,7 +222,8 @@ final class Inspector {
     return result.measurement().filter(found -> result.presence() != Presence.MISSING);
   }
 
-  private TableTotals.Part share(StatsTarget partition, MeasureResult result) {
+  /** Notes what is wrong with a partition, and returns its part in the table's total. */
+  private TableTotals.Part comparePartition(StatsTarget partition, MeasureResult result) {
     String name = partition.partitionName();
     result.skip().ifPresent(inspection::skip);
     noteProblems(result, name + ": ");

@@ -165,7 +165,7 @@ final class ListenerState {
     return listener.className + " is not in " + listener.hiveKey;
   }
 
-  /** What in the settings keeps a registered listener from writing. */
+  /** What in the settings keeps a registered listener from doing any work, even a dry run. */
   Optional<String> settingsFault() {
     if (badSetting.isPresent()) {
       return badSetting;
@@ -173,14 +173,20 @@ final class ListenerState {
     if (!settings.enabled()) {
       return Optional.of("hive.freshstats.enabled is false");
     }
-    return settings.dryRun() ? Optional.of("hive.freshstats.dry.run is true") : Optional.empty();
+    return Optional.empty();
+  }
+
+  /** Whether the listener works as it should, but only logs what it would write. */
+  boolean isDryRun() {
+    return isRegistered() && !settingsFault().isPresent() && settings.dryRun();
   }
 
   /** Why the listener writes nothing at all, if that is so. */
   Optional<String> whyIdle() {
-    return isRegistered()
-        ? settingsFault()
-        : Optional.of("FreshStats is not in " + Listener.EVENT.hiveKey);
+    if (!isRegistered()) {
+      return Optional.of("FreshStats is not in " + Listener.EVENT.hiveKey);
+    }
+    return isDryRun() ? Optional.of("hive.freshstats.dry.run is true") : settingsFault();
   }
 
   /** Why the listener leaves a table alone, as far as that shows without listing its data. */

@@ -46,12 +46,14 @@ import picocli.CommandLine.TypeConversionException;
     footerHeading = "%nExamples:%n",
     footer = {
       "  freshstats audit --uri thrift://metastore:9083",
+      "  freshstats report hdfs:///spark-logs --html report.html",
       "  freshstats refresh sales.orders --partition dt=2024-01-01 --wait",
       "  freshstats explain --help"
     },
     subcommands = {
       StatusCommand.class,
       AuditCommand.class,
+      ReportCommand.class,
       ExplainCommand.class,
       RefreshCommand.class,
       MeasureCommand.class,

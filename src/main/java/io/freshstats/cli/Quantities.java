@@ -47,6 +47,19 @@ final class Quantities {
         : seconds < 7200 ? seconds / 60 + " min" : seconds / 3600 + " h";
   }
 
+  /** Formats a query's time, which unlike an age matters to a fraction of a second. */
+  static String preciseTime(long millis) {
+    if (millis < 1000) {
+      return millis + " ms";
+    }
+    if (millis < 120_000) {
+      return String.format(Locale.ROOT, "%.1f s", millis / 1e3);
+    }
+    return millis < 7_200_000
+        ? String.format(Locale.ROOT, "%.1f min", millis / 60e3)
+        : String.format(Locale.ROOT, "%,.1f h", millis / 3600e3);
+  }
+
   static String count(long count, String noun) {
     return number(OptionalLong.of(count)) + " " + noun + (count == 1 ? "" : "s");
   }

@@ -1,5 +1,7 @@
 package io.freshstats.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Throwables;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeException;
@@ -42,6 +44,21 @@ final class Removal {
     private void add(StatsUpdate update) {
       keys.addAll(update.removed());
       partitions += update.target().kind() == StatsTarget.Kind.PARTITION ? 1 : 0;
+    }
+
+    /** Names what goes in a few words. A wide table has hundreds of keys, which the JSON lists. */
+    String describe() {
+      return keys.stream().map(Item::kindOf).distinct().sorted().collect(joining(", "));
+    }
+
+    private static String kindOf(String key) {
+      if (key.contains("colStats.") || key.endsWith("freshstats.columns")) {
+        return "column statistics";
+      }
+      if (key.contains("freshstats")) {
+        return "FreshStats' own records";
+      }
+      return key.endsWith("numRows") ? "row counts" : "sizes";
     }
 
     Json toJson() {

@@ -100,10 +100,10 @@ final class RemoveCommand implements Callable<Integer> {
 
   private void print(List<Removal.Item> plan) {
     if (!plan.isEmpty()) {
-      terminal.row("TABLE", "PARTITIONS", "PARAMETERS TO REMOVE");
+      terminal.row("TABLE", "PARTITIONS", "TO REMOVE");
       for (Removal.Item item : plan) {
         String partitions = Quantities.number(OptionalLong.of(item.partitions));
-        terminal.row(item.table.toString(), partitions, String.join(", ", item.keys));
+        terminal.row(item.table.toString(), partitions, item.describe());
       }
       terminal.endTable(1);
       terminal.line("");

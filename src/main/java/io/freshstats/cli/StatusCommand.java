@@ -83,6 +83,7 @@ final class StatusCommand implements Callable<Integer> {
     terminal.row("FreshStats", status.version() + " at " + uri + ", " + status.state());
     terminal.row("Event listener", listener.has(Listener.EVENT) ? "on" : "missing");
     terminal.row("Pre-event listener", describePreListener(listener));
+    terminal.row("Databases", describeDatabases(listener, figure));
     OptionalLong since = status.get(Figure.SECONDS_SINCE_SWEEP);
     boolean sweeping = figure.applyAsLong(Figure.SWEEP_RUNNING) > 0;
     terminal.row(
@@ -119,6 +120,11 @@ final class StatusCommand implements Callable<Integer> {
         .put("eventListener", listener.has(Listener.EVENT))
         .put("preEventListener", listener.runsPreListener())
         .put("attachFailure", listener.hookFailure())
+        .put("enabledByDefault", listener.settings.enabledByDefault())
+        .put("databasesOn", figure.applyAsLong(Figure.DATABASES_ON))
+        .put("databasesOff", figure.applyAsLong(Figure.DATABASES_OFF))
+        .put("databasesInvalid", figure.applyAsLong(Figure.DATABASES_INVALID))
+        .put("switchingTables", figure.applyAsLong(Figure.SWITCHING_TABLES))
         .put("secondsSinceSweep", since)
         .put("sweepRunning", sweeping)
         .put("queuedTables", figure.applyAsLong(Figure.QUEUED_TABLES))
@@ -127,6 +133,27 @@ final class StatusCommand implements Callable<Integer> {
         .put("failingTables", status.count(Listed.FAILING))
         .put("unsizedTables", status.count(Listed.UNSIZED))
         .put("guardedTables", figure.applyAsLong(Figure.GUARDED_TABLES));
+  }
+
+  private static String describeDatabases(ListenerState listener, ToLongFunction<Figure> figure) {
+    String text =
+        String.format(
+            "%d switched on, %d switched off, the others %s by default",
+            figure.applyAsLong(Figure.DATABASES_ON),
+            figure.applyAsLong(Figure.DATABASES_OFF),
+            listener.settings.enabledByDefault() ? "on" : "off");
+    long waiting = figure.applyAsLong(Figure.SWITCHING_TABLES);
+    if (waiting > 0) {
+      text += "; " + Quantities.count(waiting, "table") + " still to be switched";
+    }
+    long invalid = figure.applyAsLong(Figure.DATABASES_INVALID);
+    if (invalid > 0) {
+      text +=
+          "; freshstats.enabled is neither true nor false on "
+              + invalid
+              + ", which the metastore's log names";
+    }
+    return text;
   }
 
   private static String describePreListener(ListenerState listener) {

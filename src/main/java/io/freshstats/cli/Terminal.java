@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import io.freshstats.support.Json;
 import io.freshstats.support.Threads;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -69,15 +72,25 @@ final class Terminal {
   /** Prints the result, if it is wanted as JSON. */
   void result(Json object) {
     if (json) {
-      commandLine().getOut().println(object.pretty());
+      try {
+        object.writePretty(commandLine().getOut());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      commandLine().getOut().println();
     }
   }
 
   /** Reports progress on standard error, at most once every two seconds. */
-  synchronized void progress(String text) {
+  void progress(String text) {
+    progress(() -> text);
+  }
+
+  /** Does the same, and builds the text only if it is shown. */
+  synchronized void progress(Supplier<String> text) {
     if (Threads.now() >= nextProgressAt) {
       nextProgressAt = Threads.now() + PROGRESS_MILLIS;
-      commandLine().getErr().println("... " + visible(text));
+      commandLine().getErr().println("... " + visible(text.get()));
     }
   }
 

@@ -310,8 +310,11 @@ public final class RefreshQueue {
   Optional<CompletableFuture<Boolean>> sweep(TableName name) {
     synchronized (shared) {
       Optional<TableSchedule> table = scheduleForRoutine(name);
-      if (table.isPresent() && table.get().swept.isDone()) {
-        table.get().swept = new CompletableFuture<>();
+      if (table.isPresent()) {
+        if (table.get().swept.isDone()) {
+          table.get().swept = new CompletableFuture<>();
+        }
+        // A listing that is under way may have begun before the table's database was switched.
         table.get().request(Cause.SWEEP, Scope.WHOLE);
       }
       return table.map(schedule -> schedule.swept);

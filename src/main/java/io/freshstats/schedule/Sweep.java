@@ -3,37 +3,18 @@ package io.freshstats.schedule;
 import io.freshstats.metrics.Outcomes;
 import io.freshstats.refresh.RequestBudgets;
 import io.freshstats.settings.Settings;
-import io.freshstats.stats.TableName;
-import io.freshstats.stats.TableOutline;
 import io.freshstats.support.Clock;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Optional;
-import java.util.PriorityQueue;
-import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Has every table refreshed after a start and then once a period, which is why the queue need not
- * be durable. It only feeds the queue, a few tables at a time and at the lowest priority.
+ * be durable. This class decides when a sweep runs, and a {@link TableFeed} carries it out.
  */
 public final class Sweep {
   private static final Logger LOG = LoggerFactory.getLogger(Sweep.class);
-  private static final int TABLES_AT_ONCE = Priority.SWEEP.maxUnderWay;
   private static final long PAUSE_MILLIS = 1000;
-
-  private static final long SMALL_TABLE_BYTES = 1L << 30;
-
-  /**
-   * Small tables of few partitions come first: they are the likeliest to be broadcast, and cost
-   * least.
-   */
-  static final Comparator<TableOutline> ORDER =
-      Comparator.comparing((TableOutline table) -> table.storedSize() > SMALL_TABLE_BYTES)
-          .thenComparingLong(TableOutline::partitions);
 
   private final Settings settings;
   private final SweepCatalog catalog;
@@ -44,18 +25,15 @@ public final class Sweep {
   private final SweepLease lease;
   private final long createdAt;
 
-  private final AtomicLong tablesDone = new AtomicLong();
-  private final AtomicLong tablesFound = new AtomicLong();
   private final AtomicLong completed = new AtomicLong();
   private volatile boolean running;
 
+  /** The current or last sweep. */
+  private volatile TableFeed feed;
+
   // The fields below are used only on the clock's thread.
-  private final Queue<TableOutline> upcoming = new PriorityQueue<>(ORDER);
   private Clock.Alarm alarm = () -> {};
   private long startedAt;
-  private boolean hasReadAllTables;
-  private long lastId;
-  private int underWay;
 
   /** Takes a clock of its own, because its tasks wait for the database. */
   public Sweep(
@@ -72,6 +50,7 @@ public final class Sweep {
     this.outcomes = outcomes;
     this.clock = clock;
     this.createdAt = clock.millis();
+    this.feed = new TableFeed(catalog, queue, clock, table -> true);
     this.lease = new SweepLease(catalog, clock, settings.sweepPeriod().toMillis());
   }
 
@@ -108,11 +87,7 @@ public final class Sweep {
       return false;
     }
     startedAt = clock.millis();
-    hasReadAllTables = false;
-    lastId = Long.MIN_VALUE;
-    upcoming.clear();
-    tablesDone.set(0);
-    tablesFound.set(0);
+    feed = new TableFeed(catalog, queue, clock, table -> true);
     running = true;
     return true;
   }
@@ -122,19 +97,17 @@ public final class Sweep {
    */
   private void advance() throws Exception {
     running = lease.renew();
-    while (running && !hasReadAllTables) {
-      readNextTables();
+    while (running && !feed.hasReadAllTables()) {
+      feed.readNextTables();
       running = lease.renew();
     }
-    while (running && underWay < TABLES_AT_ONCE && !upcoming.isEmpty()) {
-      if (!handOver(upcoming.element().name())) {
-        return;
-      }
+    if (running) {
+      feed.handOver(this::tick);
     }
-    if (running && underWay == 0 && lease.finish()) {
+    if (running && feed.isDone() && lease.finish()) {
       running = false;
       String summary =
-          "Swept " + tablesDone + " tables in " + (clock.millis() - startedAt) / 1000 + " s";
+          "Swept " + tablesDone() + " tables in " + (clock.millis() - startedAt) / 1000 + " s";
       if (completed.incrementAndGet() == 1) {
         LOG.info(summary);
       } else {
@@ -143,49 +116,18 @@ public final class Sweep {
     }
   }
 
-  /** Adds the covered tables of the catalog's next page to those that are to be swept. */
-  private void readNextTables() throws Exception {
-    List<TableOutline> page = catalog.tablesAfter(lastId);
-    hasReadAllTables = page.isEmpty();
-    for (TableOutline table : page) {
-      lastId = table.id();
-      if (settings.eligibility().covers(table.name())) {
-        tablesFound.incrementAndGet();
-        upcoming.add(table);
-      }
-    }
-  }
-
-  /** Queues the listing of the next upcoming table. Returns false if the queue has no room. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A refresh's future does not fail.
-  private boolean handOver(TableName table) {
-    Optional<CompletableFuture<Boolean>> refreshed = queue.sweep(table);
-    if (refreshed.isPresent()) {
-      upcoming.remove();
-      underWay++;
-      refreshed.get().thenRun(() -> clock.schedule(0, this::tableDone));
-    }
-    return refreshed.isPresent();
-  }
-
-  private void tableDone() {
-    underWay--;
-    tablesDone.incrementAndGet();
-    tick();
-  }
-
   public boolean isRunning() {
     return running;
   }
 
   /** Tables that this metastore's current or last sweep has refreshed. */
   public long tablesDone() {
-    return tablesDone.get();
+    return feed.tablesDone();
   }
 
   /** Tables that this metastore's current or last sweep has found in the catalog. */
   public long tablesFound() {
-    return tablesFound.get();
+    return feed.tablesFound();
   }
 
   /** Whether any metastore has ended a sweep since this one started. */

@@ -35,6 +35,12 @@ public final class ServerStatus {
     /** Absent until a sweep has ended. */
     SECONDS_SINCE_SWEEP,
     GUARDED_TABLES,
+    /** The databases whose property {@code freshstats.enabled} is true, false, or neither. */
+    DATABASES_ON,
+    DATABASES_OFF,
+    DATABASES_INVALID,
+    /** The tables of switched databases that wait for their refresh. */
+    SWITCHING_TABLES,
     /** The greatest value of {@link Listed#COLUMNS_BEHIND}. */
     COLUMNS_BEHIND_SECONDS,
     /** 1 once the pre-event listener is at work, whether it was listed or attached. */

@@ -1,5 +1,7 @@
 package io.freshstats.settings;
 
+import static java.util.Collections.emptyMap;
+
 import com.google.common.collect.Lists;
 import io.freshstats.stats.BroadcastGuard;
 import io.freshstats.stats.Eligibility;
@@ -7,7 +9,9 @@ import io.freshstats.stats.StatsPolicy;
 import io.freshstats.stats.TableName;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
 
 /** Every setting with its default and range. docs/settings.md says what each one does. */
@@ -15,6 +19,7 @@ public final class Settings extends SettingsReader {
   private static final String NAME = "[\\p{L}\\p{N}_$*?-]+";
 
   private final boolean enabled = flag("enabled", "true");
+  private final boolean enabledByDefault = flag("enabled.by.default", "true");
   private final boolean dryRun = flag("dry.run", "false");
   private final boolean countRows = flag("rows", "true");
   private final boolean protectAlters = flag("protect.alters", "true");
@@ -72,12 +77,28 @@ public final class Settings extends SettingsReader {
    * @throws SettingException for the first that is not valid
    */
   public Settings(Configuration configuration) {
-    super(configuration);
+    this(valuesIn(configuration));
+  }
+
+  /** Reads the settings from their keys and values, without needing Hadoop's classes. */
+  public Settings(Map<String, String> values) {
+    super(values);
     unknownKeys = findUnknownKeys();
   }
 
+  private static Map<String, String> valuesIn(Configuration configuration) {
+    Map<String, String> values = new TreeMap<>();
+    for (Map.Entry<String, String> entry : configuration) {
+      if (entry.getKey().startsWith(PREFIX)) {
+        // Unlike the entry, this call expands variables.
+        values.put(entry.getKey(), configuration.get(entry.getKey(), ""));
+      }
+    }
+    return values;
+  }
+
   public static Settings byDefault() {
-    return new Settings(new Configuration(false));
+    return new Settings(emptyMap());
   }
 
   private NamePatterns databases(String name, String fallback) {
@@ -92,7 +113,7 @@ public final class Settings extends SettingsReader {
   }
 
   public Eligibility eligibility() {
-    return new Eligibility(this::includes);
+    return new Eligibility(this::includes, enabledByDefault);
   }
 
   public StatsPolicy policy() {
@@ -124,6 +145,11 @@ public final class Settings extends SettingsReader {
 
   public boolean enabled() {
     return enabled;
+  }
+
+  /** Whether a database without the property {@code freshstats.enabled} gets statistics. */
+  public boolean enabledByDefault() {
+    return enabledByDefault;
   }
 
   /** Only for the metrics. */

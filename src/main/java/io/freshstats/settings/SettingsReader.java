@@ -13,10 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.apache.hadoop.conf.Configuration;
 
 /**
- * Reads typed values from a Hadoop configuration, and remembers which keys were asked for. It is a
+ * Reads typed values from keys and their text, and remembers which keys were asked for. It is a
  * base class so that a setting can be read where its field is declared.
  */
 abstract class SettingsReader {
@@ -26,13 +25,13 @@ abstract class SettingsReader {
       Splitter.on(',').trimResults(CharMatcher.inRange('\0', ' ')).omitEmptyStrings();
   private static final int LIKELY_TYPO_DISTANCE = 2;
 
-  private final Configuration configuration;
+  private final Map<String, String> values;
   private final Map<String, String> defaults = new LinkedHashMap<>();
 
   private final List<String> retired = new ArrayList<>();
 
-  SettingsReader(Configuration configuration) {
-    this.configuration = configuration;
+  SettingsReader(Map<String, String> values) {
+    this.values = values;
   }
 
   boolean flag(String name, String fallback) {
@@ -82,14 +81,14 @@ abstract class SettingsReader {
    */
   List<String> retired(String... names) {
     Arrays.stream(names).forEach(name -> retired.add(PREFIX + name));
-    return retired.stream().filter(key -> configuration.get(key) != null).collect(toList());
+    return retired.stream().filter(values::containsKey).collect(toList());
   }
 
   private <T> T read(
       String name, String fallback, String allowed, Function<String, Optional<T>> parser) {
     String key = PREFIX + name;
     defaults.put(key, fallback);
-    String value = configuration.get(key, "").trim();
+    String value = values.getOrDefault(key, "").trim();
     return parser
         .apply(value.isEmpty() ? fallback : value)
         .orElseThrow(() -> new SettingException(key, value, allowed));
@@ -107,7 +106,7 @@ abstract class SettingsReader {
    */
   List<String> findUnknownKeys() {
     List<String> unknown = new ArrayList<>();
-    for (Map.Entry<String, String> entry : configuration) {
+    for (Map.Entry<String, String> entry : values.entrySet()) {
       String key = entry.getKey();
       if (key.startsWith(PREFIX) && !defaults.containsKey(key) && !retired.contains(key)) {
         for (String known : defaults.keySet()) {

@@ -13,6 +13,6 @@ public final class ExplainJoins {
    * advice. The query is planned and not run.
    */
   public static Dataset<Row> of(Dataset<?> query) {
-    return JoinReport.of(query.sparkSession(), query.queryExecution().optimizedPlan());
+    return JoinReport.of(query.sparkSession(), query.queryExecution().analyzed());
   }
 }

@@ -1,7 +1,7 @@
 package io.freshstats.spark;
 
 import io.freshstats.spark.analyze.CommandRule;
-import io.freshstats.spark.joins.JoinReport;
+import io.freshstats.spark.joins.JoinsFunction;
 import io.freshstats.spark.optimizer.StatisticsRule;
 import io.freshstats.spark.shim.PasswordHiding;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -20,7 +20,7 @@ public final class FreshStatsExtension
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     PasswordHiding.injectInto(extensions);
     StatisticsRule.injectInto(extensions);
-    JoinReport.injectInto(extensions);
+    JoinsFunction.injectInto(extensions);
     CommandRule.injectInto(extensions);
     return BoxedUnit.UNIT;
   }

@@ -8,8 +8,9 @@ import java.util.regex.Pattern;
 
 /** Decides from the settings and the catalog which tables get statistics. Looks at no file. */
 public final class Eligibility {
-  /** For a caller that has no include and exclude settings. */
-  public static final Eligibility ALL_NAMES = new Eligibility(name -> true);
+  /** For a caller that does not know the listener's settings. */
+  public static final Eligibility ALL_NAMES =
+      new Eligibility(name -> true, /* enabledByDefault= */ true);
 
   private static final Pattern TABLE_FORMATS =
       Pattern.compile("iceberg|\\bdelta\\b|hudi|hoodie|paimon", Pattern.CASE_INSENSITIVE);
@@ -24,8 +25,11 @@ public final class Eligibility {
 
   private final Predicate<TableName> included;
 
-  public Eligibility(Predicate<TableName> included) {
+  private final boolean enabledByDefault;
+
+  public Eligibility(Predicate<TableName> included, boolean enabledByDefault) {
     this.included = included;
+    this.enabledByDefault = enabledByDefault;
   }
 
   /** Whether the include and exclude patterns let a table in. */
@@ -35,6 +39,19 @@ public final class Eligibility {
 
   /** Returns why the table must be skipped, if the settings or the catalog show a reason. */
   public Optional<Skip> skip(StoredTable table) {
+    DatabaseSwitch database = DatabaseSwitch.of(table.databaseParameters);
+    Optional<Skip> own = skipWithoutDatabase(table);
+    if (own.isPresent() || database.isOn(enabledByDefault)) {
+      return own;
+    }
+    return Optional.of(database == DatabaseSwitch.OFF ? Skip.DATABASE_OFF : Skip.DATABASE_NOT_ON);
+  }
+
+  /**
+   * Does what {@link #skip} does, but ignores the switch of the table's database. This is for the
+   * table of a client's call, which comes without its database's properties.
+   */
+  public Optional<Skip> skipWithoutDatabase(StoredTable table) {
     if (!covers(table.name())) {
       return Optional.of(Skip.EXCLUDED);
     }
@@ -49,7 +66,7 @@ public final class Eligibility {
     if (is(table.databaseParameters, "repl.target.for", "true")) {
       return Optional.of(Skip.REPLICATION_TARGET);
     }
-    if (is(parameters, "freshstats.enabled", "false")
+    if (is(parameters, DatabaseSwitch.KEY, "false")
         || is(parameters, "skip.stats.autoupdate", "true")) {
       return Optional.of(Skip.OPTED_OUT);
     }

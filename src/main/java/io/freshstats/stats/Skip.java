@@ -5,6 +5,10 @@ public enum Skip {
   EXCLUDED("the include and exclude settings leave it out"),
   REPLICATION_TARGET("it is a replication target, whose parameters come from the source"),
   OPTED_OUT("freshstats.enabled=false or skip.stats.autoupdate=true opts it out"),
+  DATABASE_OFF("its database has the property freshstats.enabled=false"),
+  DATABASE_NOT_ON(
+      "its database lacks the property freshstats.enabled=true, and"
+          + " hive.freshstats.enabled.by.default is false"),
   VIEW("it is a view"),
   TRANSACTIONAL("it is transactional, so its files hold deleted and uncommitted rows"),
   TABLE_FORMAT("it is an Iceberg, Delta, Hudi or Paimon table, which keeps its own statistics"),

@@ -32,8 +32,13 @@ public abstract class TableName {
     return equals(of(otherCatalog, otherDatabase, table()));
   }
 
+  /** The database's name, after that of its catalog unless that is the default one. */
+  public String qualifiedDatabase() {
+    return (catalog().equals(DEFAULT_CATALOG) ? "" : catalog() + ".") + database();
+  }
+
   @Override
   public final String toString() {
-    return (catalog().equals(DEFAULT_CATALOG) ? "" : catalog() + ".") + database() + "." + table();
+    return qualifiedDatabase() + "." + table();
   }
 }

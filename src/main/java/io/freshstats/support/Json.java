@@ -2,10 +2,14 @@ package io.freshstats.support;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.SerializableString;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.core.io.CharacterEscapes;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -17,7 +21,10 @@ import org.jspecify.annotations.Nullable;
 /** A JSON object under construction. What is unknown is written as null. */
 public final class Json {
   private static final JsonFactory FACTORY =
-      JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
+      JsonFactory.builder()
+          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+          .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
+          .build();
 
   private final Map<String, Object> fields = new LinkedHashMap<>();
 
@@ -33,22 +40,42 @@ public final class Json {
   }
 
   public String pretty() {
-    return text(true);
-  }
-
-  /** The object in a form that cannot end the script element around it. */
-  public String forPage() {
-    return text(false).replace("<", "\\u003c");
-  }
-
-  private String text(boolean pretty) {
     StringWriter text = new StringWriter();
-    try (JsonGenerator out = FACTORY.createGenerator(text)) {
-      write(pretty ? out.useDefaultPrettyPrinter() : out, this);
+    try {
+      writePretty(text);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return text.toString();
+  }
+
+  /** Writes the object with indentation. It leaves the writer open. */
+  public void writePretty(Writer target) throws IOException {
+    try (JsonGenerator out = FACTORY.createGenerator(target)) {
+      write(out.useDefaultPrettyPrinter(), this);
+    }
+  }
+
+  /** Writes the object in a form that cannot end a script element. It leaves the writer open. */
+  public void writeForPage(Writer target) throws IOException {
+    try (JsonGenerator out = FACTORY.createGenerator(target)) {
+      write(out.setCharacterEscapes(new MarkupEscapes()), this);
+    }
+  }
+
+  /** Escapes the character that opens a tag, besides those that JSON requires. */
+  private static final class MarkupEscapes extends CharacterEscapes {
+    @Override
+    public int[] getEscapeCodesForAscii() {
+      int[] codes = standardAsciiEscapesForJSON();
+      codes['<'] = ESCAPE_STANDARD;
+      return codes;
+    }
+
+    @Override
+    public @Nullable SerializableString getEscapeSequence(int character) {
+      return null;
+    }
   }
 
   private static void write(JsonGenerator out, @Nullable Object value) throws IOException {

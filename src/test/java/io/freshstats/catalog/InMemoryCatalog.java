@@ -4,6 +4,7 @@ import io.freshstats.schedule.SweepCatalog;
 import io.freshstats.settings.Settings;
 import io.freshstats.stats.Cause;
 import io.freshstats.stats.ColumnRows;
+import io.freshstats.stats.DatabaseSwitch;
 import io.freshstats.stats.Descriptor;
 import io.freshstats.stats.PartitionOutline;
 import io.freshstats.stats.StatsParameters;
@@ -251,6 +252,11 @@ public final class InMemoryCatalog implements Catalog, SweepCatalog {
       rows.get(i).parameters.putAll(updates.get(i).wanted().asMap());
       writes++;
     }
+  }
+
+  @Override
+  public Map<String, DatabaseSwitch> databaseSwitches() {
+    return Map.of();
   }
 
   @Override

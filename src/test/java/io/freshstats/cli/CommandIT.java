@@ -28,6 +28,8 @@ import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
+import org.apache.hadoop.hive.metastore.api.FieldSchema;
+import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -94,7 +96,7 @@ class CommandIT {
     assertThat(run("audit", "default.good*", "--html", page).exitsWith(1).out())
         .contains("1 unreadable, 1 fresh", "cycle of links")
         .doesNotContain("\033");
-    assertThat(page).content().contains("\\u003cb>").doesNotContain("<b>");
+    assertThat(page).content().contains("\\u003Cb>").doesNotContain("<b>");
   }
 
   @Test
@@ -111,6 +113,38 @@ class CommandIT {
     client.alter("mislabelled", it -> it.putToParameters("freshstats.enabled", "false"));
     assertThat(run("explain", "mislabelled").exitsWith(0).out()).contains("skipped", "opts it out");
     run("refresh", "mislabelled").failsWith(2, "skips default.mislabelled");
+  }
+
+  @Test
+  void anEmptyTableNeedsNoAttentionAndMissesNoBroadcast() throws Exception {
+    Table table = partitionedTable("hollow", servers.newDirectory("data"));
+    table.putToParameters("spark.sql.sources.provider", "parquet");
+    table.putToParameters("spark.sql.partitionProvider", "catalog");
+    client.create(table);
+
+    Release.Result audit = run("audit", "default.hollow").exitsWith(0);
+    assertThat(audit.out()).contains("0 unsized", "0 would miss a broadcast");
+    assertThat(audit.err()).doesNotContain("0 tables");
+    assertThat(run("explain", "hollow").exitsWith(0).out()).contains("it is empty");
+  }
+
+  @Test
+  void explainSumsThePartitionsOfAPartialSpec() throws Exception {
+    Path data = servers.newDirectory("data");
+    Table table = partitionedTable("hourly", data);
+    table.addToPartitionKeys(new FieldSchema("h", "string", null));
+    client.create(table);
+    for (String values : List.of("1/1", "1/2", "2/1")) {
+      Partition partition = Client.partitionOf(table, values);
+      partition.setValues(List.of(values.split("/", -1)));
+      writeRows(data.resolve("p=" + values + "/a"), 2);
+      client.thrift.add_partition(partition);
+    }
+    await(() -> client.parameters("hourly"), ofTable(3, 6));
+
+    assertThat(run("explain", "hourly", "--partition", "p=1").exitsWith(0).out())
+        .contains("2 partitions of default.hourly with p=1: fresh")
+        .containsPattern("numRows +4 +4");
   }
 
   @Test

@@ -235,7 +235,9 @@ class RolloutIT {
     eventually()
         .untilAsserted(
             () -> assertThat(alerts()).containsOnly("FreshStatsAbsent", "FreshStatsGone"));
-    onHost.run("remove").exitsWith(1);
+    assertThat(onHost.run("remove").exitsWith(1).out().lines())
+        .anyMatch(line -> line.matches("default.stores .*column statistics.*"))
+        .allMatch(line -> line.length() <= 100);
     onHost.run("remove", "--yes").exitsWith(0);
 
     assertThat(parameters())

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.freshstats.settings.Identifiers;
 import io.freshstats.support.Failures;
 import io.freshstats.support.Json;
+import java.io.IOException;
+import java.io.StringWriter;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -32,9 +34,11 @@ class TextTest {
   }
 
   @Test
-  void namesCannotSteerTheTerminalOrEndTheScript() {
+  void namesCannotSteerTheTerminalOrEndTheScript() throws IOException {
     assertThat(Terminal.visible("a\033[2J\nb$1")).isEqualTo("a\\u001b[2J\\u000ab$1");
-    assertThat(new Json().put("table", "</script><!--").forPage()).doesNotContain("<");
+    StringWriter embedded = new StringWriter();
+    new Json().put("table", "</script><!--").writeForPage(embedded);
+    assertThat(embedded.toString()).contains("script").doesNotContain("<");
   }
 
   @Test

@@ -67,7 +67,7 @@ class SweepLeaseTest {
   @Test
   void likelyBroadcastCandidatesAreSweptFirst() {
     assertThat(List.of(table(0, 10), table(1000, 0), table(0, 1L << 40), table(1000, 1L << 40)))
-        .isSortedAccordingTo(Sweep.ORDER);
+        .isSortedAccordingTo(TableFeed.ORDER);
   }
 
   private static TableOutline table(long partitions, long size) {

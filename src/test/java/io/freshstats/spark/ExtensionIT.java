@@ -209,6 +209,8 @@ class ExtensionIT {
       eventually().untilAsserted(() -> assertThat(spark.sql("SELECT * FROM grown")).hasSize(5010));
       assertThat(spark.plannedSize("SELECT * FROM grown"))
           .isEqualTo(Directories.bytes(directoryOf("grown")));
+      assertThat(spark.explainJoins("SELECT * FROM grown JOIN range(9) USING (id)").get(0).get(10))
+          .contains("spark.freshstats.timeout");
     }
     // The store answers again, so that its next failure is logged.
     spark.newSession();

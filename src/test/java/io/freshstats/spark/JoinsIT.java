@@ -198,6 +198,34 @@ class JoinsIT {
   }
 
   @Test
+  void theReportTakesAQueryWithoutQuotesAndNeverExplainsAnotherOne() {
+    String query = "WITH t AS (SELECT * FROM compact WHERE s = 's') " + join("t");
+    List<List<String>> report = spark.explainJoins(query);
+    String function = "SELECT * FROM freshstats_joins(%s)";
+
+    assertThat(spark.sql(function.formatted("TABLE(" + query + ")"))).isEqualTo(report).hasSize(2);
+    assertThat(spark.sql(function.formatted("'" + query.replace("'", "\\'") + "'")))
+        .isEqualTo(report);
+    try {
+      assertThat(spark.sql(function.formatted("'" + query.replace("'", "''") + "'")))
+          .as("a Spark that reads doubled quotes as the standard does")
+          .isEqualTo(report);
+    } catch (Spark.QueryException refusal) {
+      assertThat(refusal).hasMessageContaining("doubled quotes");
+    }
+  }
+
+  @Test
+  void aDatabaseThatIsSwitchedOffIsLeftToSpark() {
+    spark.sql("CREATE DATABASE unwanted WITH DBPROPERTIES ('freshstats.enabled' = 'false')");
+    spark.sql("CREATE TABLE unwanted.t USING parquet AS SELECT id FROM range(10)");
+
+    assertThatThrownBy(() -> spark.analyze("unwanted.t")).hasMessageContaining("its database");
+    assertThat(spark.explainJoins(join("unwanted.t")).get(1).get(9))
+        .isEqualTo("unwanted.t: Spark's own estimate");
+  }
+
+  @Test
   void theReportRunsNothing() {
     assertThat(spark.sql("SELECT * FROM freshstats_joins('INSERT INTO compact " + COMPACT + "')"))
         .hasSize(2);

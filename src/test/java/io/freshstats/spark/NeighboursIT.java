@@ -187,6 +187,9 @@ class NeighboursIT {
                 "SELECT count(*) FROM default.mine JOIN spark_catalog.default.logged USING (id)"
                     + " JOIN spark_catalog.default.mine USING (id)"))
         .isEqualTo(2);
+    assertThat(
+            spark.explainJoins("SELECT * FROM default.mine JOIN range(9) USING (id)").get(0).get(3))
+        .isEqualTo("ice.default.mine");
     assertThat(spark.warnings().stream().skip(earlierWarnings)).isEmpty();
   }
 }

@@ -172,6 +172,21 @@ public final class Spark implements AutoCloseable {
     return process;
   }
 
+  /** The settings with which Spark writes its event log into a directory. */
+  public static Map<String, String> loggingTo(Path directory) {
+    return Map.of("spark.eventLog.enabled", "true", "spark.eventLog.dir", directory.toString());
+  }
+
+  /** Gives the following queries the description that Spark's UI and event log show. */
+  public void describeJobs(String description) {
+    driver.ask("describe", description);
+  }
+
+  /** Ends the application in an orderly way, which completes its event log. */
+  public void stop() {
+    driver.ask("stop");
+  }
+
   /** Runs a statement and returns its rows as text. */
   public List<List<String>> sql(String statement) {
     return JSON.convertValue(

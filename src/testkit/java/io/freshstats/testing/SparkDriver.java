@@ -72,6 +72,14 @@ public final class SparkDriver {
         session.conf().set(request[1], request[2]);
         yield true;
       }
+      case "describe" -> {
+        session.sparkContext().setJobDescription(request[1]);
+        yield true;
+      }
+      case "stop" -> {
+        session.stop();
+        yield true;
+      }
       case "time" -> {
         int times = Integer.parseInt(request[2]);
         long start = System.nanoTime();

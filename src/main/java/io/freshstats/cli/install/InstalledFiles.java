@@ -4,12 +4,15 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
+import io.freshstats.support.Failures;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** How the installers change files, and how they report that. */
 final class InstalledFiles {
@@ -31,6 +34,22 @@ final class InstalledFiles {
       System.err.println("install: " + (e instanceof FileSystemException ? e : e.getMessage()));
       System.exit(2);
     }
+  }
+
+  /**
+   * Reads the arguments from an index on, each of which is KEY=VALUE. A key's last value counts.
+   */
+  static Map<String, String> settingsIn(String[] arguments, int first) throws IOException {
+    Map<String, String> settings = new LinkedHashMap<>();
+    for (String argument : Arrays.asList(arguments).subList(first, arguments.length)) {
+      String[] parts = argument.split("=", 2);
+      if (!parts[0].matches("[\\w.-]+") || !parts[1].matches("\\P{Cc}*")) {
+        throw new IOException(
+            "the setting " + Failures.oneLine(parts[0]) + " holds a character that is not allowed");
+      }
+      settings.put(parts[0], parts[1].trim());
+    }
+    return settings;
   }
 
   /** Copies the jar unless the same one is there, and returns whether it did. */
@@ -68,10 +87,8 @@ final class InstalledFiles {
   /**
    * Gives a file new content after making a backup, and returns whether the content differs. It
    * writes in place, which keeps the file's owner, its permissions and any link to it.
-   *
-   * @param what names the changed part of the file in the report
    */
-  static boolean rewrite(Path file, byte[] before, byte[] after, String what) throws IOException {
+  static boolean rewrite(Path file, byte[] before, byte[] after) throws IOException {
     if (Arrays.equals(before, after)) {
       return false;
     }
@@ -82,7 +99,7 @@ final class InstalledFiles {
     } while (Files.exists(backup));
     Files.copy(file, backup, COPY_ATTRIBUTES);
     Files.write(file, after);
-    System.out.println("Changed " + what + " in " + file + "; the old file is " + backup);
+    System.out.println("Changed " + file + "; the old file is " + backup);
     return true;
   }
 }

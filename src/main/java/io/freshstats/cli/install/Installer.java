@@ -1,6 +1,9 @@
 package io.freshstats.cli.install;
 
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import io.freshstats.settings.SettingException;
+import io.freshstats.settings.Settings;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -12,13 +15,17 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
 
-/** Puts the jar and the listeners' lines into a metastore's installation, or takes them out. */
+/**
+ * Puts the jar, the listeners' lines and settings into a metastore's installation, or takes them
+ * out.
+ */
 final class Installer {
   /** The configuration files, of which an earlier one overrides a later one. */
   private static final List<String> SITE_FILES =
@@ -84,14 +91,16 @@ final class Installer {
   }
 
   /**
-   * Takes four arguments, which the script has checked: {@code install} or {@code undo}, the jar,
-   * the library directory, and the configuration file or directory.
+   * Takes these arguments, which the script has checked: {@code install} or {@code undo}, the jar,
+   * the library directory, the configuration file or directory, and any settings as KEY=VALUE.
    */
   public static void main(String[] args) {
     InstalledFiles.applyAndReport(
         () -> {
           Installer installer = new Installer(Paths.get(args[2]), Paths.get(args[3]));
-          return args[0].equals("undo") ? installer.undo() : installer.install(Paths.get(args[1]));
+          return args[0].equals("undo")
+              ? installer.undo()
+              : installer.install(Paths.get(args[1]), InstalledFiles.settingsIn(args, 4));
         },
         "the metastore");
   }
@@ -100,7 +109,8 @@ final class Installer {
    * Installs the jar and the listeners, and returns whether anything changed. The jar is copied
    * before the files name it, because a listed listener that is missing stops the metastore.
    */
-  boolean install(Path jar) throws IOException {
+  boolean install(Path jar, Map<String, String> settings) throws IOException {
+    checkSettings(settings);
     checkNoOlderJar();
     List<SiteFile> edited = new ArrayList<>(sites);
     for (Listener listener : Listener.values()) {
@@ -115,8 +125,36 @@ final class Installer {
                 place.site.path, place.key, listener.className));
       }
     }
+    for (Map.Entry<String, String> setting : settings.entrySet()) {
+      int index = indexOfFileFor(setting.getKey());
+      edited.set(index, edited.get(index).withSetting(setting.getKey(), setting.getValue()));
+    }
     boolean copied = InstalledFiles.copyJar(jar, installedJar);
     return save(edited) || copied;
+  }
+
+  /** Refuses what would leave the listener idle after the restart, or would mean nothing to it. */
+  private static void checkSettings(Map<String, String> settings) throws IOException {
+    try {
+      Set<String> unknown = Sets.difference(settings.keySet(), new Settings(settings).keys());
+      if (!unknown.isEmpty()) {
+        throw new IOException(
+            "there is no setting " + String.join(" or ", unknown) + "; see docs/settings.md");
+      }
+    } catch (SettingException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  /** Finds the file whose value of a setting counts, or else the file that lists the listener. */
+  private int indexOfFileFor(String key) throws IOException {
+    for (SiteFile neighbour : neighbours) {
+      if (neighbour.sets(key)) {
+        throw new IOException(neighbour.path + " sets " + key + "; change it there");
+      }
+    }
+    int index = Iterables.indexOf(sites, site -> site.sets(key));
+    return index >= 0 ? index : Math.max(0, sites.indexOf(placeOf(Listener.EVENT).site));
   }
 
   /**
@@ -173,8 +211,9 @@ final class Installer {
   }
 
   /**
-   * Removes the listeners and then the jar, and returns whether anything changed. The jar stays if
-   * a file that we do not edit still names a listener.
+   * Removes the listeners, the settings that an install added, and then the jar. Returns whether
+   * anything changed. The settings and the jar stay if a file that we do not edit still names a
+   * listener.
    */
   boolean undo() throws IOException {
     List<SiteFile> edited = new ArrayList<>(sites);
@@ -185,30 +224,35 @@ final class Installer {
         }
       }
     }
+    Optional<String> stillListed = whereStillListed(Iterables.concat(edited, neighbours));
+    if (stillListed.isPresent()) {
+      save(edited);
+      throw new IOException(
+          stillListed.get() + ", so the jar stays; take it out there, and run this again");
+    }
+    for (int i = 0; i < edited.size(); i++) {
+      edited.set(i, edited.get(i).withoutOwnSettings());
+    }
     boolean changed = save(edited);
-    checkNoneNamed(Iterables.concat(edited, neighbours));
     return InstalledFiles.remove(installedJar) || changed;
   }
 
-  private static void checkNoneNamed(Iterable<SiteFile> files) throws IOException {
+  private static Optional<String> whereStillListed(Iterable<SiteFile> files) {
     for (Listener listener : Listener.values()) {
-      Optional<Place> left =
+      Optional<Place> place =
           find(listener, files, (site, key) -> site.classes(key).contains(listener.className));
-      if (left.isPresent()) {
-        throw new IOException(
-            String.format(
-                "%s still names %s, so the jar stays; take it out there, and run this again",
-                left.get().site.path, listener.className));
+      if (place.isPresent()) {
+        return Optional.of(place.get().site.path + " still names " + listener.className);
       }
     }
+    return Optional.empty();
   }
 
   private boolean save(List<SiteFile> edited) throws IOException {
     boolean changed = false;
     for (int i = 0; i < sites.size(); i++) {
       SiteFile site = sites.get(i);
-      changed |=
-          InstalledFiles.rewrite(site.path, site.bytes(), edited.get(i).bytes(), "the listeners");
+      changed |= InstalledFiles.rewrite(site.path, site.bytes(), edited.get(i).bytes());
     }
     return changed;
   }

@@ -1,8 +1,10 @@
 package io.freshstats.cli.install;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,6 +29,15 @@ final class SiteFile {
   private static final Pattern VALUE =
       Pattern.compile("(?s)<value\\s*>(.*?)</value\\s*>|<value\\s*/>");
   private static final Pattern END = Pattern.compile("</configuration\\s*>");
+
+  private static final String MARK =
+      "<!-- Added by FreshStats. Its uninstall removes the next property. -->";
+  private static final Pattern OWN_SETTING =
+      Pattern.compile(
+          " {0,2}"
+              + Pattern.quote(MARK)
+              + "\\s*<property>\\s*<name>hive\\.freshstats\\.[^<]*</name>"
+              + "\\s*<value>[^<]*</value>\\s*</property>\\r?\\n?");
 
   final Path path;
 
@@ -104,11 +115,7 @@ final class SiteFile {
   private SiteFile append(Listener listener, String key) throws IOException {
     List<MatchResult> definitions = definitions(key);
     if (definitions.isEmpty()) {
-      Matcher end = END.matcher(code);
-      if (!end.find()) {
-        throw cannotEdit(key);
-      }
-      return replace(end.start(), end.start(), ownProperty(listener, key));
+      return addAtEnd(key, property(key, listener.className));
     }
     Matcher value = valueOf(definitions.get(definitions.size() - 1), key);
     if (value.group(1) == null) {
@@ -124,7 +131,7 @@ final class SiteFile {
    * they take effect again if the last definition becomes empty.
    */
   SiteFile without(Listener listener, String key) throws IOException {
-    String ownProperty = ownProperty(listener, key);
+    String ownProperty = property(key, listener.className);
     int own = code.indexOf(ownProperty);
     if (own >= 0) {
       return replace(own, own + ownProperty.length(), "").without(listener, key);
@@ -143,14 +150,65 @@ final class SiteFile {
     return this;
   }
 
-  private String ownProperty(Listener listener, String key) {
+  /**
+   * Returns a copy in which a setting has this value. A property that the file lacks is added with
+   * a mark, by which {@link #withoutOwnSettings} finds it again.
+   */
+  SiteFile withSetting(String key, String value) throws IOException {
+    if (properties.value(key).orElse("").equals(value)) {
+      return this;
+    }
+    List<MatchResult> definitions = definitions(key);
+    SiteFile edited;
+    if (definitions.isEmpty()) {
+      edited = addAtEnd(key, "  " + MARK + lineEnd() + property(key, escape(value)));
+    } else {
+      Matcher old = valueOf(Iterables.getLast(definitions), key);
+      edited = replace(old.start(), old.end(), "<value>" + escape(value) + "</value>");
+    }
+    if (!edited.properties.value(key).orElse("").equals(value)) {
+      throw cannotEdit(key);
+    }
+    return edited;
+  }
+
+  /** Returns a copy without the settings that {@link #withSetting} has added. */
+  SiteFile withoutOwnSettings() throws IOException {
+    return new SiteFile(path, OWN_SETTING.matcher(text).replaceAll(""));
+  }
+
+  /** Writes all but plain ASCII as character references, which hold in any encoding. */
+  private static String escape(String value) {
+    return value
+        .codePoints()
+        .mapToObj(
+            point ->
+                point > '~' || "&<>".indexOf(point) >= 0
+                    ? "&#" + point + ";"
+                    : String.valueOf((char) point))
+        .collect(joining());
+  }
+
+  private SiteFile addAtEnd(String key, String addition) throws IOException {
+    Matcher end = END.matcher(code);
+    if (!end.find()) {
+      throw cannotEdit(key);
+    }
+    return replace(end.start(), end.start(), addition);
+  }
+
+  private String property(String key, String escapedValue) {
     return String.join(
-        text.contains("\r\n") ? "\r\n" : "\n",
+        lineEnd(),
         "  <property>",
         "    <name>" + key + "</name>",
-        "    <value>" + listener.className + "</value>",
+        "    <value>" + escapedValue + "</value>",
         "  </property>",
         "");
+  }
+
+  private String lineEnd() {
+    return text.contains("\r\n") ? "\r\n" : "\n";
   }
 
   private List<MatchResult> definitions(String key) {

@@ -1,7 +1,6 @@
 package io.freshstats.cli.install;
 
 import static io.freshstats.cli.install.SparkDefaults.STORE_URL;
-import static io.freshstats.cli.install.SparkDefaults.STORE_USER;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.freshstats.support.Failures;
@@ -10,9 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Optional;
 
-/** Puts the jar, the extension and the store's address into a Spark home, or takes them out. */
+/** Puts the jar, the extension and settings into a Spark home, or takes them out. */
 final class SparkInstaller {
   /** The first line of a file that we have created. An undo deletes a file that has no other. */
   private static final String HEADER = "# Created by FreshStats's deploy/install.\n";
@@ -39,8 +39,8 @@ final class SparkInstaller {
   }
 
   /**
-   * Takes six arguments from the script: {@code install} or {@code undo}, the jar, Spark's home,
-   * its configuration directory, and the store's URL and user, which are empty if not given.
+   * Takes these arguments from the script: {@code install} or {@code undo}, the jar, Spark's home,
+   * its configuration directory, and any settings as KEY=VALUE.
    */
   public static void main(String[] args) {
     InstalledFiles.applyAndReport(
@@ -48,7 +48,7 @@ final class SparkInstaller {
           SparkInstaller installer = new SparkInstaller(Paths.get(args[2]), Paths.get(args[3]));
           return args[0].equals("undo")
               ? installer.undo()
-              : installer.install(Paths.get(args[1]), args[4].trim(), args[5].trim());
+              : installer.install(Paths.get(args[1]), InstalledFiles.settingsIn(args, 4));
         },
         "Spark's applications");
   }
@@ -57,17 +57,14 @@ final class SparkInstaller {
    * Installs the jar and the settings, and returns whether anything changed. Nothing is written
    * until all has been checked, and the jar is copied before the file names the extension.
    */
-  boolean install(Path jar, String storeUrl, String storeUser) throws IOException {
-    checkStoreOptions(storeUrl, storeUser);
+  boolean install(Path jar, Map<String, String> settings) throws IOException {
+    checkSettings(settings);
     checkNoOtherRelease(jar);
     boolean exists = Files.exists(defaults.path);
     SparkDefaults edited =
         (exists ? defaults : new SparkDefaults(defaults.path, HEADER)).withExtension();
-    if (!storeUrl.isEmpty()) {
-      edited = edited.with(STORE_URL, storeUrl);
-    }
-    if (!storeUser.isEmpty()) {
-      edited = edited.with(STORE_USER, storeUser);
+    for (Map.Entry<String, String> setting : settings.entrySet()) {
+      edited = edited.with(setting.getKey(), setting.getValue());
     }
     boolean copied = InstalledFiles.copyJar(jar, installedJar);
     if (exists) {
@@ -77,18 +74,24 @@ final class SparkInstaller {
     return true;
   }
 
-  private static void checkStoreOptions(String url, String user) throws IOException {
+  private static void checkSettings(Map<String, String> settings) throws IOException {
+    String url = settings.getOrDefault(STORE_URL, "");
     if (!url.isEmpty() && !url.matches("jdbc:\\P{Cc}+")) {
       throw new IOException(
           "--store-url must be a JDBC URL, such as jdbc:postgresql://host:5432/freshstats");
     }
+    String remedy =
+        " holds a password, which every user of Spark could read; keep it in a credential provider"
+            + " (see docs/operations.md)";
     if (!Failures.withoutPasswords(url).equals(url)) {
-      throw new IOException(
-          "--store-url holds a password, which every user of Spark could read; keep it in a"
-              + " credential provider (see docs/operations.md)");
+      throw new IOException("--store-url" + remedy);
     }
-    if (!user.matches("\\P{Cc}*")) {
-      throw new IOException("--store-user holds a control character; give the login's name alone");
+    if (settings.containsKey("spark.freshstats.store.password")) {
+      throw new IOException("--set" + remedy);
+    }
+    if (settings.containsKey(SparkDefaults.EXTENSIONS)) {
+      throw new IOException(
+          "leave out " + SparkDefaults.EXTENSIONS + ", to which the install appends by itself");
     }
   }
 
@@ -107,8 +110,13 @@ final class SparkInstaller {
 
   /** Removes our settings and then the jar, and returns whether anything changed. */
   boolean undo() throws IOException {
-    SparkDefaults edited =
-        defaults.withoutOwnLines(STORE_USER).withoutOwnLines(STORE_URL).withoutExtension();
+    SparkDefaults edited = defaults;
+    for (String key : defaults.settings().keySet()) {
+      if (!key.equals(SparkDefaults.EXTENSIONS)) {
+        edited = edited.withoutOwnLines(key);
+      }
+    }
+    edited = edited.withoutExtension();
     boolean changed;
     if (Arrays.equals(edited.bytes(), HEADER.getBytes(ISO_8859_1))) {
       changed = InstalledFiles.remove(defaults.path.toRealPath());
@@ -119,7 +127,7 @@ final class SparkInstaller {
   }
 
   private boolean save(SparkDefaults edited) throws IOException {
-    return InstalledFiles.rewrite(defaults.path, defaults.bytes(), edited.bytes(), "the settings");
+    return InstalledFiles.rewrite(defaults.path, defaults.bytes(), edited.bytes());
   }
 
   private void create(SparkDefaults file) throws IOException {

@@ -6,6 +6,7 @@ import io.freshstats.columns.store.Store;
 import io.freshstats.files.Measurer;
 import io.freshstats.spark.analyze.TableResult.Status;
 import io.freshstats.spark.shim.Causes;
+import io.freshstats.spark.shim.Databases;
 import io.freshstats.spark.shim.SparkTable;
 import io.freshstats.spark.shim.TableWrite;
 import io.freshstats.stats.Eligibility;
@@ -73,6 +74,9 @@ final class TableAnalysis {
     try {
       SparkTable table = SparkTable.loadWhole(spark, name);
       Optional<Skip> skip = Eligibility.ALL_NAMES.skip(table.stored());
+      if (!skip.isPresent() && Databases.isSwitchedOff(spark, name)) {
+        skip = Optional.of(Skip.DATABASE_OFF);
+      }
       if (!skip.isPresent() && measurer.isStreamingSink(table.stored()).join()) {
         skip = Optional.of(Skip.STREAMING_SINK);
       }

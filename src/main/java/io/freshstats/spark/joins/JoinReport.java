@@ -3,34 +3,30 @@ package io.freshstats.spark.joins;
 import static java.util.stream.Collectors.joining;
 
 import io.freshstats.spark.shim.Plans;
-import io.freshstats.spark.shim.Scala;
 import io.freshstats.spark.shim.SkippingFileIndex;
 import io.freshstats.spark.shim.SparkSettings;
 import io.freshstats.spark.shim.SparkShim;
+import io.freshstats.spark.shim.Warnings;
 import io.freshstats.stats.BroadcastGuard;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.SparkSessionExtensions;
-import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
-import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.unsafe.types.UTF8String;
-import scala.Function1;
-import scala.Tuple3;
 
 /** Says for each side of each join of a query whether it is broadcast, and why. */
 public final class JoinReport {
-  private static final String FUNCTION = "freshstats_joins";
+
   private static final String THRESHOLD = "spark.sql.autoBroadcastJoinThreshold";
 
   private static final StructType COLUMNS =
@@ -43,45 +39,18 @@ public final class JoinReport {
   private final SparkSettings settings;
   private final List<Row> rows = new ArrayList<>();
 
+  /** Why FreshStats could not do all of its work on this query, such as a timeout. */
+  private final Set<String> failures = new ConcurrentSkipListSet<>();
+
   private JoinReport(SparkSession session) {
     this.session = session;
     this.settings = new SparkSettings(session);
   }
 
-  /**
-   * Registers the table function. Raw types avoid naming {@code Seq}, whose class differs between
-   * Scala 2.12 and 2.13.
-   */
-  @SuppressWarnings({"unchecked", "rawtypes"})
-  public static void injectInto(SparkSessionExtensions extensions) {
-    Function1<scala.collection.Iterable<Expression>, LogicalPlan> builder =
-        arguments -> ofQuery(Scala.list(arguments)).queryExecution().analyzed();
-    extensions.injectTableFunction(
-        new Tuple3(
-            new FunctionIdentifier(FUNCTION),
-            new ExpressionInfo(JoinReport.class.getName(), FUNCTION),
-            builder));
-  }
-
-  private static Dataset<Row> ofQuery(List<Expression> arguments) {
-    Object text =
-        arguments.size() == 1 && arguments.get(0).foldable() ? arguments.get(0).eval(null) : null;
-    if (!(text instanceof UTF8String)) {
-      throw new IllegalArgumentException(FUNCTION + " takes one argument: the text of a query");
-    }
-    SparkSession session = SparkSession.active();
-    try {
-      return of(session, Plans.optimize(session, text.toString()));
-    } catch (ParseException e) {
-      throw new IllegalArgumentException(
-          FUNCTION + " cannot parse its query: " + e.getMessage(), e);
-    }
-  }
-
-  /** Two rows for each join of an optimized plan, the innermost first. */
-  public static Dataset<Row> of(SparkSession session, LogicalPlan plan) {
+  /** Plans a query without running it, and returns two rows for each join, the innermost first. */
+  public static Dataset<Row> of(SparkSession session, LogicalPlan query) {
     JoinReport report = new JoinReport(session);
-    report.visit(plan);
+    report.visit(Warnings.recordingInto(report.failures, () -> Plans.optimize(session, query)));
     return SparkShim.frame(session, report.rows, COLUMNS);
   }
 
@@ -126,8 +95,14 @@ public final class JoinReport {
         Double.isFinite(side.maxMemory()) ? (Long) (long) side.maxMemory() : null,
         settings.broadcastThreshold(),
         leaves.stream().map(JoinReport::sourceOf).distinct().collect(joining("; ")),
-        advice(join, operator, choice, side),
+        describeFailures() + advice(join, operator, choice, side),
         leaves.stream().mapToInt(JoinReport::skippedPartitions).sum());
+  }
+
+  private String describeFailures() {
+    return failures.isEmpty()
+        ? ""
+        : "Planned without some of FreshStats' figures: " + String.join("; ", failures) + ". ";
   }
 
   private static long bytesOf(JoinSide side) {
@@ -142,7 +117,7 @@ public final class JoinReport {
   private static String nameOf(LogicalPlan leaf) {
     return SparkShim.tableOf(leaf)
         .map(table -> table.database() + "." + table.identifier().table())
-        .orElse(leaf.nodeName());
+        .orElse(leaf instanceof NamedRelation ? ((NamedRelation) leaf).name() : leaf.nodeName());
   }
 
   private static String sourceOf(LogicalPlan leaf) {

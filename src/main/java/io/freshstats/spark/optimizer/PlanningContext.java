@@ -133,7 +133,7 @@ final class PlanningContext {
   /** Wraps a task to run with the calling thread's user and class loader, and with this session. */
   private <T> Callable<T> asThisQuery(Supplier<T> task) {
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
-    PrivilegedAction<T> action = task::get;
+    PrivilegedAction<T> action = Warnings.recordingAsThisThread(task)::get;
     return () -> {
       IS_WORKER.set(true);
       Thread.currentThread().setContextClassLoader(loader);

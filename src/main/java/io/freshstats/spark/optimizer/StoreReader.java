@@ -53,7 +53,7 @@ final class StoreReader {
   private final AgedCache<Long, StoredBounds> bounds =
       new AgedCache<>(BOUNDS_CAPACITY, known -> Math.max(1, known.columns().size()));
 
-  private final Cache<StoreAddress, Boolean> failed =
+  private final Cache<StoreAddress, String> failed =
       CacheBuilder.newBuilder().maximumSize(100).expireAfterWrite(PAUSE_AFTER_FAILURE).build();
 
   /** One connection to each server, which is made again if it is lost. */
@@ -185,8 +185,9 @@ final class StoreReader {
    * on; if it succeeds, the next query finds its answer in the cache.
    */
   private <T> T inTime(PlanningContext planning, StoreAddress address, Supplier<T> read) {
-    if (failed.getIfPresent(address) != null) {
-      throw new StoreUnavailableException("the store at " + address + " failed a moment ago");
+    String earlierFailure = failed.getIfPresent(address);
+    if (earlierFailure != null) {
+      throw new StoreUnavailableException("a moment ago, " + earlierFailure);
     }
     // The driver of the database may have come with --jars.
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
@@ -205,12 +206,13 @@ final class StoreReader {
       if (Thread.currentThread().isInterrupted()) {
         throw new IllegalStateException("the query was interrupted", e);
       }
-      failed.put(address, true);
-      CompletableFuture<?> unused = result.thenRun(() -> failed.invalidate(address));
-      throw new StoreUnavailableException(
+      String cause =
           e instanceof TimeoutException
               ? "the store at " + address + " did not answer within spark.freshstats.timeout"
-              : String.valueOf(e.getMessage()));
+              : String.valueOf(e.getMessage());
+      failed.put(address, cause);
+      CompletableFuture<?> unused = result.thenRun(() -> failed.invalidate(address));
+      throw new StoreUnavailableException(cause);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.freshstats.spark.optimizer;
 
+import io.freshstats.spark.shim.Databases;
 import io.freshstats.spark.shim.Scala;
 import io.freshstats.spark.shim.SkippingFileIndex;
 import io.freshstats.spark.shim.SparkSettings;
@@ -43,7 +44,8 @@ final class TableScan {
   static Optional<TableScan> of(SparkSession session, LogicalPlan leaf) {
     return recognize(session, leaf)
         .filter(TableScan::isInMetastore)
-        .filter(scan -> !Eligibility.ALL_NAMES.skip(scan.table.stored()).isPresent());
+        .filter(scan -> !Eligibility.ALL_NAMES.skip(scan.table.stored()).isPresent())
+        .filter(scan -> !Databases.wasSwitchedOff(session, scan.table.name()));
   }
 
   /** A table of another catalog can have the same name as one of the metastore's. */

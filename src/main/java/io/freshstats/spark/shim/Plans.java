@@ -128,12 +128,13 @@ public final class Plans {
   }
 
   /**
-   * Parses and optimizes a query, an INSERT or a CREATE TABLE AS SELECT, and runs none of them.
+   * Parses a query, an INSERT or a CREATE TABLE AS SELECT.
    *
    * @throws IllegalArgumentException for any other statement, because Spark runs some of those as
    *     soon as it analyzes them
    */
-  public static LogicalPlan optimize(SparkSession session, String text) throws ParseException {
+  public static LogicalPlan parseQueryOrWrite(SparkSession session, String text)
+      throws ParseException {
     SessionState state = session.sessionState();
     LogicalPlan parsed = state.sqlParser().parsePlan(text);
     if (!isWriteOfQuery(parsed)) {
@@ -146,7 +147,12 @@ public final class Plans {
                 + parsed.nodeName());
       }
     }
-    return state.executePlan(parsed, CommandExecutionMode.SKIP()).optimizedPlan();
+    return parsed;
+  }
+
+  /** Analyzes and optimizes a plan, and runs no command in it. */
+  public static LogicalPlan optimize(SparkSession session, LogicalPlan plan) {
+    return session.sessionState().executePlan(plan, CommandExecutionMode.SKIP()).optimizedPlan();
   }
 
   private static boolean isWriteOfQuery(LogicalPlan parsed) {

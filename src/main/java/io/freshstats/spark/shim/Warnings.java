@@ -3,7 +3,10 @@ package io.freshstats.spark.shim;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.freshstats.support.Failures;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -12,6 +15,10 @@ public final class Warnings {
   private static final Logger LOG =
       LoggerFactory.getLogger("io.freshstats.spark.FreshStatsExtension");
   private static final String OF_STORE = "store";
+
+  /** Where this thread's failures are noted besides the log, if someone has asked for them. */
+  private static final ThreadLocal<Optional<Set<String>>> RECORD =
+      ThreadLocal.withInitial(Optional::empty);
 
   private final Cache<String, Boolean> told =
       CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(100).build();
@@ -29,9 +36,27 @@ public final class Warnings {
     }
   }
 
+  /** Does some work, and adds the cause of each failure during it to a thread-safe set. */
+  public static <T> T recordingInto(Set<String> causes, Supplier<T> work) {
+    Optional<Set<String>> outer = RECORD.get();
+    RECORD.set(Optional.of(causes));
+    try {
+      return work.get();
+    } finally {
+      RECORD.set(outer);
+    }
+  }
+
+  /** Wraps work for another thread, so that its failures are recorded where this thread's are. */
+  public static <T> Supplier<T> recordingAsThisThread(Supplier<T> work) {
+    Optional<Set<String>> causes = RECORD.get();
+    return causes.isPresent() ? () -> recordingInto(causes.get(), work) : work;
+  }
+
   public void warn(Throwable failure) {
     String cause = Causes.describe(failure);
     String kind = failure instanceof StoreUnavailableException ? OF_STORE : cause;
+    RECORD.get().ifPresent(causes -> causes.add(cause));
     LOG.debug("A query is planned without FreshStats", failure);
     if (told.asMap().putIfAbsent(kind, true) == null) {
       LOG.warn("Planning without FreshStats: {}", Failures.oneLine(cause));

@@ -7,10 +7,12 @@ import static io.freshstats.testing.MetastoreConfig.PRE_LISTENERS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.freshstats.settings.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.apache.hadoop.conf.Configuration;
@@ -22,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class InstallerTest {
   private static final String SHORT_KEY = "metastore.pre.event.listeners";
+  private static final String BY_DEFAULT = "hive.freshstats.enabled.by.default";
   private static final String AUTHORIZER = "their.Authorizer";
 
   @TempDir Path lib;
@@ -67,11 +70,11 @@ class InstallerTest {
     Path installed = jar(lib.resolve("freshstats.jar"), LISTENER);
     Path site = site("hive-site.xml", property(LISTENERS, LISTENER + ",their.Listener"));
 
-    assertThat(new Installer(lib, conf).install(jar)).isTrue();
+    assertThat(new Installer(lib, conf).install(jar, Map.of())).isTrue();
     assertThat(installed).hasSameBinaryContentAs(jar);
     assertThat(preListenersAsHiveReadsThem()).isEqualTo(PRE_LISTENER);
     assertThat(site).content().contains(">" + LISTENER + ",their.Listener<");
-    assertThat(new Installer(lib, conf).install(jar)).isFalse();
+    assertThat(new Installer(lib, conf).install(jar, Map.of())).isFalse();
 
     assertThat(new Installer(lib, conf).undo()).isTrue();
     assertThat(site).content().doesNotContain("freshstats").contains(">their.Listener<");
@@ -94,7 +97,7 @@ class InstallerTest {
     site("metastore-site.xml", property(metastoreKey, metastoreValue));
     assertThat(preListenersAsHiveReadsThem()).isEqualTo(AUTHORIZER);
 
-    new Installer(lib, conf).install(jar);
+    new Installer(lib, conf).install(jar, Map.of());
     assertThat(preListenersAsHiveReadsThem()).isEqualTo(AUTHORIZER + "," + PRE_LISTENER);
     new Installer(lib, conf).undo();
     assertThat(preListenersAsHiveReadsThem()).isEqualTo(AUTHORIZER);
@@ -103,7 +106,7 @@ class InstallerTest {
   @Test
   void oursMovesBehindAnAuthorizerThatWasAddedLater() throws IOException {
     site("hive-site.xml", property(PRE_LISTENERS, PRE_LISTENER + ", " + AUTHORIZER));
-    new Installer(lib, conf).install(jar);
+    new Installer(lib, conf).install(jar, Map.of());
     assertThat(preListenersAsHiveReadsThem()).isEqualTo(AUTHORIZER + "," + PRE_LISTENER);
   }
 
@@ -113,12 +116,12 @@ class InstallerTest {
       String other, String include) throws IOException {
     Path named = site("metastore-site.xml", include);
     site(other, property(PRE_LISTENERS, AUTHORIZER));
-    assertThatThrownBy(() -> new Installer(lib, named).install(jar))
+    assertThatThrownBy(() -> new Installer(lib, named).install(jar, Map.of()))
         .hasMessageContainingAll(other, PRE_LISTENER);
     assertThat(lib).isEmptyDirectory();
 
     site(other, property(PRE_LISTENERS, AUTHORIZER + "," + PRE_LISTENER));
-    new Installer(lib, named).install(jar);
+    new Installer(lib, named).install(jar, Map.of());
     assertThat(preListenersAsHiveReadsThem()).isEqualTo(AUTHORIZER + "," + PRE_LISTENER);
 
     assertThatThrownBy(() -> new Installer(lib, named).undo())
@@ -131,8 +134,62 @@ class InstallerTest {
     jar(lib.resolve("freshstats-0.1.0.jar"), LISTENER);
     Path site = site("hive-site.xml", property(LISTENERS, LISTENER));
 
-    assertThatThrownBy(() -> new Installer(lib, conf).install(jar))
+    assertThatThrownBy(() -> new Installer(lib, conf).install(jar, Map.of()))
         .hasMessageContaining("freshstats-0.1.0.jar");
     assertThat(site).content().doesNotContain(PRE_LISTENER);
+  }
+
+  @Test
+  void settingsAreAddedChangedAndTakenOutAgain() throws IOException {
+    String paths = "file:/a&b/<ü>";
+    Path site = site("hive-site.xml", property("hive.freshstats.wait", "2s"));
+    String before = Files.readString(site);
+
+    new Installer(lib, conf)
+        .install(jar, Map.of(BY_DEFAULT, "true", "hive.freshstats.paths", paths));
+    Map<String, String> later = Map.of(BY_DEFAULT, "false", "hive.freshstats.wait", "3s");
+    assertThat(new Installer(lib, conf).install(jar, later)).isTrue();
+    assertThat(new Installer(lib, conf).install(jar, later)).isFalse();
+
+    Configuration asHiveReadsIt = new Configuration(false);
+    asHiveReadsIt.addResource(site.toUri().toURL());
+    Settings settings = new Settings(asHiveReadsIt);
+    assertThat(settings.enabledByDefault()).isFalse();
+    assertThat(settings.paths()).containsExactly(paths);
+    assertThat(settings.waitLimit()).hasSeconds(3);
+
+    new Installer(lib, conf).undo();
+    assertThat(site)
+        .content()
+        .as("the operator's own property stays")
+        .isEqualTo(before.replace("2s", "3s"));
+  }
+
+  @Test
+  void aSettingIsChangedInTheFileWhoseValueCounts() throws IOException {
+    Path overridden = site("hive-site.xml", property(BY_DEFAULT, "true"));
+    Path overriding = site("metastore-site.xml", property(BY_DEFAULT, "true"));
+
+    new Installer(lib, conf).install(jar, Map.of(BY_DEFAULT, "false"));
+
+    assertThat(overriding).content().contains(property(BY_DEFAULT, "false"));
+    assertThatThrownBy(
+            () -> new Installer(lib, overridden).install(jar, Map.of(BY_DEFAULT, "true")))
+        .hasMessageContaining("metastore-site.xml sets " + BY_DEFAULT);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "hive.freshstats.enabled.by.default, no, true or false",
+    "hive.freshstats.enabled.by.defualt, false, hive.freshstats.enabled.by.default",
+    "hive.freshstats.colour, red, there is no setting"
+  })
+  void aBadSettingChangesNothing(String key, String value, String advice) throws IOException {
+    Path site = site("hive-site.xml", "");
+
+    assertThatThrownBy(() -> new Installer(lib, conf).install(jar, Map.of(key, value)))
+        .hasMessageContainingAll(key, advice);
+    assertThat(site).content().doesNotContain("freshstats");
+    assertThat(lib).isEmptyDirectory();
   }
 }

@@ -98,11 +98,11 @@ class SparkInstallerTest {
         EXTENSIONS, EXTENSION, (theirs, ours) -> theirs.isEmpty() ? ours : theirs + "," + ours);
     expected.putAll(Map.of(STORE_URL, URL, STORE_USER, "reader"));
 
-    assertThat(installer().install(jar, URL, "reader")).isTrue();
+    assertThat(installer().install(jar, Map.of(STORE_URL, URL, STORE_USER, "reader"))).isTrue();
     assertThat(settings()).isEqualTo(expected);
     assertThat(home.resolve("jars/freshstats.jar")).hasSameBinaryContentAs(jar);
-    assertThat(installer().install(jar, URL, "reader")).isFalse();
-    assertThat(installer().install(jar, "", "")).isFalse();
+    assertThat(installer().install(jar, Map.of(STORE_URL, URL, STORE_USER, "reader"))).isFalse();
+    assertThat(installer().install(jar, Map.of())).isFalse();
 
     assertThat(installer().undo()).isTrue();
     assertThat(file).hasBinaryContent(original);
@@ -113,19 +113,19 @@ class SparkInstallerTest {
   @Test
   void newLinesEndAsTheFilesOwnDo() throws IOException {
     Files.writeString(file, "spark.master local\r\n");
-    installer().install(jar, URL, "");
+    installer().install(jar, Map.of(STORE_URL, URL));
     assertThat(Files.readString(file).replace("\r\n", "")).doesNotContain("\n");
   }
 
   @Test
   void aMissingFileIsCreatedAndRemovedAgainUnlessItHasGainedASetting() throws IOException {
     Files.delete(home.resolve("conf"));
-    installer().install(jar, "", "");
+    installer().install(jar, Map.of());
     assertThat(settings()).isEqualTo(Map.of(EXTENSIONS, EXTENSION));
     installer().undo();
     assertThat(home.resolve("conf")).isEmptyDirectory();
 
-    installer().install(jar, "", "");
+    installer().install(jar, Map.of());
     Files.writeString(file, Files.readString(file) + "spark.master local\n");
     installer().undo();
     assertThat(settings()).isEqualTo(Map.of("spark.master", "local"));
@@ -135,7 +135,7 @@ class SparkInstallerTest {
   @ValueSource(strings = {"OURS,DELTA", "DELTA, OURS", "OURS , \\\n DELTA", "DELTA,\\\n OURS"})
   void anExtensionThatWasAddedToOurLineOutlivesTheUndo(String list) throws IOException {
     Files.writeString(file, "");
-    installer().install(jar, "", "");
+    installer().install(jar, Map.of());
     String edited = list.replace("OURS", EXTENSION).replace("DELTA", DELTA);
     Files.writeString(file, Files.readString(file).replace(EXTENSION, edited));
 
@@ -150,7 +150,7 @@ class SparkInstallerTest {
     Files.setPosixFilePermissions(real, permissions);
     Files.createSymbolicLink(file, real);
 
-    installer().install(jar, "", "");
+    installer().install(jar, Map.of());
     assertThat(file).isSymbolicLink();
     assertThat(real).content().contains(EXTENSION);
     assertThat(Files.getPosixFilePermissions(real)).isEqualTo(permissions);
@@ -160,8 +160,8 @@ class SparkInstallerTest {
 
   @Test
   void aNewUrlReplacesOursButNotTheOperators() throws IOException {
-    installer().install(jar, "jdbc:mysql://old/freshstats", "");
-    installer().install(jar, URL, "");
+    installer().install(jar, Map.of(STORE_URL, "jdbc:mysql://old/freshstats"));
+    installer().install(jar, Map.of(STORE_URL, URL));
     assertThat(settings()).containsEntry(STORE_URL, URL);
     assertThat(file).content().containsOnlyOnce(STORE_URL);
     installer().undo();
@@ -196,10 +196,25 @@ class SparkInstallerTest {
 
   private void assertRefused(String url, String... message) throws IOException {
     byte[] before = Files.readAllBytes(file);
-    assertThatThrownBy(() -> installer().install(jar, url, ""))
+    assertThatThrownBy(() -> installer().install(jar, Map.of(STORE_URL, url)))
         .hasMessageContainingAll(message)
         .hasMessageNotContaining("s3cret");
     assertThat(file).hasBinaryContent(before);
     assertThat(home.resolve("jars")).isEmptyDirectory();
+  }
+
+  @Test
+  void otherSettingsComeAndGoButAPasswordIsRefused() throws IOException {
+    Files.writeString(file, "spark.master local\n");
+
+    installer().install(jar, Map.of("spark.sql.cbo.enabled", "true"));
+    assertThat(settings()).containsEntry("spark.sql.cbo.enabled", "true");
+    assertThatThrownBy(
+            () -> installer().install(jar, Map.of("spark.freshstats.store.password", "s3cret")))
+        .hasMessageContaining("credential provider")
+        .hasMessageNotContaining("s3cret");
+
+    installer().undo();
+    assertThat(file).hasContent("spark.master local");
   }
 }

@@ -1,0 +1,2 @@
+/** Reads Spark's event logs, without Spark, into the queries that they record. */
+package io.freshstats.eventlog;

@@ -1,0 +1,87 @@
+package io.freshstats.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+import io.freshstats.eventlog.PlanNode;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What makes two runs the same recurring query: the tables and columns that they read, the kinds of
+ * filters, the aggregates, and the table that they write.
+ *
+ * <p>Constants are left out, because a daily job has another date each day. So is all that
+ * statistics can change: the order and kind of the joins, and the filters that Spark derives from
+ * them. A query's text would not do, because a DataFrame has none.
+ */
+final class QueryShape {
+  private static final Pattern PUSHED_FILTER =
+      Pattern.compile("\\b(?!IsNotNull|And|Or|Not)(\\w{1,30})\\(([^,()]{1,200})");
+  private static final Pattern PARTITION_FILTER =
+      Pattern.compile("(\\w{1,128})#\\d+L? (?:[<>=]+|IN|INSET) (?!dynamicpruning|subquery)");
+  private static final Pattern SHAPING_OPERATOR =
+      Pattern.compile(".*Aggregate|Window|Generate|TakeOrderedAndProject|CollectLimit|Union");
+  private static final Pattern WRITTEN_TABLE =
+      Pattern.compile("`([^`]{1,200})`\\.`([^`]{1,200})`(?!\\.)");
+  private static final Pattern NUMBER = Pattern.compile("\\d+");
+  private static final Pattern OTHER_SOURCE =
+      Pattern.compile("(?s)BatchScan.*|Scan (?!ExistingRDD|OneRowRelation).*");
+
+  /** The catalog's tables that the query reads. */
+  final Set<String> tables = new TreeSet<>();
+
+  private final Set<String> features = new TreeSet<>();
+  private boolean readsData;
+
+  QueryShape(PlanNode plan) {
+    // Spark adds subqueries of its own to prune by a join, so only a subquery's tables count.
+    plan.withSubqueries().forEach(this::addSource);
+    plan.withoutSubqueries().forEach(this::addOperator);
+  }
+
+  private void addSource(PlanNode node) {
+    Scan.of(node).ifPresent(scan -> tables.add(scan.table));
+    if (OTHER_SOURCE.matcher(node.name()).matches()) {
+      readsData = true;
+      features.add(withoutNumbers(node.name()));
+    }
+  }
+
+  private void addOperator(PlanNode node) {
+    if (OTHER_SOURCE.matcher(node.name()).matches()) {
+      String source = withoutNumbers(node.name()) + " ";
+      PlanText.listAfter(node.text(), "[")
+          .forEach(column -> features.add(source + PlanText.withoutIds(column)));
+      addMatches(source, PUSHED_FILTER, node.detail("PushedFilters"));
+      addMatches(source, PARTITION_FILTER, node.detail("PartitionFilters"));
+    } else if (SHAPING_OPERATOR.matcher(node.name()).matches()) {
+      features.add(withoutNumbers(PlanText.withoutIds(node.text())));
+    } else if (node.name().startsWith("Execute ")) {
+      features.add(node.name());
+      addMatches("writes ", WRITTEN_TABLE, node.text());
+    }
+  }
+
+  private void addMatches(String prefix, Pattern pattern, String text) {
+    for (Matcher match = pattern.matcher(text); match.find(); ) {
+      features.add(prefix + PlanText.withoutIds(match.group()));
+    }
+  }
+
+  private static String withoutNumbers(String text) {
+    return NUMBER.matcher(text).replaceAll("0");
+  }
+
+  /** False for a statement that only changes the catalog or the session, such as SET or USE. */
+  boolean readsData() {
+    return readsData;
+  }
+
+  /** A digest that is equal for runs of the same query. */
+  String id() {
+    return Hashing.farmHashFingerprint64().hashString(tables + " " + features, UTF_8).toString();
+  }
+}
