@@ -20,6 +20,12 @@
     <value>io.freshstats.FreshStatsPreListener</value>
   </property>
 
+  <!-- With false, only databases whose property freshstats.enabled is true get statistics. -->
+  <property>
+    <name>hive.freshstats.enabled.by.default</name>
+    <value>true</value>
+  </property>
+
   <!-- True logs what would be written, and writes nothing. -->
   <property>
     <name>hive.freshstats.dry.run</name>
