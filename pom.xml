@@ -710,7 +710,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- Adds the coverage-guided fuzzer to the test classpath; see docs/formats.md. -->
+    <!-- Adds the coverage-guided fuzzer to the test classpath; see docs/contributing.md. -->
     <profile>
       <id>fuzz</id>
       <dependencies>

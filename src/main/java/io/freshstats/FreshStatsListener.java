@@ -210,7 +210,7 @@ public final class FreshStatsListener extends MetaStoreEventListener {
         event,
         event.getStatus(),
         () -> HiveEvents.tableOf(event),
-        queue -> enqueue(queue, HiveEvents.ofInsert(event), StatsParameters.NONE));
+        queue -> enqueue(queue, HiveEvents.ofInsert(event), HiveEvents.statisticsOf(event)));
   }
 
   @Override

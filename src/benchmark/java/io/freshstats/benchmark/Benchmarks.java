@@ -40,7 +40,7 @@ public final class Benchmarks {
     }
     all.put("lookup", LookupBenchmark::run);
     all.put("logs", SuiteLogs::record);
-all.put("report", ReportBenchmark::run);
+    all.put("report", ReportBenchmark::run);
     List<String> names =
         args.length > 1 ? List.of(args).subList(1, args.length) : List.copyOf(all.keySet());
     if (!all.keySet().containsAll(names)) {

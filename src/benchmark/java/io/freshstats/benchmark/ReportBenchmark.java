@@ -1,26 +1,28 @@
 package io.freshstats.benchmark;
 
-import com.google.common.collect.HashMultiset;
-import io.freshstats.testing.Release;
-import java.io.InputStream;
-import com.google.common.collect.Sets;
-import io.freshstats.testing.Directories;
-import io.freshstats.testing.Spark;
-import com.google.common.collect.Multiset;
-import java.util.regex.Pattern;
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.HashSet;
-import io.airlift.compress.zstd.ZstdInputStream;
-import java.util.Set;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.nio.file.Files;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.regex.Matcher;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Path;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
+import com.google.common.collect.Sets;
+import io.airlift.compress.zstd.ZstdInputStream;
+import io.freshstats.testing.Directories;
+import io.freshstats.testing.Release;
+import io.freshstats.testing.Spark;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** How well and how quickly {@code freshstats report} reads the logs of {@link SuiteLogs}. */
 final class ReportBenchmark {
   private static final double MEGABYTE = 1 << 20;
@@ -33,7 +35,14 @@ final class ReportBenchmark {
     if (!Files.exists(SuiteLogs.ROOT)) {
       SuiteLogs.record(directory);
     }
-    Report.table("Suite", "Spark", "Joins that became broadcasts", "Named", "Named wrongly", "MB saved, estimated", "Measured");
+    Report.table(
+        "Suite",
+        "Spark",
+        "Joins that became broadcasts",
+        "Named",
+        "Named wrongly",
+        "MB saved, estimated",
+        "Measured");
     for (Suite suite : SuiteLogs.SUITES) {
       for (Spark.Version version : SuiteLogs.VERSIONS) {
         compareWithWhatHappened(suite, version);
@@ -46,15 +55,21 @@ final class ReportBenchmark {
   }
 
   private static JsonNode report(Path logs) throws IOException {
-    return Release.checkout().with("FRESHSTATS_OPTS", "-Xmx256m").run("report", logs, "--json").exitsWith(0).json();
+    return Release.checkout()
+        .with("FRESHSTATS_OPTS", "-Xmx256m")
+        .run("report", logs, "--json")
+        .exitsWith(0)
+        .json();
   }
 
   /** What happened is read from the logs here, and not by the code that is being judged. */
-  private static void compareWithWhatHappened(Suite suite, Spark.Version version) throws IOException {
+  private static void compareWithWhatHappened(Suite suite, Spark.Version version)
+      throws IOException {
     Path stockLogs = SuiteLogs.directory(suite, version, SuiteLogs.Side.STOCK);
     List<JsonNode> stock = events(stockLogs);
     List<JsonNode> listener = events(SuiteLogs.directory(suite, version, SuiteLogs.Side.LISTENER));
-    Set<List<Object>> turned = Multisets.difference(shuffledJoins(stock), shuffledJoins(listener)).elementSet();
+    Set<List<Object>> turned =
+        Multisets.difference(shuffledJoins(stock), shuffledJoins(listener)).elementSet();
 
     JsonNode report = report(stockLogs);
     Set<List<Object>> named = new HashSet<>();
@@ -97,7 +112,8 @@ final class ReportBenchmark {
 
   private static long shuffledBytes(List<JsonNode> events) {
     return events.stream()
-        .mapToLong(event -> event.at("/Task Metrics/Shuffle Write Metrics/Shuffle Bytes Written").asLong())
+        .mapToLong(
+            event -> event.at("/Task Metrics/Shuffle Write Metrics/Shuffle Bytes Written").asLong())
         .sum();
   }
 
@@ -117,18 +133,23 @@ final class ReportBenchmark {
     }
   }
 
-/** Each run is a new JVM, so its time includes the start and the compiler's warm-up. */
+  /** Each run is a new JVM, so its time includes the start and the compiler's warm-up. */
   private static void measureSpeed(Path logs, int copies) throws Exception {
     for (Suite suite : SuiteLogs.SUITES) {
-      Path original = Directories.children(SuiteLogs.directory(suite, Spark.Version.V3_5, SuiteLogs.Side.STOCK)).get(0);
+      Path original =
+          Directories.children(SuiteLogs.directory(suite, Spark.Version.V3_5, SuiteLogs.Side.STOCK))
+              .get(0);
       String text = Files.readString(original);
       for (int copy = 0; copy < copies; copy++) {
         // The report reads an application only once.
-        Directories.write(logs.resolve(suite + "-" + copy), text.replace("\"App ID\":\"", "\"App ID\":\"" + copy));
+        Directories.write(
+            logs.resolve(suite + "-" + copy),
+            text.replace("\"App ID\":\"", "\"App ID\":\"" + copy));
       }
     }
     double ours =
-        Samples.millis(() -> assertThat(report(logs).get("applications").asInt()).isEqualTo(2 * copies));
+        Samples.millis(
+            () -> assertThat(report(logs).get("applications").asInt()).isEqualTo(2 * copies));
     double parsing =
         Samples.millis(
             () -> {

@@ -38,6 +38,7 @@ final class Application {
   private String name = "";
   private Optional<String> identity = Optional.empty();
   private boolean hasEnded;
+  private boolean lacksTaskTotals;
   private int unfinishedQueries;
 
   Application(Consumer<QueryRun> consumer) {
@@ -114,7 +115,7 @@ final class Application {
       return;
     }
     secrets.learn(event.sessionSettings);
-    String description = secrets.hideAndShorten(event.text("description"), MAX_DESCRIPTION_LENGTH);
+    String description = secrets.hideAndShorten(event.description(), MAX_DESCRIPTION_LENGTH);
     openQueries.put(
         event.queryId(),
         new QueryRun(
@@ -141,8 +142,8 @@ final class Application {
   private void endQuery(QueryEvent event) {
     QueryRun query = openQueries.remove(event.queryId());
     if (query != null) {
-      // Spark 3.3 logs no error with the query, so there only a failed job shows one.
-      boolean failed = query.hadFailedJob || !event.text("errorMessage").isEmpty();
+      // Spark 3.3 logs no error with a query, so there only the query's last job can show one.
+      boolean failed = event.error().map(error -> !error.isEmpty()).orElse(query.hasLastJobFailed);
       query.outcome = failed ? QueryRun.Outcome.FAILED : QueryRun.Outcome.SUCCEEDED;
       query.millis = Math.max(0, event.time() - query.startedAt);
       handOn(query);
@@ -190,15 +191,14 @@ final class Application {
         json,
         field -> {
           if (field.equals("Job Result")) {
-            JsonFields.forEach(json, part -> fields.putAll(JsonFields.scalars(json)));
+            fields.putAll(JsonFields.scalars(json));
           } else {
             JsonFields.putScalar(json, field, fields);
           }
         });
     QueryRun query = queryOfJob.remove(JsonFields.number(fields, "Job ID"));
-    // Adaptive execution cancels the jobs that it no longer needs, and the query goes on.
-    if (query != null && fields.getOrDefault("Message", "").startsWith("Job aborted")) {
-      query.hadFailedJob = true;
+    if (query != null) {
+      query.hasLastJobFailed = "JobFailed".equals(fields.get("Result"));
     }
   }
 
@@ -210,17 +210,17 @@ final class Application {
         field -> {
           if (field.equals("Accumulables")) {
             JsonFields.forEach(json, unused -> totals.add(JsonFields.scalars(json)));
-          } else if (field.equals("Stage ID")) {
+          } else if (field.equals("Stage ID") || field.equals("Failure Reason")) {
             JsonFields.putScalar(json, field, fields);
           }
         });
     QueryRun query = queryOfStage.get(JsonFields.number(fields, "Stage ID"));
     if (query != null) {
-      addStage(query, totals);
+      addStage(query, totals, !fields.containsKey("Failure Reason"));
     }
   }
 
-  private static void addStage(QueryRun query, List<Map<String, String>> totals) {
+  private void addStage(QueryRun query, List<Map<String, String>> totals, boolean isComplete) {
     Map<String, Long> byName = new HashMap<>();
     List<Long> rowCounts = new ArrayList<>();
     for (Map<String, String> total : totals) {
@@ -236,8 +236,15 @@ final class Application {
         rowCounts.add(id);
       }
     }
+    lacksTaskTotals |=
+        isComplete
+            && !byName.isEmpty()
+            && byName.keySet().stream().noneMatch(key -> key.startsWith(TASK_TOTAL));
     long inputBytes = byName.getOrDefault(TASK_TOTAL + "input.bytesRead", 0L);
-    rowCounts.forEach(id -> query.stageInputBytes.merge(id, inputBytes, Math::max));
+    // A stage that failed has read only a part of its table, which would then look small.
+    if (isComplete && inputBytes > 0) {
+      rowCounts.forEach(id -> query.stageInputBytes.merge(id, inputBytes, Math::max));
+    }
     query.inputBytes += inputBytes;
     query.taskMillis += byName.getOrDefault(TASK_TOTAL + "executorRunTime", 0L);
     query.shuffledBytes += byName.getOrDefault(TASK_TOTAL + "shuffle.write.bytesWritten", 0L);
@@ -257,6 +264,11 @@ final class Application {
 
   boolean hasEnded() {
     return hasEnded;
+  }
+
+  /** Whether Spark was set to log no totals of its tasks' figures with a stage. */
+  boolean lacksTaskTotals() {
+    return lacksTaskTotals;
   }
 
   int unfinishedQueries() {

@@ -24,8 +24,8 @@ import org.apache.hadoop.fs.Path;
  * others: what cannot be read becomes a note in the {@link Omissions}.
  */
 public final class LogReader {
-  /** Each operator of a plan takes two levels. */
-  private static final int MAX_JSON_DEPTH = 2000;
+  /** Each operator of a plan takes two levels. The limit keeps a plan within a thread's stack. */
+  private static final int MAX_JSON_DEPTH = 1000;
 
   private static final JsonFactory JSON =
       JsonFactory.builder()
@@ -196,6 +196,12 @@ public final class LogReader {
         omissions.add(
             log.path,
             "queries without an end, whose times are left out: " + application.unfinishedQueries());
+      }
+      if (application.lacksTaskTotals()) {
+        omissions.add(
+            log.path,
+            "its queries count with no task time and no bytes, because"
+                + " spark.eventLog.includeTaskMetricsAccumulators was false");
       }
       if (damagedLines > 0) {
         omissions.add(log.path, "damaged lines skipped: " + damagedLines);

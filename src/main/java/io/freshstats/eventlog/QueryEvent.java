@@ -64,7 +64,12 @@ final class QueryEvent {
     return JsonFields.number(fields, "time");
   }
 
-  String text(String field) {
-    return fields.getOrDefault(field, "");
+  String description() {
+    return fields.getOrDefault("description", "");
+  }
+
+  /** Why the query has failed. It is empty text after a success, and absent before Spark 3.4. */
+  Optional<String> error() {
+    return Optional.ofNullable(fields.get("errorMessage"));
   }
 }

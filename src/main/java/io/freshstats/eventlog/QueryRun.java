@@ -27,7 +27,7 @@ public final class QueryRun {
 
   PlanNode lastPlan;
   Outcome outcome = Outcome.UNFINISHED;
-  boolean hadFailedJob;
+  boolean hasLastJobFailed;
   long millis;
   long taskMillis;
   long shuffledBytes;

@@ -1,6 +1,7 @@
 package io.freshstats.eventlog;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableList;
 import io.freshstats.support.Failures;
 import java.util.Comparator;
 import java.util.Map;
@@ -14,18 +15,22 @@ import java.util.regex.Pattern;
  */
 final class Secrets {
   private static final String WORDS =
-      "secret|passw(?:or)?d|token|credential|(?:access|account|api|private)[._-]?key";
+      "(?:secret|passw(?:or)?d|pwd|token|credential|(?:access|account|api|private)[._-]?key)";
   private static final Pattern SECRET_KEY = Pattern.compile("(?i)" + WORDS);
+  private static final String NAME = WORDS + "[\\w.-]{0,200}+";
+  private static final String QUOTED = "'(?:[^'\\\\]++|\\\\.)*+'?|\"(?:[^\"\\\\]++|\\\\.)*+\"?";
 
-  /**
-   * An option such as {@code password 'x'}, {@code 'api_key' = 'x'} or {@code IDENTIFIED BY 'x'}.
-   */
-  private static final Pattern QUOTED_OPTION =
-      Pattern.compile(
-          "(?i)((?:(?:"
-              + WORDS
-              + ")[\\w.]{0,40}['\"`]?|identified"
-              + " by)\\s{0,9}[=:,]?\\s{0,9})(?:'[^']*'?|\"[^\"]*\"?)");
+  /** The first group of each pattern is what comes before a secret, and the rest is the secret. */
+  private static final ImmutableList<Pattern> SECRETS_IN_TEXT =
+      ImmutableList.of(
+          // password 'x', 'api_key' = 'x' and IDENTIFIED BY 'x'
+          Pattern.compile(
+              "(?is)((?:" + NAME + "['\"`]?|identified by)\\s*+[=:,]?\\s*+)(?:" + QUOTED + ")"),
+          // --password x, --api-key=x, and the signature in a URL
+          Pattern.compile(
+              "(?i)(--[\\w.-]{0,50}" + NAME + "[= ]|" + NAME + "=|[?&]sig=)[^\\s'\"&;]+"),
+          // Oracle's user/password@database
+          Pattern.compile("(?i)(jdbc:oracle:\\w+:[^/@\\s]+/)[^@\\s]+"));
 
   /** Shorter values, and flags such as {@code true}, would match ordinary words of a query. */
   private static final Pattern HARMLESS_VALUE = Pattern.compile("(?is).{0,3}|true|false");
@@ -55,8 +60,9 @@ final class Secrets {
     }
     // The patterns see more than is shown, so that a secret at the cut is still recognized.
     hidden = Ascii.truncate(hidden, 2 * length, "");
-    hidden =
-        QUOTED_OPTION.matcher(Failures.withoutPasswords(hidden)).replaceAll("$1'" + MASK + "'");
-    return Ascii.truncate(hidden, length, "...");
+    for (Pattern secret : SECRETS_IN_TEXT) {
+      hidden = secret.matcher(hidden).replaceAll("$1" + MASK);
+    }
+    return Ascii.truncate(Failures.withoutPasswords(hidden), length, "...");
   }
 }

@@ -150,6 +150,13 @@ public final class HiveEvents {
             spec.isEmpty() ? emptyList() : singletonList(Warehouse.makePartName(spec, false))));
   }
 
+  /** The statistics of an insert's table. Hive 2.3 does not tell them. */
+  public static StatsParameters statisticsOf(InsertEvent event) {
+    return INSERT_TABLE.isPresent()
+        ? HiveObjects.statistics(event.getTableObj())
+        : StatsParameters.NONE;
+  }
+
   public static TableName tableOf(InsertEvent event) {
     return INSERT_TABLE.isPresent()
         ? HiveObjects.name(event.getTableObj())

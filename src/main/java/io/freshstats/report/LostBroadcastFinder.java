@@ -117,7 +117,7 @@ final class LostBroadcastFinder {
 
   /**
    * The rows that would be shuffled after the join instead of before it. That happens if a later
-   * join or aggregate relies on the partitioning that this join's shuffles have made.
+   * join, aggregate or window relies on the partitioning that this join's shuffles have made.
    */
   private long rowsShuffledLater(Join join) {
     long rows = value(join.node, Metric.ROWS);
@@ -129,7 +129,8 @@ final class LostBroadcastFinder {
       boolean isShuffledJoin = Join.of(node).isPresent() && !node.name().startsWith("Broadcast");
       boolean isFinalAggregate =
           node.name().endsWith("Aggregate") && child.name().endsWith("Aggregate");
-      if ((isShuffledJoin && !smallSides.containsKey(node)) || isFinalAggregate) {
+      boolean groupsRows = isFinalAggregate || node.name().matches("Window|.*MapGroups.*");
+      if ((isShuffledJoin && !smallSides.containsKey(node)) || groupsRows) {
         return rows;
       }
       rows = run.value(node, Metric.ROWS).orElse(rows);

@@ -13,6 +13,7 @@ final class PlanText {
   /** Spark shortens a long list, and says how many items it has left out. */
   private static final Pattern MORE_ITEMS = Pattern.compile("\\.\\.\\. (\\d{1,5}) more fields?");
 
+  private static final int MAX_OMITTED_ITEMS = 5000;
   private static final Pattern EXPRESSION_ID = Pattern.compile("#\\d+L?");
 
   private PlanText() {}
@@ -48,7 +49,8 @@ final class PlanText {
   private static void addItem(String item, List<String> items) {
     Matcher more = MORE_ITEMS.matcher(item);
     if (more.matches()) {
-      items.addAll(Collections.nCopies(Integer.parseInt(more.group(1)), ""));
+      int room = Math.max(0, MAX_OMITTED_ITEMS - items.size());
+      items.addAll(Collections.nCopies(Math.min(room, Integer.parseInt(more.group(1))), ""));
     } else if (!item.isEmpty()) {
       items.add(item);
     }

@@ -20,12 +20,13 @@ import java.util.regex.Pattern;
 final class QueryShape {
   private static final Pattern PUSHED_FILTER =
       Pattern.compile("\\b(?!IsNotNull|And|Or|Not)(\\w{1,30})\\(([^,()]{1,200})");
-  private static final Pattern PARTITION_FILTER =
+  private static final Pattern COMPARISON =
       Pattern.compile("(\\w{1,128})#\\d+L? (?:[<>=]+|IN|INSET) (?!dynamicpruning|subquery)");
   private static final Pattern SHAPING_OPERATOR =
       Pattern.compile(".*Aggregate|Window|Generate|TakeOrderedAndProject|CollectLimit|Union");
   private static final Pattern WRITTEN_TABLE =
       Pattern.compile("`([^`]{1,200})`\\.`([^`]{1,200})`(?!\\.)");
+  private static final Pattern DATE_IN_NAME = Pattern.compile("20\\d\\d_?\\d\\d[\\d_]*");
   private static final Pattern NUMBER = Pattern.compile("\\d+");
   private static final Pattern OTHER_SOURCE =
       Pattern.compile("(?s)BatchScan.*|Scan (?!ExistingRDD|OneRowRelation).*");
@@ -56,13 +57,26 @@ final class QueryShape {
       PlanText.listAfter(node.text(), "[")
           .forEach(column -> features.add(source + PlanText.withoutIds(column)));
       addMatches(source, PUSHED_FILTER, node.detail("PushedFilters"));
-      addMatches(source, PARTITION_FILTER, node.detail("PartitionFilters"));
+      addMatches(source, COMPARISON, node.detail("PartitionFilters"));
+      if (isSerdeScan(node)) {
+        addMatches(source, COMPARISON, node.text());
+      }
+    } else if (node.name().equals("Filter")
+        && node.children().stream().anyMatch(QueryShape::isSerdeScan)) {
+      addMatches("filters ", COMPARISON, node.text());
     } else if (SHAPING_OPERATOR.matcher(node.name()).matches()) {
       features.add(withoutNumbers(PlanText.withoutIds(node.text())));
     } else if (node.name().startsWith("Execute ")) {
       features.add(node.name());
       addMatches("writes ", WRITTEN_TABLE, node.text());
     }
+  }
+
+  /**
+   * A SerDe's scan lists no pushed filters, so its conditions must be read from the plan's text.
+   */
+  private static boolean isSerdeScan(PlanNode node) {
+    return Scan.of(node).filter(Scan::usesSerde).isPresent();
   }
 
   private void addMatches(String prefix, Pattern pattern, String text) {
@@ -80,8 +94,9 @@ final class QueryShape {
     return readsData;
   }
 
-  /** A digest that is equal for runs of the same query. */
+  /** A digest that is equal for runs of the same query, also on tables that are named by a date. */
   String id() {
-    return Hashing.farmHashFingerprint64().hashString(tables + " " + features, UTF_8).toString();
+    String shape = DATE_IN_NAME.matcher(tables + " " + features).replaceAll("0");
+    return Hashing.farmHashFingerprint64().hashString(shape, UTF_8).toString();
   }
 }

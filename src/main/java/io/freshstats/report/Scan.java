@@ -64,6 +64,16 @@ final class Scan {
     return run.value(node, Metric.FILE_BYTES).map(bytes -> Math.max(bytes, unpruned));
   }
 
+  /** Whether {@link #fileBytes} leaves out the unread columns, as a columnar SerDe's reads do. */
+  boolean isSizedByItsColumns() {
+    return usesSerde
+        && (node.text().contains("OrcSerde") || node.text().contains("ParquetHiveSerDe"));
+  }
+
+  boolean usesSerde() {
+    return usesSerde;
+  }
+
   Optional<Long> rows(QueryRun run) {
     return run.value(node, Metric.ROWS);
   }

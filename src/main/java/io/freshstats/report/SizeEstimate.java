@@ -2,6 +2,8 @@ package io.freshstats.report;
 
 import io.freshstats.eventlog.PlanNode;
 import io.freshstats.eventlog.QueryRun;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -21,6 +23,9 @@ final class SizeEstimate {
   private final QueryRun run;
   private final RowWidths widths;
 
+  /** Each join of a chain would otherwise work out the sizes of all joins below it again. */
+  private final Map<PlanNode, Double> known = new HashMap<>();
+
   SizeEstimate(QueryRun run, RowWidths widths) {
     this.run = run;
     this.widths = widths;
@@ -28,7 +33,12 @@ final class SizeEstimate {
 
   /** Returns the size in bytes, which is infinite if the log does not show enough. */
   double of(PlanNode node) {
-    return rowsOf(node) * widths.ofOutput(node);
+    Double size = known.get(node);
+    if (size == null) {
+      size = rowsOf(node) * widths.ofOutput(node);
+      known.put(node, size);
+    }
+    return size;
   }
 
   /** The size divided by the width, which stays the same through filters and projections. */
@@ -36,7 +46,11 @@ final class SizeEstimate {
     Optional<Scan> scan = Scan.of(node);
     if (scan.isPresent()) {
       Optional<Long> bytes = scan.get().fileBytes(run);
-      return bytes.isPresent() ? (double) bytes.get() / widths.ofTable(scan.get().table) : UNKNOWN;
+      int width =
+          scan.get().isSizedByItsColumns()
+              ? widths.ofOutput(node)
+              : widths.ofTable(scan.get().table);
+      return bytes.isPresent() ? (double) bytes.get() / width : UNKNOWN;
     }
     Optional<Join> join = Join.of(node);
     if (join.isPresent()) {
@@ -45,7 +59,9 @@ final class SizeEstimate {
     if (node.name().endsWith("Aggregate") && PlanText.listAfter(node.text(), "key").isEmpty()) {
       return 1;
     }
-    if (node.children().isEmpty() || node.name().contains("InMemory")) {
+    boolean isCached =
+        node.name().startsWith("InMemory") || node.name().startsWith("Scan In-memory");
+    if (node.children().isEmpty() || isCached) {
       return UNKNOWN;
     }
     return node.children().stream().mapToDouble(this::rowsOf).sum();

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The value of {@code freshstats.fingerprint}: which files we saw, and what we measured.
  *
- * <p>Format 1 is {@code 1:FILES:READING:SIZE:COUNT:ROWS:ANALYSIS[:DISPUTED]}; docs/how-it-works.md
- * explains the fields. A value in any other format reads as no fingerprint.
+ * <p>Format 1 is {@code 1:FILES:READING:SIZE:COUNT:ROWS:ANALYSIS[:DISPUTED]};
+ * docs/stored-formats.md explains the fields. A value in any other format reads as no fingerprint.
  */
 @AutoValue
 public abstract class Fingerprint {

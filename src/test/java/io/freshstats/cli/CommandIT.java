@@ -65,7 +65,8 @@ class CommandIT {
     assertThat(bare.run("--version").exitsWith(0).out()).matches("FreshStats \\d[\\d.]+\n");
     for (String command :
         List.of(
-            "status", "audit", "report", "explain", "refresh", "measure", "doctor", "remove", "analyze")) {
+            "status", "audit", "report", "explain", "refresh", "measure", "doctor", "remove",
+            "analyze")) {
       assertThat(bare.run(command, "--help").exitsWith(0).out())
           .contains("--json", "Examples:", "freshstats " + command);
     }

@@ -1,43 +1,47 @@
 package io.freshstats.cli;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import io.freshstats.testing.Release;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.HashMap;
-import io.freshstats.testing.MetastoreConfig;
-import java.io.IOException;
-import io.freshstats.testing.Matrix;
-import org.junit.jupiter.params.provider.MethodSource;
-import io.freshstats.testing.Metastore;
-import io.freshstats.testing.Spark;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.Arguments;
-import io.freshstats.testing.HiveVersion;
-import java.net.URI;
-import java.util.Map;
-import java.time.Instant;
-import java.util.stream.Stream;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.freshstats.testing.Directories;
-import io.freshstats.testing.Figures;
-import io.freshstats.testing.MetastoreExtension;
-import java.util.List;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static io.freshstats.testing.Directories.writeRows;
 import static io.freshstats.testing.Figures.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Path;
-import static io.freshstats.testing.Directories.writeRows;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.freshstats.testing.Directories;
+import io.freshstats.testing.Figures;
+import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Matrix;
+import io.freshstats.testing.Metastore;
+import io.freshstats.testing.MetastoreConfig;
+import io.freshstats.testing.MetastoreExtension;
+import io.freshstats.testing.Release;
+import io.freshstats.testing.Spark;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /** The report of the release archive, on the event logs of real Sparks. */
 class ReportIT {
   @RegisterExtension static final MetastoreExtension servers = new MetastoreExtension();
 
   private static final String FACTS =
-      "CREATE TABLE facts USING parquet PARTITIONED BY (p) AS SELECT xxhash64(id) AS amount, id % 50 AS k, id % 2 AS p FROM range(60000)";
+      "CREATE TABLE facts USING parquet PARTITIONED BY (p) AS SELECT xxhash64(id) AS amount, id %"
+          + " 50 AS k, id % 2 AS p FROM range(60000)";
   private static final String SMALL =
       "CREATE TABLE %s %s PARTITIONED BY (p) AS SELECT id AS k, id %% 2 AS p FROM range(50)";
-  private static final String JOIN = "SELECT max(amount) FROM facts JOIN %s USING (k) WHERE amount != %d";
+  private static final String JOIN =
+      "SELECT max(amount) FROM facts JOIN %s USING (k) WHERE amount != %d";
 
   private static Release release;
 
@@ -62,7 +66,9 @@ class ReportIT {
   @Test
   void whatItEstimatesBeforeTheSwitchIsWhatItMeasuresAfterwards() throws Exception {
     Metastore metastore =
-        servers.start(new MetastoreConfig(HiveVersion.V3_1).set("hive.freshstats.enabled.by.default", "false"));
+        servers.start(
+            new MetastoreConfig(HiveVersion.V3_1)
+                .set("hive.freshstats.enabled.by.default", "false"));
     Path logs = servers.newDirectory("logs");
     Map<String, String> settings = settings(logs, "lz4");
     settings.put("spark.myapp.apiKey", "unredacted-key");
@@ -71,13 +77,17 @@ class ReportIT {
     spark.sql(SMALL.formatted("files", "USING parquet"));
     spark.sql(SMALL.formatted("serde", "STORED AS TEXTFILE"));
     spark.sql("CREATE TABLE grown STORED AS TEXTFILE AS SELECT '1' AS k");
-    writeRows(Path.of(URI.create(metastore.client().get("grown").getSd().getLocation())).resolve("by-path"), 200_000);
+    writeRows(
+        Path.of(URI.create(metastore.client().get("grown").getSd().getLocation()))
+            .resolve("by-path"),
+        200_000);
     runQueries(spark, 1);
 
     Instant switchedAt = Instant.now();
     spark.sql("ALTER DATABASE default SET DBPROPERTIES ('freshstats.enabled' = 'true')");
     for (String table : List.of("facts", "files", "serde", "grown")) {
-      eventually().until(() -> metastore.client().parameters(table).containsKey(Figures.SPARK_SIZE));
+      eventually()
+          .until(() -> metastore.client().parameters(table).containsKey(Figures.SPARK_SIZE));
     }
     spark.newSession();
     runQueries(spark, 2);
@@ -95,7 +105,9 @@ class ReportIT {
     long saved = 0;
     for (JsonNode query : compared.get("queries")) {
       if (query.get("description").asText().matches(".* (files|serde)")) {
-        saved += query.at("/before/shuffledBytes").asLong() - query.at("/measured/shuffledBytes").asLong();
+        saved +=
+            query.at("/before/shuffledBytes").asLong()
+                - query.at("/measured/shuffledBytes").asLong();
       }
     }
     assertThat(all.at("/summary/estimatedShuffledBytes").asLong())
@@ -122,7 +134,8 @@ class ReportIT {
   static Stream<Arguments> otherSparks() {
     return Matrix.of(
         List.of(Arguments.of(Spark.Version.V3_3, "lzf"), Arguments.of(Spark.Version.V4_3, "zstd")),
-        List.of(Arguments.of(Spark.Version.V3_4, "snappy"), Arguments.of(Spark.Version.V4_1, "lz4")));
+        List.of(
+            Arguments.of(Spark.Version.V3_4, "snappy"), Arguments.of(Spark.Version.V4_1, "lz4")));
   }
 
   @ParameterizedTest
@@ -130,10 +143,14 @@ class ReportIT {
   void aLogIsReadWhileItsApplicationRunsAndAfterwards(Spark.Version version, String codec)
       throws Exception {
     Path logs = servers.newDirectory("logs");
-    Spark spark = servers.closeLater(Spark.start(version, servers.newDirectory("spark"), settings(logs, codec)));
+    Spark spark =
+        servers.closeLater(
+            Spark.start(version, servers.newDirectory("spark"), settings(logs, codec)));
     spark.sql(FACTS);
     spark.sql(SMALL.formatted("small", "USING parquet"));
-    spark.sql("CREATE TABLE joined USING parquet AS " + JOIN.formatted("small", 0).replace("max(amount)", "amount"));
+    spark.sql(
+        "CREATE TABLE joined USING parquet AS "
+            + JOIN.formatted("small", 0).replace("max(amount)", "amount"));
     assertThatThrownBy(() -> spark.sql("SELECT raise_error(string(k)) FROM small"))
         .isInstanceOf(Spark.QueryException.class);
     // This also waits until Spark has logged all events.

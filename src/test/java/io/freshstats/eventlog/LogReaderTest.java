@@ -1,33 +1,35 @@
 package io.freshstats.eventlog;
 
-import java.util.stream.IntStream;
-import java.util.ArrayList;
-import java.util.zip.GZIPOutputStream;
-import org.apache.hadoop.conf.Configuration;
-import io.freshstats.testing.MadeUpLog;
-import org.junit.jupiter.api.io.TempDir;
-import java.io.IOException;
-import java.util.Arrays;
-import java.io.FileNotFoundException;
-import java.io.ByteArrayOutputStream;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.freshstats.testing.Directories;
-import com.google.common.collect.Lists;
-import java.nio.file.Files;
-import java.util.List;
-import java.io.OutputStream;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.file.Path;
-import net.jpountz.lz4.LZ4BlockOutputStream;
-import org.xerial.snappy.SnappyOutputStream;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.collect.Lists;
 import com.ning.compress.lzf.LZFOutputStream;
 import io.airlift.compress.zstd.ZstdOutputStream;
+import io.freshstats.testing.Directories;
+import io.freshstats.testing.MadeUpLog;
+import java.io.ByteArrayOutputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.zip.GZIPOutputStream;
+import net.jpountz.lz4.LZ4BlockOutputStream;
+import org.apache.hadoop.conf.Configuration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.xerial.snappy.SnappyOutputStream;
+
 /** Logs as they are found on disk: compressed, rolling, cut short, damaged, or no logs at all. */
 class LogReaderTest {
   private static final int QUERIES = 300;
@@ -109,7 +111,8 @@ class LogReaderTest {
     Path rolling = directory.resolve("eventlog_v2_app");
     List<List<String>> parts = Lists.partition(withQueries("app", 10).text().lines().toList(), 2);
     for (int i = 0; i < parts.size(); i++) {
-      Directories.write(rolling.resolve("events_" + (i + 1) + "_app"), String.join("\n", parts.get(i)));
+      Directories.write(
+          rolling.resolve("events_" + (i + 1) + "_app"), String.join("\n", parts.get(i)));
     }
     Directories.write(rolling.resolve("appstatus_app"), "");
 
@@ -118,18 +121,21 @@ class LogReaderTest {
 
     Files.delete(rolling.resolve("events_5_app"));
     read(directory);
-    assertThat(omissions.notes()).anyMatch(note -> note.contains("parts of this rolling log are missing"));
+    assertThat(omissions.notes())
+        .anyMatch(note -> note.contains("parts of this rolling log are missing"));
   }
 
   @Test
   void whatIsNoLogIsNamedAndSkipped() throws IOException {
     String log = withQueries("app", 2).text();
-    Directories.write(directory.resolve("2025/a log [1]"), "\ufeff" + log.replace("\n", "\r\n\r\n"));
+    Directories.write(
+        directory.resolve("2025/a log [1]"), "\ufeff" + log.replace("\n", "\r\n\r\n"));
     Directories.write(directory.resolve("copy"), log);
     Directories.write(directory.resolve("empty"), "");
     Directories.write(directory.resolve("notes.json"), "{\"password\": \"s3cret\"}");
     Directories.write(directory.resolve("logs.zip"), "PK\3\4");
-    Files.createSymbolicLink(Files.createDirectory(directory.resolve("x")).resolve("loop"), directory.resolve("x"));
+    Files.createSymbolicLink(
+        Files.createDirectory(directory.resolve("x")).resolve("loop"), directory.resolve("x"));
 
     assertThat(read(directory)).hasSize(2);
     assertThat(String.join("\n", omissions.notes()))
@@ -141,7 +147,8 @@ class LogReaderTest {
         .doesNotContain("s3cret");
     assertThat(read(directory + "/2*/a*")).hasSize(2);
     assertThat(read(directory.resolve("2025/a log [1]"))).hasSize(2);
-    assertThatThrownBy(() -> read(directory.resolve("absent"))).isInstanceOf(FileNotFoundException.class);
+    assertThatThrownBy(() -> read(directory.resolve("absent")))
+        .isInstanceOf(FileNotFoundException.class);
   }
 
   @Test
@@ -168,9 +175,14 @@ class LogReaderTest {
     MadeUpLog log =
         new MadeUpLog(
             "job --key AKIA-one",
-            Map.of("spark.hadoop.fs.s3a.access.key", "AKIA-one", "spark.authenticate.secret.on", "true"));
+            Map.of(
+                "spark.hadoop.fs.s3a.access.key",
+                "AKIA-one",
+                "spark.authenticate.secret.on",
+                "true"));
     log.query(
-        "SELECT 'AKIA-one', 'two-two', true FROM t OPTIONS (password 'three', url 'jdbc:x://u:four@h?pwd=five')",
+        "SELECT 'AKIA-one', 'two-two', true FROM t OPTIONS (password 'three', url"
+            + " 'jdbc:x://u:four@h?pwd=five')",
         10,
         log.scan("db.small", 1),
         "",
@@ -181,5 +193,19 @@ class LogReaderTest {
     assertThat(run.application + run.description)
         .contains("job --key", "true FROM t")
         .doesNotContain("AKIA", "two-two", "three", "four", "five");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "OPTIONS (password='x&s3cret s3cret', user 'kept')",
+        "OPTIONS (pwd 'x\\'s3cret', user 'kept')",
+        "'fs.azure.account.key.analyticsproduction.dfs.core.windows.net' = \"s3cret\" kept",
+        "jdbc:oracle:thin:scott/s3cret@kept",
+        "abfs://files/kept?sv=1&sig=s3cret",
+        "etl --api-key=s3cret --db-password s3cret --kept"
+      })
+  void aSecretInAQueryIsMasked(String query) {
+    assertThat(new Secrets().hideAndShorten(query, 1000)).contains("kept").doesNotContain("s3cret");
   }
 }

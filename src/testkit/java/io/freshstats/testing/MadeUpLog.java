@@ -1,12 +1,13 @@
 package io.freshstats.testing;
 
-import java.util.ArrayList;
-import java.util.Map;
-import java.time.Instant;
-import java.util.List;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
 /** Builds an event log in Spark's format, for cases that a real Spark does not readily produce. */
 public final class MadeUpLog {
   public static final long MEGABYTE = 1 << 20;
@@ -77,7 +78,10 @@ public final class MadeUpLog {
 
   public ObjectNode join(String type, long rows, ObjectNode left, ObjectNode right) {
     return operator(
-        "SortMergeJoin [id#1L], [id#2L], " + type, Map.of("number of output rows", rows), left, right);
+        "SortMergeJoin [id#1L], [id#2L], " + type,
+        Map.of("number of output rows", rows),
+        left,
+        right);
   }
 
   /** A join that shuffles 100 MB of a large table and 1 MB of a small one. */
@@ -95,15 +99,30 @@ public final class MadeUpLog {
 
   /** Adds a query that starts when the last one has ended. An empty error stands for success. */
   public MadeUpLog query(
-      String description, long millis, ObjectNode plan, String error, Map<String, String> settings) {
+      String description,
+      long millis,
+      ObjectNode plan,
+      String error,
+      Map<String, String> settings) {
     long id = ++nextId;
     event(
         SQL + "SQLExecutionStart",
-        Map.of("executionId", id, "description", description, "sparkPlanInfo", plan, "time", now, "modifiedConfigs", settings));
+        Map.of(
+            "executionId",
+            id,
+            "description",
+            description,
+            "sparkPlanInfo",
+            plan,
+            "time",
+            now,
+            "modifiedConfigs",
+            settings));
     event(SQL + "DriverAccumUpdates", Map.of("executionId", id, "accumUpdates", metrics));
     metrics.clear();
     now += millis;
-    return event(SQL + "SQLExecutionEnd", Map.of("executionId", id, "time", now, "errorMessage", error));
+    return event(
+        SQL + "SQLExecutionEnd", Map.of("executionId", id, "time", now, "errorMessage", error));
   }
 
   /** The log of an application that has ended. */
