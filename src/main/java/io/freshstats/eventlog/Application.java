@@ -1,5 +1,6 @@
 package io.freshstats.eventlog;
 
+import java.util.function.Supplier;
 import com.fasterxml.jackson.core.JsonParser;
 import io.freshstats.settings.Units;
 import java.io.IOException;
@@ -106,7 +107,7 @@ final class Application {
   private void readApplicationStart(JsonParser json) throws IOException {
     Map<String, String> fields = new HashMap<>();
     JsonFields.forEachRemaining(json, field -> JsonFields.putScalar(json, field, fields));
-    name = secrets.hideAndShorten(fields.getOrDefault("App Name", ""), MAX_NAME_LENGTH);
+    name = secrets.hideAndShorten(fields.getOrDefault("App Name", ""), MAX_NAME_LENGTH).get();
     identity = Optional.of(fields.get("App ID") + " " + fields.get("Timestamp"));
   }
 
@@ -115,7 +116,7 @@ final class Application {
       return;
     }
     secrets.learn(event.sessionSettings);
-    String description = secrets.hideAndShorten(event.description(), MAX_DESCRIPTION_LENGTH);
+    Supplier<String> description = secrets.hideAndShorten(event.description(), MAX_DESCRIPTION_LENGTH);
     openQueries.put(
         event.queryId(),
         new QueryRun(

@@ -1,5 +1,6 @@
 package io.freshstats.eventlog;
 
+import java.util.function.Supplier;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -13,10 +14,10 @@ public final class QueryRun {
     UNFINISHED
   }
 
-  /** The application's name and the query's description, both without secrets. */
+  /** The application's name, without secrets. */
   public final String application;
 
-  public final String description;
+  private final Supplier<String> description;
   public final long startedAt;
 
   /** The session's broadcast threshold in bytes; negative if broadcasts were switched off. */
@@ -39,13 +40,18 @@ public final class QueryRun {
   /** The bytes that a stage has read from files, by the id of each row count in that stage. */
   final Map<Long, Long> stageInputBytes = new HashMap<>();
 
-  QueryRun(String application, String description, long startedAt, long threshold, PlanNode plan) {
+  QueryRun(String application, Supplier<String> description, long startedAt, long threshold, PlanNode plan) {
     this.application = application;
     this.description = description;
     this.startedAt = startedAt;
     this.threshold = threshold;
     this.firstPlan = plan;
     this.lastPlan = plan;
+  }
+
+  /** The start of the query's SQL, or of another description that Spark has, without secrets. */
+  public String description() {
+    return description.get();
   }
 
   /** The plan that really ran. */

@@ -1,5 +1,6 @@
 package io.freshstats.eventlog;
 
+import java.util.function.Supplier;
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import io.freshstats.support.Failures;
@@ -52,15 +53,23 @@ final class Secrets {
         });
   }
 
-  /** Returns the start of a text, with a mask in the place of each secret. */
-  String hideAndShorten(String text, int length) {
+  /**
+   * Gives the start of a text, with a mask in the place of each secret. The patterns are slow, and
+   * most texts are never shown, so they are applied only when the result is asked for.
+   */
+  Supplier<String> hideAndShorten(String text, int length) {
     String hidden = text.trim();
     for (String value : values) {
       hidden = hidden.replace(value, MASK);
     }
     // The patterns see more than is shown, so that a secret at the cut is still recognized.
-    hidden = Ascii.truncate(hidden, 2 * length, "");
-    for (Pattern secret : SECRETS_IN_TEXT) {
+    String start = Ascii.truncate(hidden, 2 * length, "");
+    return () -> applyPatterns(start, length);
+  }
+
+  private static String applyPatterns(String text, int length) {
+    String hidden = text;
+for (Pattern secret : SECRETS_IN_TEXT) {
       hidden = secret.matcher(hidden).replaceAll("$1" + MASK);
     }
     return Ascii.truncate(Failures.withoutPasswords(hidden), length, "...");

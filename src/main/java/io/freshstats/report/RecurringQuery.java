@@ -47,7 +47,7 @@ public final class RecurringQuery {
     this.id = id;
     this.tables = ImmutableSet.copyOf(tables);
     this.application = firstRun.application;
-    this.description = firstRun.description;
+    this.description = firstRun.description();
   }
 
   void addFindings(List<LostBroadcast> lost, List<LargeBroadcast> large) {

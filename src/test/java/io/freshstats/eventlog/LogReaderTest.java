@@ -56,7 +56,7 @@ class LogReaderTest {
   }
 
   private static List<String> descriptions(List<QueryRun> runs) {
-    return runs.stream().map(run -> run.description).toList();
+    return runs.stream().map(QueryRun::description).toList();
   }
 
   private static List<String> firstQueries(int count) {
@@ -190,7 +190,7 @@ class LogReaderTest {
 
     QueryRun run = read(Directories.write(directory.resolve("log"), log.text())).get(0);
 
-    assertThat(run.application + run.description)
+    assertThat(run.application + run.description())
         .contains("job --key", "true FROM t")
         .doesNotContain("AKIA", "two-two", "three", "four", "five");
   }
@@ -206,6 +206,6 @@ class LogReaderTest {
         "etl --api-key=s3cret --db-password s3cret --kept"
       })
   void aSecretInAQueryIsMasked(String query) {
-    assertThat(new Secrets().hideAndShorten(query, 1000)).contains("kept").doesNotContain("s3cret");
+    assertThat(new Secrets().hideAndShorten(query, 1000).get()).contains("kept").doesNotContain("s3cret");
   }
 }
