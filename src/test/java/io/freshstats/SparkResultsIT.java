@@ -80,6 +80,6 @@ class SparkResultsIT {
   }
 
   static Stream<String> versions() {
-    return Matrix.of(List.of("V3_5", "V3_3", "V3_4", "V4_1"), List.of());
+    return Matrix.of(List.of("V3_5", "V3_3", "V4_1"), List.of("V3_4"));
   }
 }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.freshstats.testing.Client;
 import io.freshstats.testing.DatabaseServer;
 import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Matrix;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
@@ -19,13 +20,15 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Spark writes a table back through one metastore while a client alters it through another.
@@ -47,8 +50,14 @@ class WriteBackIT {
           "ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t' STORED AS TEXTFILE",
           "STORED AS PARQUET PARTITIONED BY (p)");
 
+  static Stream<Arguments> products() {
+    return Matrix.of(
+        List.of(Arguments.of("POSTGRESQL", "V3_1", "V4_1"), Arguments.of("MYSQL", "V4_0", "V3_5")),
+        List.of(Arguments.of("MARIADB", "V3_1", "V3_5")));
+  }
+
   @ParameterizedTest
-  @CsvSource({"POSTGRESQL, V3_1, V4_1", "MARIADB, V3_1, V3_5", "MYSQL, V4_0, V3_5"})
+  @MethodSource("products")
   void sparkUndoesNoAlter(DatabaseServer.Product product, HiveVersion hive, Spark.Version spark)
       throws Exception {
     DatabaseServer database = servers.start(product).withOfficialSchema(hive);

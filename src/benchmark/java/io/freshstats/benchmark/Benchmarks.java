@@ -34,7 +34,7 @@ public final class Benchmarks {
     all.put("analyze", AnalyzeBenchmark::run);
     all.put("onwrite", OnWriteBenchmark::run);
     all.put("trino", TrinoBenchmark::run);
-    all.put("planning", PlanningBenchmark::run);
+
     for (Suite suite : Suite.values()) {
       all.put(suite.database(), directory -> QueryBenchmark.run(directory, suite));
     }

@@ -76,7 +76,10 @@ final class ReportText {
     }
     terminal.line(
         Arrays.stream(Change.values())
-            .map(change -> String.format(Locale.ROOT, "%s %,d", describe(change), comparison.having(change).size()))
+            .map(
+                change ->
+                    String.format(
+                        Locale.ROOT, "%s %,d", describe(change), comparison.having(change).size()))
             .collect(joining(", ", "Of those in both: ", ".")));
     comparison.speedup().ifPresent(speedup -> printSums(comparison, speedup));
 
@@ -153,8 +156,8 @@ final class ReportText {
               count(totals.lostBroadcasts(), "join")));
       terminal.line(
           String.format(
-              "Sizes would have saved ~%s of the shuffles, and at least ~%s of task time. ~ marks an"
-                  + " estimate.",
+              "Sizes would have saved ~%s of the shuffles, and at least ~%s of task time. ~ marks"
+                  + " an estimate.",
               size(totals.needlessBytes()), preciseTime(totals.needlessTaskMillis())));
     }
     terminal.line(

@@ -1,6 +1,5 @@
 package io.freshstats.eventlog;
 
-import java.util.function.Supplier;
 import com.fasterxml.jackson.core.JsonParser;
 import io.freshstats.settings.Units;
 import java.io.IOException;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * Follows the events of one Spark application, and hands on each of its queries when that ends.
@@ -116,7 +116,8 @@ final class Application {
       return;
     }
     secrets.learn(event.sessionSettings);
-    Supplier<String> description = secrets.hideAndShorten(event.description(), MAX_DESCRIPTION_LENGTH);
+    Supplier<String> description =
+        secrets.hideAndShorten(event.description(), MAX_DESCRIPTION_LENGTH);
     openQueries.put(
         event.queryId(),
         new QueryRun(

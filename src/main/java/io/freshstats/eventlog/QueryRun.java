@@ -1,9 +1,9 @@
 package io.freshstats.eventlog;
 
-import java.util.function.Supplier;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** One execution of a SQL statement or of a DataFrame's action, with its plan and what it cost. */
 public final class QueryRun {
@@ -40,7 +40,12 @@ public final class QueryRun {
   /** The bytes that a stage has read from files, by the id of each row count in that stage. */
   final Map<Long, Long> stageInputBytes = new HashMap<>();
 
-  QueryRun(String application, Supplier<String> description, long startedAt, long threshold, PlanNode plan) {
+  QueryRun(
+      String application,
+      Supplier<String> description,
+      long startedAt,
+      long threshold,
+      PlanNode plan) {
     this.application = application;
     this.description = description;
     this.startedAt = startedAt;

@@ -1,6 +1,5 @@
 package io.freshstats.eventlog;
 
-import java.util.function.Supplier;
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import io.freshstats.support.Failures;
@@ -8,6 +7,7 @@ import java.util.Comparator;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
@@ -69,7 +69,7 @@ final class Secrets {
 
   private static String applyPatterns(String text, int length) {
     String hidden = text;
-for (Pattern secret : SECRETS_IN_TEXT) {
+    for (Pattern secret : SECRETS_IN_TEXT) {
       hidden = secret.matcher(hidden).replaceAll("$1" + MASK);
     }
     return Ascii.truncate(Failures.withoutPasswords(hidden), length, "...");

@@ -9,6 +9,7 @@ import io.freshstats.testing.DatabaseServer;
 import io.freshstats.testing.Figures;
 import io.freshstats.testing.Hive;
 import io.freshstats.testing.HiveVersion;
+import io.freshstats.testing.Matrix;
 import io.freshstats.testing.Metastore;
 import io.freshstats.testing.MetastoreConfig;
 import io.freshstats.testing.MetastoreExtension;
@@ -19,10 +20,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What Trino and Hive make of the column statistics that Spark has computed. */
 @Tag("slow")
@@ -32,8 +34,12 @@ class ColumnsIT {
   private static final String ROWS =
       "SELECT id, if(id % 4 = 0, NULL, 'abc') AS name, timestamp_seconds(id) AS moment";
 
+  static Stream<HiveVersion> versions() {
+    return Matrix.of(List.of(HiveVersion.V4_0), List.of(HiveVersion.V3_1));
+  }
+
   @ParameterizedTest
-  @EnumSource(names = {"V3_1", "V4_0"})
+  @MethodSource("versions")
   void bothPlanOnThemAndHiveNeverAnswersFromThem(HiveVersion version) throws Exception {
     Trino.installation();
     // Without its transformer, Hive 4 leaves a managed table managed.

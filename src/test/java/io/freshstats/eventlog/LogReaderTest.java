@@ -206,6 +206,8 @@ class LogReaderTest {
         "etl --api-key=s3cret --db-password s3cret --kept"
       })
   void aSecretInAQueryIsMasked(String query) {
-    assertThat(new Secrets().hideAndShorten(query, 1000).get()).contains("kept").doesNotContain("s3cret");
+    assertThat(new Secrets().hideAndShorten(query, 1000).get())
+        .contains("kept")
+        .doesNotContain("s3cret");
   }
 }

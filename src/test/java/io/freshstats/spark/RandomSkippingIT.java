@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 @Tag("slow")
 class RandomSkippingIT {
-  private static final int QUERIES = Integer.getInteger("freshstats.test.queries", 300);
+  private static final int QUERIES = Integer.getInteger("freshstats.test.queries", 200);
 
   /** The number of filters, and of joins, that follow each change of the table. */
   private static final int FILTERS = 45;

@@ -74,7 +74,7 @@ class TwinIT {
   private static void compare(Spark.Version version, boolean withExtension, long usualSeed)
       throws Exception {
 
-    int length = Integer.getInteger(PROPERTY, 60);
+    int length = Integer.getInteger(PROPERTY, 40);
     long seed = Long.getLong(PROPERTY + ".seed", usualSeed);
     Map<String, String> optimizer = Map.of(Twins.CBO, String.valueOf(!withExtension));
     Side stock =

@@ -18,12 +18,10 @@ public final class Matrix {
     return usual.stream().limit(Boolean.getBoolean("freshstats.test.all") ? usual.size() : 1);
   }
 
-  /** Every version of Hive, with 3.1 first. */
+  /** Hive 3.1, the oldest and the newest version, and with the whole matrix those between. */
   public static Stream<HiveVersion> hiveVersions() {
     return of(
-        Stream.concat(Stream.of(HiveVersion.V3_1), Stream.of(HiveVersion.values()))
-            .distinct()
-            .toList(),
-        List.of());
+        List.of(HiveVersion.V3_1, HiveVersion.V2_3, HiveVersion.V4_2),
+        List.of(HiveVersion.V4_0, HiveVersion.V4_1));
   }
 }

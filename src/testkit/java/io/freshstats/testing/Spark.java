@@ -243,11 +243,6 @@ public final class Spark implements AutoCloseable {
     driver.ask("set", key, value.toString());
   }
 
-  /** The mean time from the text of a query to its physical plan. */
-  public double planningMillis(String query, int times) {
-    return driver.ask("time", query, Integer.toString(times)).asDouble();
-  }
-
   public Jmx jmx() {
     return new Jmx(child.process().pid());
   }

@@ -80,14 +80,6 @@ public final class SparkDriver {
         session.stop();
         yield true;
       }
-      case "time" -> {
-        int times = Integer.parseInt(request[2]);
-        long start = System.nanoTime();
-        for (int i = 0; i < times; i++) {
-          session.sql(request[1]).queryExecution().executedPlan();
-        }
-        yield (System.nanoTime() - start) / 1e6 / times;
-      }
       case "plan" -> session.sql(request[1]).queryExecution().sparkPlan().toString();
       case "finalPlan" -> {
         Dataset<Row> query = session.sql(request[1]);
