@@ -29,7 +29,7 @@ final class Compression {
   static InputStream decompress(InputStream file) throws IOException {
     InputStream in = new BufferedInputStream(file, BUFFER_BYTES);
     String start = peek(in, 8);
-    if (start.startsWith("\u0028\u00b5\u002f\u00fd")) {
+    if (start.startsWith("(\u00b5/\u00fd")) {
       return new ZstdInputStream(in);
     }
     if (start.equals("LZ4Block")) {

@@ -316,19 +316,23 @@ final class Simulation {
     long rows = wanted.number(TOTAL_SIZE).orElseThrow() / 10;
     check(
         wanted.number(NUM_ROWS).orElse(rows) == rows,
-        "the count is not that of the size: " + update);
+        "the count is not that of the size: " + update.wanted().asMap());
     if (update.target().isPartitionedTable()) {
       check(
           Long.bitCount(rows) == wanted.number(StatsParameters.NUM_FILES).orElseThrow(),
-          "a partition is summed twice: " + update);
+          "a partition is summed twice: " + update.wanted().asMap());
     } else {
       long before =
           update.target().statistics().isFingerprinted()
               ? rowsLastStored.getOrDefault(row.location, 0L)
               : 0;
       rowsLastStored.put(row.location, rows);
-      check((rows & ~(files.bytes(row.location) / 10)) == 0, "files that are not there: " + update);
-      check((before & ~rows) == 0, "an older listing overwrites a newer one: " + update);
+      check(
+          (rows & ~(files.bytes(row.location) / 10)) == 0,
+          "files that are not there: " + update.wanted().asMap());
+      check(
+          (before & ~rows) == 0,
+          "an older listing overwrites a newer one: " + update.wanted().asMap());
     }
   }
 

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -163,7 +162,7 @@ final class SiteFile {
     if (definitions.isEmpty()) {
       edited = addAtEnd(key, "  " + MARK + lineEnd() + property(key, escape(value)));
     } else {
-      Matcher old = valueOf(Iterables.getLast(definitions), key);
+      Matcher old = valueOf(definitions.get(definitions.size() - 1), key);
       edited = replace(old.start(), old.end(), "<value>" + escape(value) + "</value>");
     }
     if (!edited.properties.value(key).orElse("").equals(value)) {
