@@ -53,8 +53,9 @@ final class ReportText {
     terminal.line("");
     printTotals(workload.totals, comparison.isPresent() ? "After the change, " : "");
     printTables(workload.tables());
-    printLostBroadcasts(workload.queries());
-    printLargeBroadcasts(workload.queries());
+    List<RecurringQuery> queries = workload.queries();
+    printLostBroadcasts(queries);
+    printLargeBroadcasts(queries);
     if (omissions.count() > 0) {
       terminal.line("");
       terminal.line("Left out:");

@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import io.freshstats.support.Json;
 import io.freshstats.support.Threads;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -72,11 +70,7 @@ final class Terminal {
   /** Prints the result, if it is wanted as JSON. */
   void result(Json object) {
     if (json) {
-      try {
-        object.writePretty(commandLine().getOut());
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+      object.writePretty(commandLine().getOut());
       commandLine().getOut().println();
     }
   }

@@ -17,7 +17,7 @@ final class Threshold implements ITypeConverter<Long> {
   /** Parses a size. A number without a unit means bytes, as in Spark's settings. */
   @Override
   public Long convert(String text) {
-    return Units.bytes(text.matches("\\d+") ? text + "B" : text)
+    return Units.sparkBytes(text)
         .orElseThrow(() -> new TypeConversionException("'" + text + "' is not " + Units.SIZE));
   }
 }

@@ -101,7 +101,7 @@ final class Application {
     if (text.startsWith("-")) {
       return -1;
     }
-    return Units.bytes(text.matches("\\d+") ? text + "B" : text).orElse(threshold);
+    return Units.sparkBytes(text).orElse(threshold);
   }
 
   private void readApplicationStart(JsonParser json) throws IOException {

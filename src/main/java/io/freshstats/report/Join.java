@@ -19,6 +19,8 @@ final class Join {
       Pattern.compile(
           "\\b(Inner|Cross|(?:Left|Right|Full)Outer|Left(?:Semi|Anti|Single)|ExistenceJoin)\\b");
 
+  private static final Pattern COLUMN = Pattern.compile("[\\p{L}\\p{N}_]{1,128}(?=#\\d)");
+
   final PlanNode node;
   final PlanNode left;
   final PlanNode right;
@@ -103,7 +105,7 @@ final class Join {
   }
 
   private static String columnIn(String key) {
-    Matcher column = Pattern.compile("[\\p{L}\\p{N}_]{1,128}(?=#\\d)").matcher(key);
+    Matcher column = COLUMN.matcher(key);
     return column.find() ? column.group() : "?";
   }
 }

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Parses amounts that carry a unit. Only 0 may go without one. */
+/** Parses amounts that carry a unit. Only 0 may go without one, except in a size for Spark. */
 public final class Units {
   public static final String DURATION = "a duration with a unit (ms, s, m, h or d)";
   public static final String SIZE = "a size with a unit (B, KB, MB, GB or TB)";
@@ -50,6 +50,11 @@ public final class Units {
 
   public static Optional<Long> bytes(String text) {
     return parse(text, BYTES);
+  }
+
+  /** Parses a size as Spark's settings have it, where a number without a unit means bytes. */
+  public static Optional<Long> sparkBytes(String text) {
+    return bytes(text.matches("\\d+") ? text + "B" : text);
   }
 
   private static Optional<Long> parse(String text, Map<String, Long> units) {

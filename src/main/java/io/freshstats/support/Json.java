@@ -41,18 +41,16 @@ public final class Json {
 
   public String pretty() {
     StringWriter text = new StringWriter();
-    try {
-      writePretty(text);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    writePretty(text);
     return text.toString();
   }
 
   /** Writes the object with indentation. It leaves the writer open. */
-  public void writePretty(Writer target) throws IOException {
+  public void writePretty(Writer target) {
     try (JsonGenerator out = FACTORY.createGenerator(target)) {
       write(out.useDefaultPrettyPrinter(), this);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
